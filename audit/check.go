@@ -1,0 +1,61 @@
+package audit
+
+import (
+	"context"
+	"time"
+
+	"github.com/unjam/unjam/internal/source"
+)
+
+// Check looks for one family of faults.
+type Check interface {
+	// Name is the value that selects the check on the command line.
+	Name() string
+	// Examine reads what it needs and judges it. What it cannot read goes into
+	// the result as a gap. It is called concurrently.
+	Examine(ctx context.Context, in Input) Result
+}
+
+// Input is what a check works from.
+type Input struct {
+	Source *source.Source
+	Now    time.Time
+	// Focus, when set, is the only object whose finding is wanted. The check then
+	// reads as little as it can, and derives the same actions as a full run would.
+	Focus *Ref
+}
+
+// Result is what one check saw. Run fills in the check's name, IDs and digests.
+type Result struct {
+	Suspects []Suspect
+	Waits    []Wait
+	// Gaps must cover the object of every finding that could not be decided.
+	Gaps     []Gap
+	SetAside []SetAside
+}
+
+// Suspect is a fault of any age.
+type Suspect struct {
+	Finding
+	// Threshold is how long after Since it becomes a finding.
+	Threshold time.Duration
+	// OptedOut says that the object asks to be ignored. Run looks at its namespace.
+	OptedOut bool
+	// Generic yields to another check's suspect on the same object.
+	Generic bool
+}
+
+// Wait says that one object cannot move on until another does.
+type Wait struct {
+	Waiter, On Ref
+}
+
+// Unread records an error from the Source as gaps. A nil error records nothing.
+func (r *Result) Unread(err error) {
+	for _, failure := range source.Failures(err) {
+		r.Gaps = append(r.Gaps, Gap{
+			Group: failure.Group, Kind: failure.Kind, Namespace: failure.Namespace, Name: failure.Name,
+			Why: failure.Why(),
+		})
+	}
+}

@@ -1,0 +1,141 @@
+package audit
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Ref names one object. Namespace is empty for a cluster-scoped one.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+}
+
+// GroupKind returns the API group and kind, without the version.
+func (r Ref) GroupKind() schema.GroupKind {
+	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind()
+}
+
+// String gives the form that messages use, such as "Lease infra/lock".
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// objectKey identifies an object whichever API version it was read through.
+type objectKey struct {
+	schema.GroupKind
+	namespace, name string
+}
+
+func (r Ref) key() objectKey {
+	return objectKey{r.GroupKind(), r.Namespace, r.Name}
+}
+
+// Severity says how much a finding matters.
+type Severity string
+
+const (
+	// Critical stops other people's work.
+	Critical Severity = "critical"
+	// Warning is otherwise stuck or drifted.
+	Warning Severity = "warning"
+	// Info is litter or advice. It never gets a Slack message of its own.
+	Info Severity = "info"
+)
+
+// Rank orders severities: the higher, the worse. An unknown severity ranks 0.
+func (s Severity) Rank() int {
+	switch s {
+	case Critical:
+		return 3
+	case Warning:
+		return 2
+	case Info:
+		return 1
+	}
+	return 0
+}
+
+// Finding is one root cause. Its prose never holds a secret value, nor an age,
+// which would make every run look like news: readers derive the age from Since.
+type Finding struct {
+	// ID hashes the check and the object's group, kind, namespace and name.
+	ID    string `json:"id"`
+	Check string `json:"check"`
+	// Reason is a stable name for the fault, for programs to match.
+	Reason   string   `json:"reason"`
+	Severity Severity `json:"severity"`
+	// Since is the earliest evidence of the fault.
+	Since  time.Time `json:"since"`
+	Object Ref       `json:"object"`
+	// Summary says what is stuck, in one sentence.
+	Summary  string   `json:"summary"`
+	Evidence []string `json:"evidence"`
+	// Advice is what to do before any action or instead of one, the real cure first.
+	Advice []string `json:"advice"`
+	// Blocks lists everything that is held up, directly or not.
+	Blocks  []Ref    `json:"blocks"`
+	Changes []Change `json:"changes"`
+	// Actions come gentlest first.
+	Actions []Action `json:"actions"`
+
+	// Instance tells one occurrence of the fault from the next on the same
+	// object: a lock's ID, an object's UID. It is stored, so it is never secret.
+	Instance string `json:"-"`
+}
+
+// Action returns the finding's action of that name.
+func (f Finding) Action(name string) (Action, bool) {
+	for _, action := range f.Actions {
+		if action.Name == name {
+			return action, true
+		}
+	}
+	return Action{}, false
+}
+
+// ChangeType says how a live object departs from what was declared.
+type ChangeType string
+
+// The ways to depart.
+const (
+	Missing ChangeType = "missing"
+	Changed ChangeType = "changed"
+	Added   ChangeType = "added"
+)
+
+// Change is one difference between what was declared and what is live.
+type Change struct {
+	Object Ref `json:"object"`
+	// Path is empty when the whole object is meant.
+	Path string     `json:"path"`
+	Type ChangeType `json:"type"`
+	// Want and Live are for display, with confidential values masked.
+	Want string `json:"want"`
+	Live string `json:"live"`
+	// Manager is the field manager that made the change, where known.
+	Manager string `json:"manager"`
+	// Time is when that manager last wrote, where known.
+	Time time.Time `json:"time,omitzero"`
+}
+
+// ID returns the identity that a check's finding on the object has.
+func ID(check string, object Ref) string {
+	kind := object.GroupKind()
+	return fingerprint(check, kind.Group, kind.Kind, object.Namespace, object.Name)[:10]
+}
+
+// fingerprint hashes the parts so that no two different lists collide by concatenation.
+func fingerprint(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,55 @@
+package audit
+
+import (
+	"context"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/internal/source"
+)
+
+const ignoreKey = "unjam.io/ignore"
+
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
+// OptedOut reports whether the object carries unjam.io/ignore, as an annotation
+// or a label, with any value but a plain no.
+func OptedOut(object metav1.Object) bool {
+	value, set := object.GetAnnotations()[ignoreKey]
+	if !set {
+		value, set = object.GetLabels()[ignoreKey]
+	}
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "false", "no", "off", "0":
+		return false
+	}
+	return set
+}
+
+// optedOutNamespaces also returns the scope's namespaces that do not exist,
+// since a mistyped name would otherwise audit as healthy.
+func optedOutNamespaces(ctx context.Context, src *source.Source) (optedOut sets.Set[string], gaps []Gap) {
+	optedOut = sets.New[string]()
+	names := src.Namespaces()
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for _, name := range names {
+		namespaces, err := source.Shared[source.Metadata](ctx, src, source.Query{Kind: namespaceKind, Name: name})
+		for _, failure := range source.Failures(err) {
+			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: failure.Why()})
+		}
+		if err == nil && name != "" && len(namespaces) == 0 {
+			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: "there is no such namespace"})
+		}
+		for _, namespace := range namespaces {
+			if OptedOut(namespace) {
+				optedOut.Insert(namespace.Name)
+			}
+		}
+	}
+	return optedOut, gaps
+}

@@ -1,0 +1,93 @@
+package audit
+
+import (
+	"slices"
+	"time"
+)
+
+// Report is the result of one audit.
+type Report struct {
+	// Version is that of the JSON format.
+	Version int       `json:"version"`
+	Cluster string    `json:"cluster"`
+	Time    time.Time `json:"time"`
+	Scope   Scope     `json:"scope"`
+	// Findings come worst first, then oldest first.
+	Findings []Finding `json:"findings"`
+	Gaps     []Gap     `json:"gaps"`
+	// UnderThreshold counts the suspects that are too young to report.
+	UnderThreshold int `json:"underThreshold"`
+	// SetAside lists what looked wrong and was not reported, with the reason.
+	SetAside []SetAside `json:"setAside,omitempty"`
+
+	// Withheld lists the faults that are present but not reported in their own right.
+	Withheld []Withheld `json:"-"`
+	// Started is when reading began, by the real clock.
+	Started time.Time `json:"-"`
+}
+
+// Scope is what an audit looked at.
+type Scope struct {
+	// Namespaces is empty for the whole cluster.
+	Namespaces []string `json:"namespaces"`
+	Checks     []string `json:"checks"`
+}
+
+func (s Scope) holds(object Ref) bool {
+	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, homeNamespace(object))
+}
+
+// homeNamespace counts a Namespace as being inside itself.
+func homeNamespace(object Ref) string {
+	if object.GroupKind() == namespaceKind {
+		return object.Name
+	}
+	return object.Namespace
+}
+
+// Withheld is a fault that is too young to report, or has its root cause elsewhere.
+type Withheld struct {
+	ID       string
+	Instance string
+	// Under is the ID of the reported finding that holds this one up, if any.
+	Under string
+}
+
+// SetAside is something that a check saw and decided not to report.
+type SetAside struct {
+	Check  string `json:"check"`
+	Object Ref    `json:"object"`
+	Path   string `json:"path,omitempty"`
+	Why    string `json:"why"`
+}
+
+// Gap is something that could not be read, and so is neither healthy nor stuck.
+// An empty field means all, except that Group is the core group when Kind is set.
+type Gap struct {
+	Check     string `json:"check"`
+	Group     string `json:"group"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Why       string `json:"why"`
+}
+
+func (g Gap) covers(check string, object Ref) bool {
+	kind := object.GroupKind()
+	matches := func(want, got string) bool { return want == "" || want == got }
+	sameGroup := g.Group == kind.Group || (g.Group == "" && g.Kind == "")
+	return sameGroup && matches(g.Check, check) && matches(g.Kind, kind.Kind) &&
+		matches(g.Namespace, homeNamespace(object)) && matches(g.Name, object.Name)
+}
+
+// WouldShow reports whether the audit looked where an earlier finding was and
+// could read all of it. Only then does the finding's absence mean that it is gone.
+func (r Report) WouldShow(f Finding) bool {
+	if !slices.Contains(r.Scope.Checks, f.Check) || !r.Scope.holds(f.Object) {
+		return false
+	}
+	return !slices.ContainsFunc(r.Gaps, func(gap Gap) bool {
+		return gap.covers(f.Check, f.Object) ||
+			slices.ContainsFunc(f.Changes, func(c Change) bool { return gap.covers(f.Check, c.Object) })
+	})
+}

@@ -1,0 +1,162 @@
+// Package audit runs checks against a cluster and reports each root cause once.
+// It only lists: nothing here can write.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/internal/source"
+)
+
+const reportVersion = 1
+
+// Reader is where an audit reads from. Connect makes one.
+type Reader = source.Reader
+
+// Connect returns a Reader for a live cluster. It makes no request yet.
+func Connect(config *rest.Config) (Reader, error) {
+	return source.Connect(config)
+}
+
+// Options narrow and label an audit. The zero value audits the whole cluster now.
+type Options struct {
+	// Cluster is a name for display.
+	Cluster    string
+	Namespaces []string
+	// Now is the time that ages are measured against.
+	Now time.Time
+}
+
+// Run audits once. It fails only if the cluster cannot be reached at all; any
+// part that cannot be read is a gap in the report.
+func Run(ctx context.Context, reader Reader, checks []Check, opts Options) (Report, error) {
+	started := time.Now()
+	report := Report{
+		Version: reportVersion,
+		Cluster: opts.Cluster,
+		Time:    wholeSeconds(cmp.Or(opts.Now, started)),
+		Scope:   Scope{Namespaces: sets.List(sets.New(opts.Namespaces...)), Checks: []string{}},
+		Started: started,
+	}
+	for _, check := range checks {
+		report.Scope.Checks = append(report.Scope.Checks, check.Name())
+	}
+	src, err := source.Open(ctx, reader, report.Scope.Namespaces)
+	if err != nil {
+		return Report{}, err
+	}
+	seen := examine(ctx, checks, Input{Source: src, Now: report.Time})
+	report.Gaps, report.SetAside = seen.Gaps, seen.SetAside
+	report.group(seen.Suspects, seen.Waits)
+	return report, nil
+}
+
+// ErrGone is Recheck's answer when the check finds nothing wrong with the object.
+var ErrGone = errors.New("nothing is wrong with it any more")
+
+// Recheck runs one check on one object, with no age threshold and no grouping.
+// If there is no finding, the error is ErrGone or says what could not be read.
+func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Finding, error) {
+	var namespaces []string
+	if home := homeNamespace(object); home != "" {
+		namespaces = []string{home}
+	}
+	src, err := source.Open(ctx, reader, namespaces)
+	if err != nil {
+		return Finding{}, err
+	}
+	seen := examine(ctx, []Check{check}, Input{Source: src, Now: wholeSeconds(time.Now()), Focus: &object})
+	for _, suspect := range seen.Suspects {
+		if suspect.Object.key() == object.key() && !suspect.OptedOut {
+			return suspect.Finding, nil
+		}
+	}
+	for _, gap := range seen.Gaps {
+		if gap.covers(check.Name(), object) {
+			return Finding{}, fmt.Errorf("cannot re-check %s: %s", object, gap.Why)
+		}
+	}
+	return Finding{}, ErrGone
+}
+
+// examine runs the checks side by side and merges what they saw.
+func examine(ctx context.Context, checks []Check, in Input) Result {
+	results := make([]Result, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() { results[i] = check.Examine(ctx, in) })
+	}
+	optedOut, gaps := optedOutNamespaces(ctx, in.Source)
+	running.Wait()
+
+	all := Result{Gaps: append([]Gap{}, gaps...)}
+	for i, result := range results {
+		check := checks[i].Name()
+		for _, suspect := range result.Suspects {
+			suspect.Finding = complete(check, suspect.Finding)
+			suspect.OptedOut = suspect.OptedOut || optedOut.Has(homeNamespace(suspect.Object))
+			if suspect.OptedOut {
+				all.SetAside = append(all.SetAside, SetAside{Check: check, Object: suspect.Object, Why: "opted out with " + ignoreKey})
+			}
+			all.Suspects = append(all.Suspects, suspect)
+		}
+		for _, gap := range result.Gaps {
+			if gap.Check = check; !optedOut.Has(gap.Namespace) {
+				all.Gaps = append(all.Gaps, gap)
+			}
+		}
+		for _, aside := range result.SetAside {
+			aside.Check = check
+			all.SetAside = append(all.SetAside, aside)
+		}
+		all.Waits = append(all.Waits, result.Waits...)
+	}
+	slices.SortFunc(all.Gaps, compareGaps)
+	all.Gaps = slices.Compact(all.Gaps)
+	slices.SortFunc(all.SetAside, func(a, b SetAside) int {
+		return cmp.Or(cmp.Compare(a.Check, b.Check), compareRefs(a.Object, b.Object), cmp.Compare(a.Path, b.Path))
+	})
+	return all
+}
+
+// complete adds what Run derives, and makes empty lists print as [] and not null.
+func complete(check string, f Finding) Finding {
+	f.Check, f.ID, f.Since = check, ID(check, f.Object), wholeSeconds(f.Since)
+	f.Evidence, f.Advice, f.Blocks = orEmpty(f.Evidence), orEmpty(f.Advice), orEmpty(f.Blocks)
+	f.Changes, f.Actions = orEmpty(f.Changes), orEmpty(f.Actions)
+	for i := range f.Changes {
+		f.Changes[i].Time = wholeSeconds(f.Changes[i].Time)
+	}
+	for i := range f.Actions {
+		f.Actions[i].Consequences = orEmpty(f.Actions[i].Consequences)
+		f.Actions[i].Digest = f.Actions[i].digest(f.ID)
+	}
+	return f
+}
+
+func orEmpty[T any](list []T) []T {
+	return append([]T{}, list...)
+}
+
+func wholeSeconds(t time.Time) time.Time {
+	return t.UTC().Truncate(time.Second)
+}
+
+func compareRefs(a, b Ref) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
+}
+
+func compareGaps(a, b Gap) int {
+	return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Why, b.Why))
+}

@@ -1,0 +1,154 @@
+// Package source is the only way a check reads: scoped to the audited
+// namespaces, paged, and with the list verb alone.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// Reader is a place that objects can be listed from. It outlives an audit.
+type Reader interface {
+	catalog(ctx context.Context) (*Catalog, error)
+	// list calls each with the JSON of every matching object, one at a time.
+	list(ctx context.Context, req request, each func(object []byte) error) error
+	openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error)
+}
+
+// request is a Query resolved to one resource and at most one namespace.
+type request struct {
+	Resource
+	namespace, name, labels, fields string
+	metadataOnly                    bool
+}
+
+// Source is one audit's view of a Reader. It is safe for concurrent use.
+type Source struct {
+	// Catalog says which kinds exist.
+	*Catalog
+
+	reader     Reader
+	namespaces []string
+	shared     sync.Map // sharedKey to a func() ([]*T, error)
+}
+
+// Open discovers what the reader serves. No namespaces means all of them.
+func Open(ctx context.Context, reader Reader, namespaces []string) (*Source, error) {
+	catalog, err := reader.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{Catalog: catalog, reader: reader, namespaces: namespaces}, nil
+}
+
+// Namespaces returns the audited namespaces, or none for the whole cluster.
+func (s *Source) Namespaces() []string { return s.namespaces }
+
+// OpenAPI returns the OpenAPI v3 document of one API version, as JSON.
+func (s *Source) OpenAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {
+	return s.reader.openAPI(ctx, version)
+}
+
+// Query selects objects of one kind, in the audited namespaces unless it says otherwise.
+type Query struct {
+	Kind schema.GroupKind
+	// Version is the server's preferred one if empty.
+	Version string
+	// Namespace replaces the audited namespaces, and Everywhere lifts them.
+	Namespace  string
+	Everywhere bool
+	Name       string
+	// Labels and Fields are selectors in the API's syntax.
+	Labels, Fields string
+}
+
+// Metadata, as the type to list into, leaves the rest of each object on the server.
+type Metadata = metav1.PartialObjectMetadata
+
+// Each decodes the matching objects into a T and hands them to visit one at a
+// time, keeping none. T is Metadata, unstructured.Unstructured, an API type or
+// any struct with the fields wanted. A kind that is not served has no objects.
+// A namespace that cannot be read does not stop the others; see Failures.
+func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error {
+	resource, err := s.Find(q.Kind, q.Version)
+	if errors.Is(err, ErrNotServed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, metadataOnly := any(new(T)).(*Metadata)
+	req := request{Resource: resource, name: q.Name, labels: q.Labels, fields: q.Fields, metadataOnly: metadataOnly}
+	var failures []error
+	for _, req.namespace = range s.namespacesFor(q, resource) {
+		err := s.reader.list(ctx, req, func(data []byte) error {
+			object := new(T)
+			if err := decode(data, resource.GroupVersionKind, object); err != nil {
+				return err
+			}
+			visit(object)
+			return nil
+		})
+		if err != nil {
+			failures = append(failures, &Failure{GroupKind: q.Kind, Namespace: req.namespace, Name: q.Name, Err: err})
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// All is Each into a slice. Beside an error it returns what could be read.
+func All[T any](ctx context.Context, s *Source, q Query) ([]*T, error) {
+	var objects []*T
+	err := Each(ctx, s, q, func(object *T) { objects = append(objects, object) })
+	return objects, err
+}
+
+type sharedKey struct {
+	into  reflect.Type
+	query Query
+}
+
+// Shared is All, made once per audit however many checks ask. Its objects stay
+// in memory until the audit ends, and nobody may change them.
+func Shared[T any](ctx context.Context, s *Source, q Query) ([]*T, error) {
+	load := sync.OnceValues(func() ([]*T, error) { return All[T](ctx, s, q) })
+	first, _ := s.shared.LoadOrStore(sharedKey{reflect.TypeFor[T](), q}, load)
+	return first.(func() ([]*T, error))()
+}
+
+func (s *Source) namespacesFor(q Query, resource Resource) []string {
+	switch {
+	case !resource.Namespaced || q.Everywhere:
+		return []string{metav1.NamespaceAll}
+	case q.Namespace != "" || len(s.namespaces) == 0:
+		return []string{q.Namespace}
+	}
+	return s.namespaces
+}
+
+// decode also sets the kind, which the items of a list may lack.
+func decode(data []byte, kind schema.GroupVersionKind, into any) error {
+	target := into
+	if generic, ok := into.(*unstructured.Unstructured); ok {
+		target = &generic.Object
+	}
+	if err := json.Unmarshal(data, target); err != nil {
+		return fmt.Errorf("decode a %s: %w", kind.Kind, err)
+	}
+	if object, ok := into.(runtime.Object); ok {
+		object.GetObjectKind().SetGroupVersionKind(kind)
+	}
+	if metadata, ok := into.(*Metadata); ok {
+		// On a Secret, this annotation holds the values in plain text.
+		delete(metadata.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+// Package text words ages and counts, and keeps cluster text from acting as
+// anything but text.
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"al.essio.dev/pkg/shellescape"
+	"k8s.io/apimachinery/pkg/util/duration"
+)
+
+// Line makes s one line of visible characters. Line breaks and tabs become
+// spaces; terminal escapes and direction overrides are spelled out, as \x1b.
+func Line(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		switch {
+		case unicode.IsSpace(r):
+			out.WriteByte(' ')
+		case unicode.IsGraphic(r):
+			out.WriteRune(r)
+		default:
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Clip shortens s to at most limit characters, ending in an ellipsis if it cut.
+func Clip(s string, limit int) string {
+	if utf8.RuneCountInString(s) <= limit {
+		return s
+	}
+	return string([]rune(s)[:limit-1]) + "…"
+}
+
+// Command quotes each argument, so that the line can be pasted into a shell.
+func Command(args ...string) string {
+	return shellescape.QuoteCommand(args)
+}
+
+// Age words a duration as kubectl does, such as 3h12m.
+func Age(d time.Duration) string {
+	return duration.HumanDuration(max(d, 0))
+}
+
+// Time words a moment in UTC, to the minute.
+func Time(t time.Time) string {
+	return t.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+// Count words an amount of a noun whose plural adds an s.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins at most limit items and counts the rest: "a, b and 3 more".
+func List[T any](items []T, limit int) string {
+	var words []string
+	for _, item := range items[:min(limit, len(items))] {
+		words = append(words, fmt.Sprint(item))
+	}
+	if rest := len(items) - limit; rest > 0 {
+		words = append(words, fmt.Sprintf("%d more", rest))
+	}
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}

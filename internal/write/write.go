@@ -1,0 +1,104 @@
+// Package write makes the guarded writes of an action. Only the gate calls it.
+package write
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/kube"
+)
+
+// FieldManager is the name that unjam's writes carry in managedFields.
+const FieldManager = "unjam"
+
+const requestTimeout = 35 * time.Second // longer than the longest webhook timeout
+
+// Writer writes to one cluster, with the rights of its config.
+type Writer struct {
+	client rest.Interface
+}
+
+// New returns a Writer. It makes no request yet.
+func New(config *rest.Config) (*Writer, error) {
+	client, err := kube.NewClient(config)
+	return &Writer{client: client}, err
+}
+
+// DryRun has the server validate and admit the step without storing it.
+func (w *Writer) DryRun(ctx context.Context, step audit.Step) error {
+	return w.send(ctx, step, []string{metav1.DryRunAll})
+}
+
+// Apply makes the step's write. If the step names HandOverTo, HandOver must follow.
+func (w *Writer) Apply(ctx context.Context, step audit.Step) error {
+	return w.send(ctx, step, nil)
+}
+
+func (w *Writer) send(ctx context.Context, step audit.Step, dryRun []string) error {
+	req, err := w.request(step, dryRun)
+	if err != nil {
+		return &Error{message: fmt.Sprintf("%s %s: %v", step.Verb, step.Object, err), Refused: true}
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	// A silent retry of a write that landed would fail its guard and look refused.
+	return describe(step, req.MaxRetries(0).Do(ctx).Error())
+}
+
+func (w *Writer) request(step audit.Step, dryRun []string) (*rest.Request, error) {
+	if step.Verb != audit.Create && (step.UID == "" || step.ResourceVersion == "") {
+		return nil, errUnguarded
+	}
+	var req *rest.Request
+	switch step.Verb {
+	case audit.Create:
+		req = at(w.client.Post(), step).Body(step.Body)
+	case audit.Patch:
+		patch, err := guarded(step)
+		if err != nil {
+			return nil, err
+		}
+		req = at(w.client.Patch(types.JSONPatchType), step).Name(step.Object.Name).Body(patch)
+	case audit.Delete:
+		options, err := json.Marshal(metav1.DeleteOptions{
+			DryRun:        dryRun,
+			Preconditions: &metav1.Preconditions{UID: &step.UID, ResourceVersion: &step.ResourceVersion},
+		})
+		return at(w.client.Delete(), step).Name(step.Object.Name).Body(options), err
+	default:
+		return nil, errUnknownVerb
+	}
+	for _, mode := range dryRun {
+		req.Param("dryRun", mode)
+	}
+	return req.Param("fieldManager", FieldManager), nil
+}
+
+func at(req *rest.Request, step audit.Step) *rest.Request {
+	version := schema.FromAPIVersionAndKind(step.Object.APIVersion, step.Object.Kind).GroupVersion()
+	return kube.At(req, version.WithResource(step.Resource), step.Object.Namespace).SetHeader("Accept", "application/json")
+}
+
+// Current returns the metadata that the step's object has now, or nil if there
+// is no such object. Like an audit, it needs the list verb alone.
+func (w *Writer) Current(ctx context.Context, step audit.Step) (*metav1.PartialObjectMetadata, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var list metav1.PartialObjectMetadataList
+	req := at(w.client.Get(), step).Param("fieldSelector", kube.NameSelector(step.Object.Name))
+	if err := kube.Do(ctx, req, &list); err != nil {
+		return nil, fmt.Errorf("read %s: %w", step.Object, err)
+	}
+	if len(list.Items) == 0 {
+		return nil, nil
+	}
+	return &list.Items[0], nil
+}
