@@ -135,3 +135,5 @@ func (l *live) openAPI(ctx context.Context, version schema.GroupVersion) ([]byte
 	}
 	return document, nil
 }
+
+func (*live) proves(schema.GroupKind, string) bool { return true }

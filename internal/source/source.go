@@ -22,6 +22,7 @@ type Reader interface {
 	// list calls each with the JSON of every matching object, one at a time.
 	list(ctx context.Context, req request, each func(object []byte) error) error
 	openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error)
+	proves(kind schema.GroupKind, namespace string) bool
 }
 
 // request is a Query resolved to one resource and at most one namespace.
@@ -52,6 +53,14 @@ func Open(ctx context.Context, reader Reader, namespaces []string) (*Source, err
 
 // Namespaces returns the audited namespaces, or none for the whole cluster.
 func (s *Source) Namespaces() []string { return s.namespaces }
+
+// Proves reports whether an object of the kind that a list of the namespace did
+// not return is known not to exist. A live cluster always proves it; a dump may
+// simply not hold the object. An empty namespace means the whole cluster. It
+// says nothing about a list that failed.
+func (s *Source) Proves(kind schema.GroupKind, namespace string) bool {
+	return s.reader.proves(kind, namespace)
+}
 
 // OpenAPI returns the OpenAPI v3 document of one API version, as JSON.
 func (s *Source) OpenAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {
