@@ -1,0 +1,117 @@
+package finalizer
+
+import (
+	"regexp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Finalizers of Kubernetes itself that wait for other objects to go.
+const (
+	Namespace       = "kubernetes"
+	ClaimProtection = "kubernetes.io/pvc-protection"
+	// VolumeProtection holds a PersistentVolume while a claim is bound to it.
+	VolumeProtection = "kubernetes.io/pv-protection"
+	CRDCleanup       = "customresourcecleanup.apiextensions.k8s.io"
+)
+
+func controlPlane(owner, never string) Profile {
+	return Profile{Owner: owner, Never: never, builtIn: true}
+}
+
+var known = map[string]Profile{
+	Namespace: controlPlane("the namespace controller",
+		"Forcing it leaves the namespace's objects in storage, and they come back if the name is used again."),
+	ClaimProtection: controlPlane("the PVC protection controller",
+		"Without it the volume can be destroyed under a pod that still uses it."),
+	VolumeProtection: controlPlane("the PV protection controller",
+		"Without it a claim loses its volume, and the disk is left behind."),
+	CRDCleanup: controlPlane("the API server",
+		"Without it the instances stay in storage, out of reach, and come back with the definition."),
+	metav1.FinalizerDeleteDependents: controlPlane("the garbage collector",
+		"Without it the owner goes while its dependents are still there, which whoever deleted it asked to avoid."),
+	metav1.FinalizerOrphanDependents: controlPlane("the garbage collector",
+		"Without it the dependents are deleted, which whoever deleted the owner asked to avoid."),
+	"kubernetes.io/vac-protection": controlPlane("the volume attributes protection controller",
+		"It keeps a class that volumes still use."),
+	"networking.k8s.io/service-cidr-finalizer": controlPlane("the service CIDR controller",
+		"It keeps a range whose addresses Services still use."),
+	"resource.kubernetes.io/delete-protection": controlPlane("the resource claim controller",
+		"It keeps a claim whose devices are still allocated."),
+	"batch.kubernetes.io/job-tracking": {
+		Owner: "the Job controller", builtIn: true,
+		Skipped: "If its Job still exists, the Job does not count this pod and may run it again.",
+	},
+	"service.kubernetes.io/load-balancer-cleanup": {
+		Owner: "the cloud's service controller", builtIn: true,
+		Skipped: "The cloud load balancer, if it still exists, is orphaned: it keeps its address and its cost.",
+	},
+	"kubernetes.io/pv-controller": {
+		Owner: "the persistent volume controller", builtIn: true, Skipped: diskOrphaned,
+	},
+	"external-provisioner.volume.kubernetes.io/finalizer": {
+		Owner: "the volume's CSI provisioner", workloads: []string{"csi-provisioner"}, Skipped: diskOrphaned,
+	},
+	"snapshot.storage.kubernetes.io/pvc-as-source-protection": {
+		Owner: "the snapshot controller", workloads: []string{"snapshot-controller"},
+		Never: "Without it the volume can be destroyed while a snapshot of it is being taken.",
+	},
+	"finalizers.fluxcd.io": {
+		Owner: "Flux", workloads: []string{"fluxcd", "kustomize-controller", "helm-controller"},
+		Skipped: "Flux does not uninstall or prune what this object deployed: those workloads keep running, unmanaged.",
+		Resumes: "Starting Flux again resumes the deletion: it uninstalls or prunes what this object deployed.",
+	},
+	"kubernetes-incubator/service-catalog": {
+		Owner: "Service Catalog", workloads: []string{"service-catalog", "catalog-controller-manager"},
+		Skipped: "The broker is not told: whatever it made for this object is orphaned.",
+	},
+	"services.cloud.sap.com/sap-btp-finalizer": {
+		Owner: "the SAP BTP service operator", workloads: []string{"sap-btp"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
+	},
+	"servicebinding.io/finalizer": {
+		Owner: "the servicebinding.io controller", workloads: []string{"servicebinding"},
+		Skipped: "The volumes and variables that it added to workloads stay there.",
+	},
+	"finalizer.managedresource.crossplane.io": {
+		Owner: "a Crossplane provider", workloads: []string{"provider"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
+	},
+	"in-use.crossplane.io": {
+		Owner: "a Crossplane provider", workloads: []string{"provider"},
+		Never: "Without it the resources that use this configuration lose their credentials and can no longer be deleted.",
+	},
+	"cnrm.cloud.google.com/finalizer": {
+		Owner: "Config Connector", workloads: []string{"cnrm-controller-manager"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
+	},
+	"cnrm.cloud.google.com/deletion-defender": {
+		Owner: "Config Connector's deletion defender", workloads: []string{"cnrm-deletiondefender"},
+		Never: "Without it Config Connector deletes the cloud resource, even one that an uninstall would have kept.",
+	},
+	"serviceoperator.azure.com/finalizer": {
+		Owner: "Azure Service Operator", workloads: []string{"azureserviceoperator"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
+	},
+}
+
+// families are finalizers whose names vary.
+var families = []struct {
+	names *regexp.Regexp
+	Profile
+}{
+	{regexp.MustCompile(`^resources-finalizer\.argocd\.argoproj\.io(/|$)`), Profile{
+		Owner: "Argo CD", workloads: []string{"application-controller"},
+		Skipped: "Argo CD does not delete what this object deployed: those workloads keep running, unmanaged.",
+		Resumes: "Starting Argo CD again resumes the cascading delete of everything this object deployed.",
+	}},
+	{regexp.MustCompile(`^finalizers\.[a-z0-9]+\.services\.k8s\.aws/`), Profile{
+		Owner: "an AWS controller (ACK)", workloads: []string{"aws-controllers-k8s"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
+	}},
+	{regexp.MustCompile(`^external-attacher/`), Profile{
+		Owner: "the volume's CSI attacher", workloads: []string{"csi-attacher"},
+		Skipped: "The disk is not detached: it may stay attached to its node.",
+	}},
+}
+
+const (
+	diskOrphaned  = "The disk behind the volume, if it still exists, is orphaned with its data."
+	cloudOrphaned = "The cloud resource, if it still exists, is orphaned: it keeps its data and its cost."
+	cloudResumes  = "Once the controller works again, the deletion resumes and the cloud resource may be destroyed."
+)
