@@ -1,0 +1,129 @@
+package lease
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// lapse is a Lease whose holder neither renewed nor released it.
+type lapse struct {
+	subject
+	renewed, expired time.Time
+	// installed says that an owner or a chart made the Lease, so its user may
+	// have no right to make it again.
+	installed bool
+}
+
+// lapsedLease passes over a Lease that is being deleted, which is the deletions
+// check's business, and one that never promised to be renewed.
+func lapsedLease(lease *coordinationv1.Lease, now time.Time) (lapse, bool) {
+	spec := lease.Spec
+	claimed := cmp.Or(spec.RenewTime, spec.AcquireTime)
+	if ptr.Deref(spec.HolderIdentity, "") == "" || claimed == nil || spec.LeaseDurationSeconds == nil || lease.DeletionTimestamp != nil {
+		return lapse{}, false
+	}
+	// A holder whose clock is behind still renews. The write that created the
+	// Lease, perhaps from a backup, is no renewal.
+	renewed, written := claimed.Time, writtenAt(lease, "renewTime")
+	if written.Sub(renewed) > clockTolerance && written.Sub(lease.CreationTimestamp.Time) > clockTolerance {
+		renewed = written
+	}
+	expired := renewed.Add(time.Duration(*spec.LeaseDurationSeconds) * time.Second)
+	if !expired.Before(now) {
+		return lapse{}, false
+	}
+	return lapse{
+		subject: newSubject(lease), renewed: renewed, expired: expired,
+		installed: len(lease.OwnerReferences) > 0 || lease.Labels["app.kubernetes.io/managed-by"] != "" ||
+			lease.Annotations[corev1.LastAppliedConfigAnnotation] != "",
+	}, true
+}
+
+func (l lapse) isHeartbeat() bool { return l.target.Object.Namespace == corev1.NamespaceNodeLease }
+
+func (l lapse) node() types.NamespacedName { return types.NamespacedName{Name: l.target.Object.Name} }
+
+// host returns the pod name in an identity, which is "host" or "host_unique".
+func (l lapse) host() string {
+	host, _, _ := strings.Cut(l.holder, "_")
+	return podName(host)
+}
+
+func (l lapse) judge(around surroundings) audit.Finding {
+	finding := audit.Finding{
+		Reason: "LeaseExpired", Severity: audit.Info, Since: l.expired, Object: l.target.Object,
+		Instance: string(l.target.UID) + "/" + l.holder,
+		Summary:  fmt.Sprintf("%s has expired and nobody has taken it over.", l.target.Object),
+		Evidence: []string{fmt.Sprintf("%s last renewed it at %s.", text.Clip(l.holder, nameLimit), text.Time(l.renewed))},
+	}
+	if l.isHeartbeat() {
+		l.judgeNode(&finding, around.nodes[l.node()])
+	} else {
+		l.judgeLeader(&finding, around)
+	}
+	return finding
+}
+
+func (l lapse) judgeNode(finding *audit.Finding, node presence) {
+	name := l.node().Name
+	finding.Summary = fmt.Sprintf("Node %s has stopped sending heartbeats.", name)
+	switch node {
+	case present:
+		finding.Advice = []string{"The Node still exists. Look at the machine and its kubelet: " + text.Command("kubectl", "describe", "node", name)}
+	case absent:
+		finding.Reason, finding.Summary = "NodeLeaseOrphaned", fmt.Sprintf("Node %s is gone and has left its Lease behind.", name)
+		finding.Actions = l.deletion(audit.Low, "The Lease is deleted. If a node of this name joins again, its kubelet makes a new one.")
+	case unknown:
+		finding.Evidence = append(finding.Evidence, "Whether the Node still exists is unknown.")
+	}
+}
+
+func (l lapse) judgeLeader(finding *audit.Finding, around surroundings) {
+	inUse := false
+	for _, p := range around.pods[l.host()] {
+		inUse = inUse || !p.finished()
+		// A later pod of the same name may be a version that uses another Lease.
+		if p.Status.Phase == corev1.PodRunning && !p.Status.StartTime.After(l.renewed.Add(clockTolerance)) {
+			finding.Reason, finding.Severity = "LeaseNotRenewed", audit.Warning
+			finding.Summary = fmt.Sprintf("%s still runs but no longer renews its Lease, so its work has probably stopped.", p.ref())
+			finding.Evidence = append(finding.Evidence, "No other replica has taken the Lease over.")
+			finding.Advice = []string{"Read the pod's log, then restart it; deleting the Lease would not help: " +
+				text.Command("kubectl", "logs", "--namespace", p.Metadata.Namespace, p.Metadata.Name, "--all-containers", "--tail=50")}
+			return
+		}
+	}
+	switch {
+	case inUse:
+		finding.Evidence = append(finding.Evidence, "A pod of the holder's name exists, but it is not running or it started later.")
+	case l.host() != "" && !around.podsComplete:
+		finding.Evidence = append(finding.Evidence, "Whether the holder still runs is unknown: not every pod could be read.")
+	case l.installed:
+		finding.Evidence = append(finding.Evidence, "No running pod has the holder's name.")
+		finding.Advice = []string{"This Lease was installed with something else. Remove it with that, if it is no longer wanted."}
+	default:
+		finding.Evidence = append(finding.Evidence, "No running pod has the holder's name.")
+		finding.Advice = []string{"This is harmless litter, unless the program that held it should still be running."}
+		finding.Actions = l.deletion(audit.Medium,
+			"The Lease is deleted. A program that uses it again makes a new one, and anything that waits for it to go carries on.")
+	}
+}
+
+func (l lapse) deletion(risk audit.Risk, consequence string) []audit.Action {
+	step := l.target
+	step.Verb, step.Description = audit.Delete, fmt.Sprintf("delete %s", step.Object)
+	step.Earlier = []string{"spec.holderIdentity: " + text.Clip(l.holder, earlierLimit), "spec.renewTime: " + l.renewed.UTC().Format(time.RFC3339)}
+	return []audit.Action{{
+		Name: "delete-leftover", Risk: risk, Consequences: []string{consequence},
+		Basis: step.Earlier, Steps: []audit.Step{step},
+	}}
+}

@@ -1,0 +1,107 @@
+// Package lease finds Terraform state locks that outlived their run, and other
+// Leases that are no longer renewed.
+package lease
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/source"
+)
+
+// Options hold the check's thresholds. Zero reports at once.
+type Options struct {
+	// LockAge is how long a Terraform lock may be held.
+	LockAge time.Duration
+	// LeaseAge is how long any other Lease may stay expired.
+	LeaseAge time.Duration
+}
+
+// New returns the check named "leases".
+func New(opts Options) audit.Check { return check{opts} }
+
+type check struct{ Options }
+
+func (check) Name() string { return "leases" }
+
+var leaseKind = schema.GroupKind{Group: coordinationv1.GroupName, Kind: "Lease"}
+
+func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result) {
+	query := source.Query{Kind: leaseKind}
+	if in.Focus != nil {
+		if in.Focus.GroupKind() != leaseKind {
+			return result
+		}
+		query.Namespace, query.Name = in.Focus.Namespace, in.Focus.Name
+	}
+	var locks []lock
+	var lapses []lapse
+	result.Unread(source.Each(ctx, in.Source, query, func(lease *coordinationv1.Lease) {
+		if held, ok := heldLock(lease); ok {
+			locks = append(locks, held)
+		} else if lapsed, ok := lapsedLease(lease, in.Now); ok {
+			lapses = append(lapses, lapsed)
+		}
+	}))
+	around, err := gather(ctx, in.Source, locks, lapses)
+	result.Unread(err)
+
+	for _, held := range locks {
+		result.Suspects = append(result.Suspects, audit.Suspect{Finding: held.judge(around), Threshold: c.LockAge, OptedOut: held.optedOut})
+		if held.written.IsZero() && held.claimed().Sub(in.Now) > clockTolerance {
+			result.Gaps = append(result.Gaps, audit.Gap{
+				Group: leaseKind.Group, Kind: leaseKind.Kind, Namespace: held.target.Object.Namespace, Name: held.target.Object.Name,
+				Why: "the lock's age is unknown: its only date is in the future",
+			})
+		}
+	}
+	for _, lapsed := range lapses {
+		result.Suspects = append(result.Suspects, audit.Suspect{Finding: lapsed.judge(around), Threshold: c.LeaseAge, OptedOut: lapsed.optedOut})
+	}
+	return result
+}
+
+// subject is what is kept of any suspect Lease.
+type subject struct {
+	// target is a step without its verb: the Lease and its guards.
+	target   audit.Step
+	holder   string
+	optedOut bool
+}
+
+func newSubject(lease *coordinationv1.Lease) subject {
+	return subject{
+		target: audit.Step{
+			Object: audit.Ref{
+				APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: leaseKind.Kind,
+				Namespace: lease.Namespace, Name: lease.Name,
+			},
+			Resource: "leases", UID: lease.UID, ResourceVersion: lease.ResourceVersion,
+		},
+		holder: *lease.Spec.HolderIdentity, optedOut: audit.OptedOut(lease),
+	}
+}
+
+// clockTolerance is how far a client's clock may be from the server's and still be believed.
+const clockTolerance = 2 * time.Minute
+
+// writtenAt returns when, by the server's clock, a field of the spec was last
+// written at the latest. It is zero if managedFields do not say.
+func writtenAt(lease metav1.Object, field string) (at time.Time) {
+	for _, entry := range lease.GetManagedFields() {
+		owns := entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:`+field+`"`)
+		if owns && entry.Time != nil && (at.IsZero() || entry.Time.Time.Before(at)) {
+			at = entry.Time.Time
+		}
+	}
+	return at
+}
+
+// nameLimit clips what a client chose to call itself.
+const nameLimit = 120

@@ -1,0 +1,205 @@
+package lease_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/lease"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/incident"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+func TestMain(m *testing.M) { labtest.Main(m) }
+
+var (
+	standard = lease.New(lease.Options{LockAge: time.Hour, LeaseAge: time.Hour})
+	atOnce   = lease.New(lease.Options{})
+)
+
+func only(t *testing.T, check audit.Check, namespace string) audit.Finding {
+	t.Helper()
+	report := labtest.Audit(t, []audit.Check{check}, namespace)
+	if len(report.Findings) != 1 || len(report.Gaps) != 0 {
+		t.Fatalf("want one finding and no gap, got %+v and %+v", report.Findings, report.Gaps)
+	}
+	return report.Findings[0]
+}
+
+func heldBy(name, host string) string {
+	return fmt.Sprintf(`
+---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: lock-tfstate-default-%s
+  annotations: {app.terraform.io/lock-info: '{"ID":"1","Operation":"OperationTypeApply","Who":"ci@%s"}'}
+spec: {holderIdentity: "1"}`, name, host)
+}
+
+func expired(name, holder string) string {
+	return fmt.Sprintf(`
+---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {name: %s}
+spec: {holderIdentity: %s, leaseDurationSeconds: 15, renewTime: "2020-01-01T00:00:00.000000Z"}`, name, holder)
+}
+
+func runningPod(name string) string {
+	return fmt.Sprintf(`
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: %s}
+spec: {containers: [{name: main, image: none}]}
+status: {phase: Running, startTime: "2019-01-01T00:00:00Z"}`, name)
+}
+
+func TestKilledApplyIsFoundAndUnlocked(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace := labtest.Lab(t, lab.Tofu), t.Context(), labtest.Namespace(t)
+	stuck := labtest.Must(incident.Lock(ctx, l, namespace))(t)
+	labtest.Check(t, incident.HealthyLocks(ctx, l, namespace))
+
+	finding := only(t, standard, namespace)
+
+	if age := time.Since(finding.Since); finding.Object != stuck.Object || age < 3*time.Hour || age > 4*time.Hour {
+		t.Errorf("found %s, %s old", finding.Object, age)
+	}
+	if !strings.Contains(finding.Summary, "@") || !strings.HasSuffix(finding.Summary, "for apply, and its state Secret is missing.") {
+		t.Errorf("the summary is %q", finding.Summary)
+	}
+	if _, err := stuck.Prove(ctx); err == nil {
+		t.Error("init works before the fix")
+	}
+	labtest.Fix(t, standard, finding, stuck.Action)
+	labtest.Must(stuck.Prove(ctx))(t)
+	if report := labtest.Audit(t, []audit.Check{standard}, namespace); len(report.Findings) != 0 || report.UnderThreshold != 1 {
+		t.Errorf("want only the fresh lock, under its threshold, got %+v", report)
+	}
+}
+
+func TestNewHolderIsAnotherOccurrenceWithAnotherDigest(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
+	labtest.Check(t, incident.HealthyLocks(ctx, l, namespace))
+	before := only(t, atOnce, namespace)
+
+	labtest.Check(t, incident.Relock(ctx, l, before.Object))
+
+	after := only(t, atOnce, namespace)
+	if after.ID != before.ID || after.Instance == before.Instance || after.Actions[0].Digest == before.Actions[0].Digest {
+		t.Errorf("before %+v\nafter %+v", before, after)
+	}
+}
+
+func TestEmptyHolderWithoutAnnotationIsUnlocked(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
+	labtest.Check(t, l.Apply(ctx, namespace, `
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {name: lock-tfstate-default-x}
+spec: {holderIdentity: ""}`))
+	finding := only(t, atOnce, namespace)
+
+	labtest.Fix(t, atOnce, finding, "unlock")
+
+	if spec := labtest.Must(l.Get(ctx, finding.Object))(t).Object["spec"]; fmt.Sprint(spec) != "map[]" {
+		t.Errorf("the spec is still %v", spec)
+	}
+}
+
+func TestRunnerInAnotherNamespaceIsFoundHoweverItIsLookedFor(t *testing.T) {
+	t.Parallel()
+	l, ctx, states, runners := labtest.Lab(t), t.Context(), labtest.Namespace(t), labtest.Namespace(t)
+	long := strings.Repeat("r", 62) + "-abcde"
+	labtest.Check(t, l.Apply(ctx, runners, runningPod("runner-0")+runningPod(long)))
+	labtest.Check(t, l.Apply(ctx, states, heldBy("short", "runner-0")+heldBy("cut", long[:62])+heldBy("fqdn", "runner-0.ci.ns.svc.cluster.local")))
+
+	scoped := labtest.Audit(t, []audit.Check{atOnce}, states).Findings
+
+	if len(scoped) != 3 {
+		t.Fatalf("found %+v", scoped)
+	}
+	for _, finding := range scoped {
+		if finding.Actions[0].Risk != audit.High {
+			t.Errorf("%s: unlocking under a running holder is %s risk", finding.Object, finding.Actions[0].Risk)
+		}
+		if diff := cmp.Diff(finding, labtest.Must(audit.Recheck(ctx, labtest.Reader(t), atOnce, finding.Object))(t)); diff != "" {
+			t.Errorf("the re-check differs:\n%s", diff)
+		}
+	}
+}
+
+func TestNodeLeaseWithoutNodeIsDeleted(t *testing.T) {
+	t.Parallel()
+	l, ctx := labtest.Lab(t), t.Context()
+	labtest.Check(t, l.Namespace(ctx, "kube-node-lease"))
+	labtest.Check(t, l.Apply(ctx, "kube-node-lease", "apiVersion: v1\nkind: Node\nmetadata: {name: silent}"+expired("silent", "silent")+expired("gone", "gone")))
+
+	findings := labtest.Audit(t, []audit.Check{standard}, "kube-node-lease").Findings
+
+	if len(findings) != 2 || findings[0].Reason != "NodeLeaseOrphaned" || len(findings[1].Actions) != 0 {
+		t.Fatalf("found %+v", findings)
+	}
+	labtest.Fix(t, standard, findings[0], "delete-leftover")
+	if _, err := l.Get(ctx, findings[0].Object); !apierrors.IsNotFound(err) {
+		t.Errorf("the Lease is still there: %v", err)
+	}
+}
+
+func TestTenantGetsItsFindingsAndAGapForOtherPods(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
+	labtest.Check(t, l.Apply(ctx, namespace, runningPod("hung-0")+expired("hung", "hung-0_1")+expired("other", "other-0_1")))
+	tenant := labtest.Must(l.User(ctx, "tenant", namespace, lab.ListEverything))(t)
+
+	report := labtest.Must(audit.Run(ctx, labtest.Must(audit.Connect(tenant.Config))(t), []audit.Check{standard}, audit.Options{Namespaces: []string{namespace}}))(t)
+
+	if f := report.Findings; len(f) != 2 || f[0].Reason != "LeaseNotRenewed" || len(f[1].Actions) != 0 {
+		t.Errorf("want a warning, and no deletion where the holder may run elsewhere, got %+v", f)
+	}
+	if gap := report.Gaps[len(report.Gaps)-1]; gap.Check != "leases" || gap.Kind != "Pod" {
+		t.Errorf("the gaps are %+v", report.Gaps)
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestRequestsDoNotGrowWithLeases(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
+	var requests atomic.Int64
+	config := rest.CopyConfig(l.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) { requests.Add(1); return next.RoundTrip(r) })
+	})
+	count := func(from, to int) int64 {
+		for i := from; i < to; i++ {
+			name := fmt.Sprint("n", i)
+			labtest.Check(t, l.Apply(ctx, namespace, heldBy(name, name)+expired(name, name)))
+		}
+		requests.Store(0)
+		report := labtest.Must(audit.Run(ctx, labtest.Must(audit.Connect(config))(t), []audit.Check{atOnce}, audit.Options{Namespaces: []string{namespace}}))(t)
+		if len(report.Findings) != 2*to {
+			t.Fatalf("got %d findings, want %d", len(report.Findings), 2*to)
+		}
+		return requests.Load()
+	}
+	if few, many := count(0, 5), count(5, 20); many > few {
+		t.Errorf("%d requests grew to %d", few, many)
+	}
+}
