@@ -7,8 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxBlocksLength stands for Slack's undocumented cap on all blocks together, which has been met between 11,000 and
-// 13,500 characters.
+// maxBlocksLength stands for Slack's undocumented cap on all blocks together, in characters of JSON as sent.
 const maxBlocksLength = 12000
 
 const unlimited = math.MaxInt

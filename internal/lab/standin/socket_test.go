@@ -2,11 +2,13 @@ package standin
 
 import (
 	"errors"
+	"sync/atomic"
 	"testing"
 
 	"github.com/gorilla/websocket"
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
+	"golang.org/x/sync/errgroup"
 )
 
 func TestSocketModeClientSurvivesReconnects(t *testing.T) {
@@ -88,4 +90,27 @@ func TestSocketIsPingedAndMustAcknowledge(t *testing.T) {
 	if !errors.Is(err, pinged) {
 		t.Errorf("got %v, want a ping", err)
 	}
+}
+
+func TestConcurrentClicksEachReachOneSocket(t *testing.T) {
+	s, api := start(t)
+	b := postFinding(t, s, api)
+	var received [2]atomic.Int32
+	for i := range received {
+		conn, _, _ := connect(t, api)
+		go func() {
+			var click socketmode.Request
+			for conn.ReadJSON(&click) == nil {
+				received[i].Add(1)
+				_ = conn.WriteJSON(socketmode.Response{EnvelopeID: click.EnvelopeID})
+			}
+		}()
+	}
+	var clicks errgroup.Group
+	for range 100 {
+		clicks.Go(func() error { return s.Click(t.Context(), "U0ONCALL", b) })
+	}
+	must(t, clicks.Wait())
+	equal(t, "deliveries", received[0].Load()+received[1].Load(), 100)
+	equal(t, "both sockets were used", min(received[0].Load(), received[1].Load()) > 0, true)
 }
