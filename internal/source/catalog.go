@@ -10,6 +10,9 @@ import (
 // ErrNotServed says that the cluster has no such kind, or not in that version.
 var ErrNotServed = errors.New("the cluster does not serve this kind")
 
+// ErrNotInDump says that a dump lacks objects which the cluster may well have.
+var ErrNotInDump = errors.New("the dump does not hold them")
+
 var errGroupUnavailable = errors.New("its API server does not answer")
 
 // Resource is one kind in one version.
@@ -19,6 +22,8 @@ type Resource struct {
 	Plural     string
 	Namespaced bool
 	Verbs      []string
+	// Categories are the names that "kubectl get" knows it by along with other kinds.
+	Categories []string
 }
 
 // Catalog is what a cluster serves.

@@ -1,0 +1,144 @@
+package condition
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/internal/rule"
+	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// maxGapsPerKind is how many objects that rules fail on are named, before their
+// whole kind is one gap.
+const maxGapsPerKind = 5
+
+// examination is one run of the check. Kinds are listed side by side, and
+// objects judged one at a time.
+type examination struct {
+	Options
+	in audit.Input
+
+	mu          sync.Mutex
+	related     *related
+	controllers *finalizer.Controllers
+	result      audit.Result
+	// underWay is work in progress, which matters only if something waits for it.
+	underWay  []audit.Suspect
+	undecided map[schema.GroupKind][]audit.Gap
+}
+
+func newExamination(ctx context.Context, opts Options, in audit.Input) *examination {
+	return &examination{
+		Options: opts, in: in, related: newRelated(ctx, in),
+		controllers: finalizer.NewControllers(ctx, in.Source), undecided: map[schema.GroupKind][]audit.Gap{},
+	}
+}
+
+func (e *examination) unread(err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.result.Unread(err)
+}
+
+// judge lets the first rule that sees a fault speak for the object.
+func (e *examination) judge(rules []*rule.Rule, resource source.Resource, object *unstructured.Unstructured) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, r := range rules {
+		verdict, err := r.Judge(resource, object, e.related)
+		if err != nil && (verdict == nil || !errors.Is(err, rule.ErrUnread)) {
+			e.undecided[resource.GroupKind()] = append(e.undecided[resource.GroupKind()], audit.Gap{
+				Group: resource.Group, Kind: resource.Kind, Namespace: object.GetNamespace(), Name: object.GetName(),
+				Why: fmt.Sprintf("rule %s failed: %s", r.Name(), text.Clip(text.Line(err.Error()), 300)),
+			})
+		}
+		if verdict != nil {
+			e.record(*verdict, object)
+			return
+		}
+	}
+}
+
+func (e *examination) record(v rule.Verdict, object *unstructured.Unstructured) {
+	deleting := v.Finalizer != ""
+	if v.Paused && !deleting {
+		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: v.Object, Why: "paused on purpose"})
+		return
+	}
+	if v.Since.IsZero() {
+		v.Since = e.in.Now
+	}
+	if v.Paused {
+		v = pausedDeletion(v)
+	} else if deleting && e.in.Focus == nil {
+		e.explainFinalizer(&v, object)
+	}
+	for _, cause := range v.WaitsFor {
+		e.result.Waits = append(e.result.Waits, audit.Wait{Waiter: v.Object, On: cause})
+	}
+	suspect := audit.Suspect{Finding: v.Finding, Threshold: e.Age, OptedOut: audit.OptedOut(object)}
+	if deleting && e.DeletionAge != nil {
+		suspect.Threshold = *e.DeletionAge
+	}
+	if suspect.Threshold > 0 {
+		suspect.Threshold = max(suspect.Threshold, v.Patience)
+	}
+	if v.Patience > 0 && !deleting && e.in.Now.Sub(v.Since) < v.Patience && e.in.Focus == nil {
+		e.underWay = append(e.underWay, suspect)
+	} else {
+		e.result.Suspects = append(e.result.Suspects, suspect)
+	}
+}
+
+// pausedDeletion is a note and not silence, which would leave the object to the
+// deletions check and its offer to remove the finalizer.
+func pausedDeletion(v rule.Verdict) rule.Verdict {
+	return rule.Verdict{Finding: audit.Finding{
+		Reason: "DeletionPaused", Severity: audit.Info, Since: v.Since, Object: v.Object, Instance: v.Instance,
+		Summary: fmt.Sprintf("%s is being deleted, but its operator is paused on purpose.", v.Object),
+		Advice:  []string{"The deletion goes on when the pause is lifted, and may then destroy the resource behind it."},
+	}}
+}
+
+func (e *examination) explainFinalizer(v *rule.Verdict, object *unstructured.Unstructured) {
+	held := "It is held by finalizer " + v.Finalizer
+	if whose := finalizer.Whose(object, v.Finalizer); whose != "" {
+		held += ", which belongs to " + whose
+	}
+	controller := e.controllers.Of(v.Object.GroupKind().Group, object, v.Finalizer)
+	v.Evidence = append(v.Evidence, held+".", controller.Evidence)
+	profile := finalizer.Lookup(v.Finalizer)
+	if profile.Resumes != "" && (controller.State == finalizer.Down || controller.State == finalizer.NotFound) {
+		v.Advice = append(v.Advice, profile.Resumes)
+	}
+	if profile.Never != "" {
+		v.Advice = append(v.Advice, "Do not remove the finalizer. "+profile.Never)
+	}
+}
+
+func (e *examination) finish() audit.Result {
+	awaited := map[audit.Ref]bool{}
+	for _, wait := range e.result.Waits {
+		awaited[wait.On] = true
+	}
+	e.result.Suspects = append(e.result.Suspects,
+		slices.DeleteFunc(e.underWay, func(s audit.Suspect) bool { return !awaited[s.Object] })...)
+	for kind, gaps := range e.undecided {
+		if len(gaps) > maxGapsPerKind {
+			gaps = []audit.Gap{{Group: kind.Group, Kind: kind.Kind, Why: gaps[0].Why}}
+		}
+		e.result.Gaps = append(e.result.Gaps, gaps...)
+	}
+	e.result.Unread(e.related.err)
+	e.result.Unread(e.controllers.Err())
+	return e.result
+}

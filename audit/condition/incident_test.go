@@ -1,0 +1,68 @@
+package condition_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/condition"
+	"github.com/unjam/unjam/internal/lab/incident"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+func TestMain(m *testing.M) { labtest.Main(m) }
+
+const defaultAge = 30 * time.Minute
+
+func newCheck(t testing.TB, rulePaths ...string) audit.Check {
+	t.Helper()
+	return labtest.Must(condition.New(condition.Options{Age: defaultAge, RulePaths: rulePaths}))(t)
+}
+
+func onlyFinding(t *testing.T, report audit.Report) audit.Finding {
+	t.Helper()
+	if len(report.Findings) != 1 {
+		t.Fatalf("want one finding, got %+v with gaps %+v", report.Findings, report.Gaps)
+	}
+	return report.Findings[0]
+}
+
+func TestBindingThatCannotBeUnboundIsAbandonedAlone(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace, check := labtest.Lab(t), t.Context(), labtest.Namespace(t), newCheck(t)
+	stuck := labtest.Must(incident.Binding(ctx, l, namespace))(t)
+	labtest.Check(t, incident.HealthyBinding(ctx, l, namespace))
+
+	report := labtest.Audit(t, []audit.Check{check}, namespace)
+
+	finding := onlyFinding(t, report)
+	if finding.Object != stuck.Object || finding.Reason != "UnbindNeedsAsync" || len(report.Gaps) > 0 {
+		t.Errorf("found %s on %s with gaps %v", finding.Reason, finding.Object, report.Gaps)
+	}
+	instance := "ServiceInstance " + namespace + "/reports-bucket"
+	if len(finding.Blocks) != 1 || finding.Blocks[0].String() != instance {
+		t.Errorf("it blocks %v, want %s", finding.Blocks, instance)
+	}
+	if age := report.Time.Sub(finding.Since); age < 17*time.Hour {
+		t.Errorf("its age is %s, want that of the condition and not of the deletion", age)
+	}
+	if !strings.Contains(finding.Advice[0], "AsyncBindingOperations") {
+		t.Errorf("the first advice is %q, want the feature gate", finding.Advice[0])
+	}
+	abandon := finding.Actions[0]
+	if len(finding.Actions) != 1 || abandon.Risk != audit.High || abandon.ExternalID == "" ||
+		!strings.HasPrefix(abandon.Consequences[0], instance+" will be deprovisioned") {
+		t.Errorf("the actions are %+v, want a high-risk abandon that names the instance first", finding.Actions)
+	}
+	if _, err := stuck.Prove(ctx); err == nil {
+		t.Error("the incident counts as fixed before the fix")
+	}
+
+	labtest.Fix(t, check, finding, stuck.Action)
+
+	labtest.Must(stuck.Prove(ctx))(t)
+	if after := labtest.Audit(t, []audit.Check{check}, namespace); len(after.Findings)+after.UnderThreshold > 0 {
+		t.Errorf("after the fix there is still %+v", after)
+	}
+}

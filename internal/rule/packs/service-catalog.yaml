@@ -1,0 +1,291 @@
+# https://github.com/kubernetes-retired/service-catalog, pkg/controller.
+# Failed=True can be left over from a failed bind while the unbind is still being
+# retried, so a deletion is judged by unbindStatus and deprovisionStatus.
+version: 1
+rules:
+- name: service-catalog-binding
+  groups: [servicecatalog.k8s.io]
+  kinds: [ServiceBinding]
+  finalizer: kubernetes-incubator/service-catalog
+  externalID: ${object.?spec.externalID}
+  related:
+    instance: {group: servicecatalog.k8s.io, kind: ServiceInstance, name: "${object.?spec.instanceRef.name}"}
+  faults:
+  - reason: UnbindGivenUp
+    deleting: true
+    condition: Ready
+    when: object.?status.unbindStatus.orValue('') == 'Failed'
+    since: condition.lastTransitionTime
+    summary: ${object} cannot be deleted, and Service Catalog has stopped trying to unbind it.
+    evidence:
+    - &failed
+      when: object.condition('Failed').status == 'True'
+      text: "Condition Failed is True (${object.condition('Failed').reason}): ${object.condition('Failed').message}"
+    advice:
+    - Service Catalog has no way to retry once unbindStatus is Failed. Revoke the credentials at the broker, then abandon the binding.
+    actions:
+    - &abandon-binding
+      name: abandon
+      consequences:
+      - when: related.instance.exists(i, has(i.metadata.deletionTimestamp))
+        text: ${related.instance} will be deprovisioned once no binding is left. The broker then deletes the database or bucket behind it, with its data.
+      - The broker is not told. Any credentials that it issued for this binding stay valid until someone revokes them there.
+      - when: related.instance.exists(i, !has(i.metadata.deletionTimestamp))
+        text: ${related.instance} is not being deleted, and stays as it is.
+      - when: object.?spec.secretName.orValue('') != ''
+        text: Secret ${object.spec.secretName} goes with the binding, if the binding still owns it.
+
+  # A broker also answers 422 while it is busy with the same binding, which passes.
+  - reason: UnbindNeedsAsync
+    deleting: true
+    condition: Ready
+    when: >-
+      condition.reason == 'UnbindCallFailed' && condition.message.contains('Status: 422') &&
+      !condition.message.contains('ConcurrencyError')
+    since: condition.lastTransitionTime
+    summary: "${object} cannot be deleted: the broker only unbinds asynchronously, and Service Catalog is not set up to ask for that."
+    advice:
+    - >-
+      Turn on the AsyncBindingOperations feature gate of the Service Catalog controller (chart value
+      asyncBindingOperationsEnabled=true). The service class must also be bindingRetrievable. The unbind then goes through by itself.
+    - That helps only while unbindStatus is Required. By default the controller gives up after 7 days.
+    - &deprovision-follows
+      when: related.instance.exists(i, has(i.metadata.deletionTimestamp))
+      text: ${related.instance} is being deleted too. However its last binding goes, it is then deprovisioned, so save its data first.
+    actions: [*abandon-binding]
+
+  - reason: UnbindFailing
+    deleting: true
+    condition: Ready
+    when: condition.reason in ['UnbindCallFailed', 'ErrorPollingLastOperation', 'ErrorEjectingServiceBinding']
+    since: condition.lastTransitionTime
+    summary: "${object} cannot be deleted: its unbind keeps failing."
+    advice:
+    - Mend what the message names. Service Catalog keeps trying, by default for 7 days.
+    - *deprovision-follows
+    actions:
+    # Any change of metadata requeues a binding, unless it is being polled.
+    - name: retry
+      when: "!object.?status.asyncOpInProgress.orValue(false)"
+      set:
+      - path: [metadata, annotations, unjam.io/retry]
+        value: "object.annotation('unjam.io/retry').matches('^[0-9]{1,9}$') ? string(int(object.annotation('unjam.io/retry')) + 1) : '1'"
+      consequences:
+      - when: related.instance.exists(i, has(i.metadata.deletionTimestamp))
+        text: If the unbind works and no other binding is left, ${related.instance} is deprovisioned, with its data.
+      - Service Catalog asks the broker to unbind now, ahead of its next attempt. If that works, the credentials are revoked.
+    - *abandon-binding
+
+  - reason: UnbindWaiting
+    deleting: true
+    condition: Ready
+    when: condition.reason == 'ErrorAsyncOperationInProgress' || condition.reason.startsWith('ReferencesNonexistent')
+    summary: "${object} cannot be deleted: its instance is busy, or its instance, class or broker is gone."
+    advice:
+    - Let the instance finish its operation, or restore what is missing. Service Catalog needs all three to unbind.
+    - *deprovision-follows
+    waitsFor: [instance]
+    actions: [*abandon-binding]
+
+  - reason: UnbindTooSlow
+    deleting: true
+    condition: Ready
+    when: condition.reason in ['Unbinding', 'UnbindingRequestInFlight'] || object.?status.asyncOpInProgress.orValue(false)
+    patience: 6h
+    summary: ${object} is still waiting for the broker to finish unbinding it.
+    advice:
+    - &ask-broker Ask the broker's owner about the operation, and check that the Service Catalog controller is running.
+    - *deprovision-follows
+    actions: [*abandon-binding]
+
+  - reason: UnbindStalled
+    deleting: true
+    condition: Ready
+    summary: ${object} is being deleted, but Service Catalog is not finishing the job.
+    advice:
+    - &check-controller Check that the Service Catalog controller is running, and read its log.
+    - *deprovision-follows
+    actions: [*abandon-binding]
+
+  - reason: OrphanMitigationTooSlow
+    condition: Ready
+    when: object.?status.orphanMitigationInProgress.orValue(false) && condition.reason != 'UnbindCallFailed'
+    patience: 6h
+    summary: &cleaning-up ${object} could not be created, and Service Catalog is still cleaning up after it at the broker.
+    advice: [*ask-broker]
+
+  - reason: BindFailed
+    condition: Failed
+    when: condition.status == 'True'
+    summary: ${object} has failed, and Service Catalog will not try to bind it again.
+    advice:
+    - A binding cannot be edited or retried. Mend what the message names, then delete the binding and create it again.
+    - when: "condition.message.contains('Status: 422') && !condition.message.contains('ConcurrencyError')"
+      text: >-
+        The broker binds only asynchronously. First turn on the controller's AsyncBindingOperations feature gate (chart value
+        asyncBindingOperationsEnabled=true), or the deletion hangs as well.
+
+  - reason: BindWaiting
+    condition: Ready
+    when: >-
+      condition.reason in ['ErrorInstanceNotReady', 'ErrorInstanceRefsUnresolved', 'ErrorAsyncOperationInProgress'] ||
+      condition.reason.startsWith('ReferencesNonexistent')
+    summary: "${object} cannot be bound: ServiceInstance ${object.?spec.instanceRef.name} is missing or not ready."
+    advice:
+    - Create or mend the instance, or its class or broker. The binding then goes on by itself.
+    waitsFor: [instance]
+
+  - reason: BindTooSlow
+    condition: Ready
+    when: condition.reason in ['Binding', 'BindingRequestInFlight', 'ServiceBindingNeedsOrphanMitigation']
+    patience: 6h
+    summary: ${object} is still waiting for the broker to bind it.
+    advice: [*ask-broker]
+
+  - reason: BindFailing
+    condition: Ready
+    when: &not-ready condition.status in ['False', 'Unknown']
+    summary: ${object} keeps failing to bind.
+    advice:
+    - &keeps-trying Mend what the message names. Service Catalog keeps trying, by default for 7 days.
+
+- name: service-catalog-instance
+  groups: [servicecatalog.k8s.io]
+  kinds: [ServiceInstance]
+  finalizer: kubernetes-incubator/service-catalog
+  externalID: ${object.?spec.externalID}
+  related:
+    bindings: {group: servicecatalog.k8s.io, kind: ServiceBinding, namedBy: "${object.?spec.instanceRef.name}"}
+  faults:
+  - reason: DeprovisionGivenUp
+    deleting: true
+    condition: Ready
+    when: object.?status.deprovisionStatus.orValue('') == 'Failed'
+    since: condition.lastTransitionTime
+    summary: ${object} cannot be deleted, and Service Catalog has stopped trying to deprovision it.
+    evidence: [*failed]
+    advice:
+    - Service Catalog has no way to retry once deprovisionStatus is Failed. Delete or keep the resource at the broker, then abandon the instance.
+    actions:
+    - &abandon-instance
+      name: abandon
+      consequences:
+      - The broker is not told. The database or bucket behind this instance, if it still exists, is orphaned with its data and its cost.
+      - when: size(related.bindings) > 0
+        text: ${related.bindings} can then no longer be unbound, only abandoned.
+
+  - reason: DeprovisionFailing
+    deleting: true
+    condition: Ready
+    when: >-
+      condition.reason in ['DeprovisionCallFailed', 'ErrorPollingLastOperation'] ||
+      condition.reason.startsWith('ReferencesNonexistent')
+    since: condition.lastTransitionTime
+    summary: "${object} cannot be deleted: its deprovision keeps failing."
+    advice:
+    - Mend what the message names. Service Catalog keeps trying, and when it succeeds the resource and its data are deleted.
+    actions: [*abandon-instance]
+
+  - reason: DeprovisionTooSlow
+    deleting: true
+    condition: Ready
+    when: condition.reason in ['Deprovisioning', 'DeprovisionRequestInFlight'] || object.?status.asyncOpInProgress.orValue(false)
+    patience: 6h
+    summary: ${object} is still waiting for the broker to finish deprovisioning it.
+    advice: [*ask-broker]
+    actions: [*abandon-instance]
+
+  # Any binding blocks, even a healthy one. The condition lags, so the bindings decide.
+  - reason: DeprovisionBlocked
+    deleting: true
+    condition: Ready
+    when: size(related.bindings) > 0
+    since: "condition.reason == 'DeprovisionBlockedByExistingCredentials' ? condition.lastTransitionTime : ''"
+    summary: ${object} cannot be deleted while it has bindings.
+    evidence:
+    - when: related.bindings.exists(b, !has(b.metadata.deletionTimestamp))
+      text: Nobody has deleted ${related.bindings.filter(b, !has(b.metadata.deletionTimestamp))}.
+    - when: related.bindings.exists(b, has(b.metadata.deletionTimestamp))
+      text: "Still being deleted: ${related.bindings.filter(b, has(b.metadata.deletionTimestamp))}."
+    advice:
+    - If the instance is meant to go, delete its bindings. The broker then deletes the database or bucket, with its data.
+    - If it was deleted by mistake, keep the bindings and save the data first. They are all that holds it back.
+    waitsFor: [bindings]
+
+  - reason: DeprovisionStalled
+    deleting: true
+    condition: Ready
+    summary: ${object} is being deleted, but Service Catalog is not finishing the job.
+    advice:
+    - *check-controller
+    - When the controller takes it up, the resource and its data are deleted.
+    actions: [*abandon-instance]
+
+  - reason: OrphanMitigationFailed
+    condition: Ready
+    when: object.?status.deprovisionStatus.orValue('') == 'Failed' || condition.reason == 'OrphanMitigationFailed'
+    summary: ${object} could not be created, and Service Catalog has given up cleaning up after it.
+    advice:
+    - Look for a half-made resource at the broker. Then delete the instance and abandon it, since Service Catalog will not finish its deletion.
+
+  - reason: OrphanMitigationTooSlow
+    condition: Ready
+    when: object.?status.orphanMitigationInProgress.orValue(false) && condition.reason != 'DeprovisionCallFailed'
+    patience: 6h
+    summary: *cleaning-up
+    advice: [*ask-broker]
+
+  - reason: ProvisionFailed
+    condition: Failed
+    when: condition.status == 'True'
+    summary: ${object} could not be created or updated, and Service Catalog will not try again by itself.
+    advice:
+    - Mend what the message names. Changing the instance's spec starts a new attempt, and so does retry.
+    actions:
+    - name: retry
+      set:
+      - path: [spec, updateRequests]
+        value: object.?spec.updateRequests.orValue(0) + 1
+      consequences:
+      - Service Catalog sends the instance's plan and current parameters to the broker again. That may create a billed resource, or restart one.
+
+  - reason: ProvisionWaiting
+    condition: Ready
+    when: condition.reason.startsWith('References') || condition.reason == 'ErrorAsyncOperationInProgress'
+    summary: "${object} cannot be created or updated: its class, plan or broker is missing or busy."
+    advice:
+    - Correct the class and plan that the instance names, or mend the broker that offers them.
+
+  - reason: ProvisionTooSlow
+    condition: Ready
+    when: >-
+      condition.reason in ['Provisioning', 'UpdatingInstance', 'ProvisionRequestInFlight', 'UpdateInstanceRequestInFlight',
+      'StartingInstanceOrphanMitigation', 'OrphanMitigationSuccessful']
+    patience: 6h
+    summary: ${object} is still waiting for the broker to create or update it.
+    advice: [*ask-broker]
+
+  - reason: ProvisionFailing
+    condition: Ready
+    when: *not-ready
+    summary: ${object} keeps failing to be created or updated.
+    advice: [*keeps-trying]
+
+- name: service-catalog-broker
+  groups: [servicecatalog.k8s.io]
+  kinds: [ClusterServiceBroker, ServiceBroker]
+  faults:
+  - reason: CatalogUnavailable
+    condition: Ready
+    when: *not-ready
+    summary: Service Catalog cannot load the catalog of ${object}.
+    evidence: [*failed]
+    advice:
+    - Check the broker's URL, its credentials and whether it is up.
+    actions:
+    - name: retry
+      set:
+      - path: [spec, relistRequests]
+        value: object.?spec.relistRequests.orValue(0) + 1
+      consequences:
+      - Service Catalog fetches the broker's catalog again, and updates its classes and plans to match.
