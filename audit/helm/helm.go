@@ -1,0 +1,117 @@
+// Package helm finds Helm releases that are stuck, and those whose live objects
+// have drifted from the manifest that Helm stored.
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/drift"
+	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/source"
+)
+
+// Options are the check's settings. A zero age reports at once.
+type Options struct {
+	// PendingAge is how long a release may be pending or uninstalling.
+	PendingAge time.Duration
+	// DriftAge is the quiet time after a release's last deploy.
+	DriftAge time.Duration
+	// IgnorePaths are never reported as drift. Each is written as findings show
+	// it, after an optional kind and name: "Deployment/web:.spec.replicas".
+	IgnorePaths []string
+}
+
+// New returns the check named "helm". It fails on a path that it cannot read.
+func New(opts Options) (audit.Check, error) {
+	ignored, err := drift.ParsePatterns(opts.IgnorePaths...)
+	if err != nil {
+		return nil, err
+	}
+	return &check{pendingAge: opts.PendingAge, driftAge: opts.DriftAge, ignored: ignored}, nil
+}
+
+type check struct {
+	pendingAge, driftAge time.Duration
+	ignored              []drift.Pattern
+}
+
+func (*check) Name() string { return "helm" }
+
+func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
+	e := &exam{check: c, src: in.Source, focused: in.Focus != nil, schemas: drift.Schemas{Fetch: in.Source.OpenAPI}}
+	var name string
+	if e.focused {
+		name = in.Focus.Name
+	}
+	releases := e.readReleases(ctx, name)
+	deployed := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool { return r.Info.Status != helmrecord.Deployed })
+	e.compareAll(ctx, deployed)
+	e.findReusedValues(ctx, deployed)
+	e.conclude(ctx, releases)
+	return e.result
+}
+
+// exam is one run of the check.
+type exam struct {
+	*check
+	src     *source.Source
+	focused bool
+	schemas drift.Schemas
+
+	mu     sync.Mutex
+	result audit.Result
+}
+
+// conclude judges each release, and drops the verdict on any that Helm has
+// touched since its record was read.
+func (e *exam) conclude(ctx context.Context, releases []*release) {
+	suspects := map[helmrecord.ID]audit.Suspect{}
+	var judged []helmrecord.Header
+	for _, r := range releases {
+		e.result.SetAside = append(e.result.SetAside, r.setAside()...)
+		if suspect, found := e.judge(r); found {
+			suspects[r.ID] = suspect
+			judged = append(judged, r.Header)
+		} else if e.focused && slices.ContainsFunc(r.objects, func(o *object) bool { return o.state == unread }) {
+			e.gap(r.ID, "some of its objects cannot be read")
+		}
+	}
+	if len(judged) == 0 {
+		return
+	}
+	changed, err := helmrecord.Changed(ctx, e.src, judged)
+	e.recordsUnread(err)
+	for _, h := range judged {
+		if !changed[h.ID] {
+			e.result.Suspects = append(e.result.Suspects, suspects[h.ID])
+		} else if err == nil {
+			e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: h.Ref(), Why: "Helm changed the release during the audit"})
+		}
+	}
+}
+
+// gap records that a release could not be judged. An empty field of id means all.
+func (e *exam) gap(id helmrecord.ID, why string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	kind := id.Ref().GroupKind()
+	e.result.Gaps = append(e.result.Gaps, audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: id.Namespace, Name: id.Name, Why: why})
+}
+
+func (e *exam) recordsUnread(err error) {
+	for _, failure := range source.Failures(err) {
+		e.gap(helmrecord.ID{Namespace: failure.Namespace}, fmt.Sprintf("records in %ss: %s", failure.Kind, failure.Why()))
+	}
+}
+
+func (e *exam) unread(errs ...error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.result.Unread(errors.Join(errs...))
+}

@@ -1,0 +1,129 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/drift"
+	"github.com/unjam/unjam/internal/source"
+)
+
+const ignorePathsKey = "unjam.io/ignore-paths"
+
+// annotation reads one annotation even if a chart left another one null, which
+// makes GetAnnotations return none.
+func annotation(object *unstructured.Unstructured, key string) string {
+	value, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", key)
+	return value
+}
+
+// optedOut says how an object asks to be left alone, or nothing.
+func optedOut(object *unstructured.Unstructured) string {
+	switch {
+	case audit.OptedOut(object):
+		return "opted out with unjam.io/ignore"
+	case strings.EqualFold(annotation(object, drift.FluxOptOut), "disabled"), strings.EqualFold(object.GetLabels()[drift.FluxOptOut], "disabled"):
+		return "opted out with " + drift.FluxOptOut
+	}
+	return ""
+}
+
+// ignoreRules are the opt-outs that apply to one object.
+type ignoreRules struct {
+	object audit.Ref
+	// whole, if set, says why nothing about the object is reported.
+	whole string
+	lists []patternList
+}
+
+type patternList struct {
+	from     string
+	patterns []drift.Pattern
+}
+
+// excuse says why a path is ignored, or nothing. No path means the whole object.
+func (r *ignoreRules) excuse(path drift.Path) string {
+	for _, list := range r.lists {
+		if slices.ContainsFunc(list.patterns, func(p drift.Pattern) bool { return p.Covers(r.object.Kind, r.object.Name, path) }) {
+			return "ignored by " + list.from
+		}
+	}
+	return r.whole
+}
+
+// ignoreRules reads the opt-outs of an object that differs, from each of its copies.
+func (e *exam) ignoreRules(ctx context.Context, o *object, copies ...*unstructured.Unstructured) (*ignoreRules, error) {
+	rules := &ignoreRules{object: o.Ref, lists: []patternList{{"unjam's settings", e.ignored}}}
+	for _, object := range copies {
+		patterns, err := drift.ParsePatterns(annotation(object, ignorePathsKey))
+		if err != nil {
+			why := fmt.Errorf("its annotation %s: %s", ignorePathsKey, strings.ReplaceAll(err.Error(), "\n", "; "))
+			return nil, &source.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: why}
+		}
+		rules.lists = append(rules.lists, patternList{ignorePathsKey, patterns})
+	}
+	if o.Namespace != "" && o.Namespace != o.release.Namespace {
+		namespace, err := e.namespace(ctx, o.Namespace)
+		e.unread(err)
+		if namespace != nil && audit.OptedOut(namespace) {
+			rules.whole = "its namespace opted out with unjam.io/ignore"
+		}
+	}
+	if o.release.flux != nil {
+		e.unread(e.addFluxRules(ctx, rules, *o.release.flux, copies[0]))
+	}
+	return rules, nil
+}
+
+// namespace returns nil if there is no such namespace.
+func (e *exam) namespace(ctx context.Context, name string) (*source.Metadata, error) {
+	query := source.Query{Kind: schema.GroupKind{Kind: "Namespace"}}
+	if len(e.src.Namespaces()) > 0 {
+		query.Name = name
+	}
+	namespaces, err := source.Shared[source.Metadata](ctx, e.src, query)
+	if i := slices.IndexFunc(namespaces, func(n *source.Metadata) bool { return n.Name == name }); i >= 0 {
+		return namespaces[i], nil
+	}
+	return nil, err
+}
+
+// near is a query for the context of something in that namespace: one list for
+// the whole cluster, or one per namespace in a narrower audit.
+func (e *exam) near(kind schema.GroupKind, namespace string) source.Query {
+	if len(e.src.Namespaces()) == 0 {
+		return source.Query{Kind: kind}
+	}
+	return source.Query{Kind: kind, Namespace: namespace}
+}
+
+type autoscaler struct {
+	Metadata objectName `json:"metadata"`
+	Spec     struct {
+		Target autoscalingv1.CrossVersionObjectReference `json:"scaleTargetRef"`
+	} `json:"spec"`
+}
+
+type objectName struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// autoscaled names the autoscaler that decides the object's replicas, or nothing.
+func (e *exam) autoscaled(ctx context.Context, o *object) (string, error) {
+	kind := schema.GroupKind{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"}
+	autoscalers, err := source.Shared[autoscaler](ctx, e.src, e.near(kind, o.Namespace))
+	for _, a := range autoscalers {
+		if a.Metadata.Namespace == o.Namespace && a.Spec.Target.Kind == o.Kind && a.Spec.Target.Name == o.Name {
+			return kind.Kind + " " + a.Metadata.Name + " decides the replicas", nil
+		}
+	}
+	return "", err
+}

@@ -1,0 +1,78 @@
+package helm
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/text"
+)
+
+const (
+	reasonPending      = "HelmPending"
+	reasonUninstalling = "HelmUninstalling"
+	reasonFailed       = "HelmFailed"
+	reasonDrift        = "HelmDrift"
+	reasonRemovedAPI   = "HelmRemovedAPI"
+	reasonReusedValues = "HelmReusedValues"
+)
+
+// judge gives the one verdict on a release. It does no I/O.
+func (c *check) judge(r *release) (audit.Suspect, bool) {
+	suspect := audit.Suspect{Threshold: c.driftAge, OptedOut: r.OptedOut}
+	switch status := r.Info.Status; {
+	case status.Pending():
+		suspect.Finding, suspect.Threshold = pending(r), c.pendingAge
+	case status == helmrecord.Uninstalling:
+		suspect.Finding, suspect.Threshold = uninstalling(r), c.pendingAge
+	case status == helmrecord.Failed:
+		suspect.Finding = failed(r)
+	case status == helmrecord.Deployed:
+		suspect.Finding = combine(drifted(r), removedAPI(r), reusedValues(r))
+		// The quiet time runs from the deploy, whenever the drift began.
+		suspect.Threshold = max(0, c.driftAge-suspect.Since.Sub(r.Info.LastDeployed.Time))
+	}
+	suspect.Object = r.Ref()
+	suspect.Instance = fmt.Sprintf("%s/%d/%s", r.UID, r.Revision, r.Info.Status)
+	return suspect, suspect.Reason != ""
+}
+
+// combine lets the worst of a release's faults speak, and the others add to it.
+func combine(faults ...audit.Finding) audit.Finding {
+	slices.SortStableFunc(faults, func(a, b audit.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
+	all := faults[0]
+	for _, fault := range faults[1:] {
+		if fault.Reason == "" {
+			continue
+		}
+		all.Evidence = slices.Concat(all.Evidence, []string{fault.Summary}, fault.Evidence)
+		all.Changes, all.Actions = append(all.Changes, fault.Changes...), append(all.Actions, fault.Actions...)
+		for _, advice := range fault.Advice {
+			if !slices.Contains(all.Advice, advice) {
+				all.Advice = append(all.Advice, advice)
+			}
+		}
+	}
+	return all
+}
+
+// helm words a command on the release.
+func (r *release) helm(verb string, args ...string) string {
+	command := text.Command(slices.Concat([]string{"helm", verb, r.Name}, args, []string{"-n", r.Namespace})...)
+	if r.Driver == helmrecord.ConfigMaps {
+		return "HELM_DRIVER=configmap " + command
+	}
+	return command
+}
+
+func (r *release) traceAdvice() string {
+	return "To see which of your values are live: " + text.Command("unjam", "trace", r.Name, "-n", r.Namespace)
+}
+
+// describe names the revision, as in "Revision 3 (chart web 1.2.0)".
+func (r *release) describe() string {
+	chart := r.Chart.Metadata
+	return fmt.Sprintf("Revision %s (chart %s %s)", strconv.Itoa(r.Revision), text.Clip(chart.Name, 80), text.Clip(chart.Version, 80))
+}

@@ -1,0 +1,121 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unjam/unjam/internal/drift"
+	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/source"
+)
+
+const (
+	parallelLists = 4
+	// maxByName is how many objects of a kind a re-check asks for one by one.
+	maxByName = 8
+)
+
+// batch is the declared objects that one list can find.
+type batch struct {
+	kind schema.GroupVersionKind
+	// namespace is empty for all.
+	namespace string
+}
+
+// wanted holds the objects not yet seen. Two releases may declare the same one.
+type wanted map[types.NamespacedName][]*object
+
+// compareAll lists each declared kind and judges the objects as they stream by.
+func (e *exam) compareAll(ctx context.Context, releases []*release) {
+	if len(releases) == 0 {
+		return
+	}
+	// A source without schemas, such as a set of files, cannot show absence either.
+	if err := e.schemas.Available(ctx, corev1.SchemeGroupVersion); err != nil {
+		e.gap(helmrecord.ID{}, "drift was not checked: "+source.Failures(err)[0].Why())
+		for _, r := range releases {
+			r.objects, r.unserved = nil, nil
+		}
+		return
+	}
+	var lists errgroup.Group
+	lists.SetLimit(parallelLists)
+	for b, objects := range e.batches(releases) {
+		lists.Go(func() error {
+			e.compareBatch(ctx, b, objects)
+			return nil
+		})
+	}
+	_ = lists.Wait() // Failures are gaps.
+}
+
+func (e *exam) batches(releases []*release) map[batch]wanted {
+	batches := map[batch]wanted{}
+	for _, r := range releases {
+		for _, o := range r.objects {
+			if o.resource.Empty() {
+				continue
+			}
+			b := batch{kind: o.resource.GroupVersionKind}
+			if len(e.src.Namespaces()) > 0 {
+				b.namespace = o.Namespace
+			}
+			if batches[b] == nil {
+				batches[b] = wanted{}
+			}
+			name := types.NamespacedName{Namespace: o.Namespace, Name: o.Name}
+			batches[b][name] = append(batches[b][name], o)
+		}
+	}
+	return batches
+}
+
+func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
+	for _, query := range e.queries(b, unseen) {
+		if len(unseen) == 0 {
+			return
+		}
+		err := source.Each(ctx, e.src, query, func(live *unstructured.Unstructured) {
+			name := types.NamespacedName{Namespace: live.GetNamespace(), Name: live.GetName()}
+			for _, o := range unseen[name] {
+				e.compare(ctx, o, live)
+			}
+			delete(unseen, name)
+		})
+		if err != nil {
+			e.unread(err)
+			return
+		}
+	}
+	for _, o := range slices.Concat(slices.Collect(maps.Values(unseen))...) {
+		e.missing(ctx, o)
+	}
+}
+
+// queries are tried in turn until every object has been seen. What lacks Helm's
+// label is mostly not Helm's, so it is listed only to prove an absence.
+func (e *exam) queries(b batch, objects wanted) []source.Query {
+	base := source.Query{Kind: b.kind.GroupKind(), Version: b.kind.Version, Namespace: b.namespace}
+	if e.focused && len(objects) <= maxByName {
+		var queries []source.Query
+		for name := range objects {
+			base.Name = name.Name
+			queries = append(queries, base)
+		}
+		return queries
+	}
+	labelled, rest := base, base
+	labelled.Labels, rest.Labels = drift.ManagedByHelm, drift.NotManagedByHelm
+	if b.kind.Group == "" && (b.kind.Kind == string(helmrecord.Secrets) || b.kind.Kind == string(helmrecord.ConfigMaps)) {
+		rest.Labels = fmt.Sprintf("%s,%s", rest.Labels, helmrecord.NotARecord)
+	}
+	return []source.Query{labelled, rest}
+}

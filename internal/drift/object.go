@@ -1,0 +1,190 @@
+// Package drift compares an object of a Helm manifest with the live one, by the
+// server's schema and by field ownership, and builds the patch that undoes a
+// difference. It does no I/O of its own.
+package drift
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+)
+
+const (
+	releaseNameKey      = "meta.helm.sh/release-name"
+	releaseNamespaceKey = "meta.helm.sh/release-namespace"
+	managedByKey        = "app.kubernetes.io/managed-by"
+
+	// ManagedByHelm selects the objects that carry Helm's label.
+	ManagedByHelm = managedByKey + "=Helm"
+	// NotManagedByHelm selects the rest.
+	NotManagedByHelm = managedByKey + "!=Helm"
+)
+
+var secretKind = schema.GroupKind{Kind: "Secret"}
+
+// Release is what a comparison needs to know of the release.
+type Release struct {
+	Name, Namespace string
+	// Writer is the field manager that wrote the release's record.
+	Writer string
+	// ServerSide says that Helm applied the release server-side, as Helm 4 does.
+	ServerSide bool
+}
+
+// Stamp adds the label and annotations that Helm puts on all that it writes.
+func (r Release) Stamp(object *unstructured.Unstructured) {
+	metadata := child(object.Object, "metadata")
+	child(metadata, "labels")[managedByKey] = "Helm"
+	child(metadata, "annotations")[releaseNameKey] = r.Name
+	child(metadata, "annotations")[releaseNamespaceKey] = r.Namespace
+}
+
+// ClaimedBy returns the release that the object's annotations name, if any.
+func ClaimedBy(object *unstructured.Unstructured) (namespace, name string) {
+	annotations := asMap(asMap(object.Object["metadata"])["annotations"])
+	return asString(annotations[releaseNamespaceKey]), asString(annotations[releaseNameKey])
+}
+
+func child(parent map[string]any, name string) map[string]any {
+	if asMap(parent[name]) == nil {
+		parent[name] = map[string]any{}
+	}
+	return asMap(parent[name])
+}
+
+// Cause says how a difference came about, as far as ownership tells.
+type Cause int
+
+const (
+	// Lost is a declared part that is gone. Putting it back overwrites nothing.
+	Lost Cause = iota
+	// Mismerged is what Helm's merge got wrong in a list that repeats its merge key.
+	Mismerged
+	// Edited is what someone else changed or added, or removed to make room.
+	Edited
+	// LeftBehind is an item that Helm wrote once and the manifest no longer has.
+	LeftBehind
+)
+
+// Difference is one way in which a live object departs from its manifest.
+type Difference struct {
+	Path  Path
+	Type  audit.ChangeType
+	Cause Cause
+	// Manager wrote the live value. Its name is empty where that is not known.
+	Manager Manager
+	// Excuse, if set, says why this is not drift.
+	Excuse string
+	// Obstacle, if set, says why no write can undo it.
+	Obstacle string
+	// Pruned says that the kind has no such field, so it never was live.
+	Pruned bool
+	// Conflicts says that Helm's next server-side apply will be refused over it.
+	Conflicts bool
+
+	want, live any
+	// siblings are the declared items of the list that a missing item belongs in.
+	siblings []step
+	// additive says that all that was declared is intact, or was only a blank.
+	additive bool
+}
+
+// Pair is an object as declared and as it is live.
+type Pair struct {
+	kind   schema.GroupVersionKind
+	name   string
+	want   map[string]any
+	live   map[string]any
+	owners owners
+	// stringData holds the Secret keys that were declared in plain text.
+	stringData map[string]any
+	serverSide bool
+}
+
+// Pair prepares a comparison. It changes neither object.
+func (r Release) Pair(want, live *unstructured.Unstructured) *Pair {
+	p := &Pair{
+		kind: want.GroupVersionKind(), name: live.GetName(), serverSide: r.ServerSide,
+		want: withoutServerFields(want.Object), live: withoutServerFields(live.Object), owners: readOwners(live.Object, r.Writer),
+	}
+	if p.kind.GroupKind() == secretKind {
+		p.foldStringData()
+	}
+	return p
+}
+
+// HelmManager returns the name under which Helm last wrote the object, if it did.
+func (p *Pair) HelmManager() string { return p.owners.helmName() }
+
+// withoutServerFields leaves out what belongs to the server.
+func withoutServerFields(object map[string]any) map[string]any {
+	object = maps.Clone(object)
+	metadata := map[string]any{}
+	for _, name := range []string{"labels", "annotations"} {
+		if value := asMap(object["metadata"])[name]; value != nil {
+			metadata[name] = value
+		}
+	}
+	object["metadata"] = metadata
+	delete(object, "status")
+	return object
+}
+
+func (p *Pair) foldStringData() {
+	p.stringData = asMap(p.want["stringData"])
+	delete(p.want, "stringData")
+	if len(p.stringData) == 0 {
+		return
+	}
+	data := map[string]any{}
+	maps.Copy(data, asMap(p.want["data"]))
+	for key, value := range p.stringData {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(asString(value)))
+	}
+	p.want["data"] = data
+}
+
+// Untouched reports whether the pair is so plainly equal that Compare, and so
+// the schema, is not needed.
+func (p *Pair) Untouched() bool {
+	return len(p.owners) > 0 && !slices.ContainsFunc(p.owners, func(m *Manager) bool { return !m.isHelm }) && plainlyHolds(p.want, p.live)
+}
+
+func plainlyHolds(want, live any) bool {
+	switch want := want.(type) {
+	case nil:
+		return !holdsItems(live)
+	case []any:
+		return slices.EqualFunc(want, asList(live), plainlyHolds)
+	case map[string]any:
+		fields, isMap := live.(map[string]any)
+		for name, value := range want {
+			if !plainlyHolds(value, fields[name]) {
+				return false
+			}
+		}
+		for name, value := range fields {
+			if _, declared := want[name]; !declared && holdsItems(value) {
+				return false
+			}
+		}
+		return isMap
+	}
+	return want == live
+}
+
+// holdsItems reports whether there is a list of objects in the value, which the
+// server's defaults would not explain.
+func holdsItems(value any) bool {
+	for _, field := range asMap(value) {
+		if holdsItems(field) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(asList(value), func(item any) bool { return asMap(item) != nil })
+}

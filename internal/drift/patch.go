@@ -1,0 +1,94 @@
+package drift
+
+import (
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/jsonpatch"
+)
+
+// Undo returns the JSON patch that undoes these differences and no others. It
+// addresses items by index, so it holds only for this version of the live object.
+func (p *Pair) Undo(differences []Difference) []byte {
+	var edit editor
+	var object any = runtime.DeepCopyJSON(p.live)
+	for _, d := range differences {
+		object = edit.undo(object, nil, d.Path, d)
+	}
+	return jsonpatch.Encode(edit.ops...)
+}
+
+// editor changes a copy of the object as it writes each operation, so that the
+// next one sees the indexes that the server will.
+type editor struct {
+	ops []jsonpatch.Op
+}
+
+// undo returns the container, which is at pointer, with the difference undone.
+func (e *editor) undo(container any, pointer []string, rest Path, d Difference) any {
+	if rest[0].isItem() {
+		return e.undoInList(asList(container), pointer, rest, d)
+	}
+	fields, name := asMap(container), rest[0].field
+	pointer = append(slices.Clip(pointer), name)
+	switch {
+	case len(rest) > 1:
+		if fields[name] == nil {
+			fields[name] = emptyFor(rest[1])
+			e.ops = append(e.ops, jsonpatch.Add(fields[name], pointer...))
+		}
+		fields[name] = e.undo(fields[name], pointer, rest[1:], d)
+	case d.Type == audit.Added:
+		delete(fields, name)
+		e.ops = append(e.ops, jsonpatch.Remove(pointer...))
+	default:
+		fields[name] = d.want
+		e.ops = append(e.ops, jsonpatch.Add(d.want, pointer...))
+	}
+	return fields
+}
+
+func emptyFor(next step) any {
+	if next.isItem() {
+		return []any{}
+	}
+	return map[string]any{}
+}
+
+func (e *editor) undoInList(items []any, pointer []string, rest Path, d Difference) []any {
+	at := func(i int) []string { return append(slices.Clip(pointer), strconv.Itoa(i)) }
+	index := indexItems(rest[0].list, items)
+	switch i := index.last[rest[0].id]; {
+	case len(rest) > 1:
+		items[i] = e.undo(items[i], at(i), rest[1:], d)
+	case d.Type == audit.Added:
+		for i, s := range slices.Backward(index.steps) {
+			if s.id == rest[0].id {
+				items = slices.Delete(items, i, i+1)
+				e.ops = append(e.ops, jsonpatch.Remove(at(i)...))
+			}
+		}
+	case d.Type == audit.Changed:
+		items[i] = d.want
+		e.ops = append(e.ops, jsonpatch.Replace(d.want, at(i)...))
+	default:
+		i = index.after(d.siblings[:rest[0].index])
+		items = slices.Insert(items, i, d.want)
+		e.ops = append(e.ops, jsonpatch.Add(d.want, at(i)...))
+	}
+	return items
+}
+
+// after returns the place behind the last of these items that is present. Order
+// matters to init containers, and to variables that refer to each other.
+func (index itemIndex) after(earlier []step) int {
+	for _, s := range slices.Backward(earlier) {
+		if i, present := index.last[s.id]; present {
+			return i + 1
+		}
+	}
+	return 0
+}

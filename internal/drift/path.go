@@ -1,0 +1,154 @@
+package drift
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Path leads from the root of an object to one of its parts.
+type Path []step
+
+// step is a field of a map, or an item of an associative list.
+type step struct {
+	field string
+
+	// list is the schema of the list that the item is in, and nil for a field.
+	list *Schema
+	// id identifies the item, spelled as in managedFields.
+	id string
+	// key is a map of the item's key fields, or the item itself in a set.
+	key any
+	// index is the item's place in the manifest or, if it is not there, live.
+	index int
+}
+
+func itemStep(list *Schema, item any, index int) step {
+	fields, isMap := item.(map[string]any)
+	if !isMap || len(list.keys()) == 0 {
+		return step{list: list, id: "v:" + compact(item), key: item, index: index}
+	}
+	key := map[string]any{}
+	for _, name := range list.keys() {
+		if value := fields[name]; !isZero(value) {
+			key[name] = value
+		} else if property := list.Items.field(name); property != nil && property.Default != nil {
+			key[name] = property.Default
+		} else if value != nil {
+			key[name] = value
+		}
+	}
+	return step{list: list, id: "k:" + compact(key), key: key, index: index}
+}
+
+func (s step) isItem() bool { return s.list != nil }
+
+// keyField returns one of the item's key fields, or nil.
+func (s step) keyField(name string) any { return asMap(s.key)[name] }
+
+func (s step) managedName() string {
+	if s.isItem() {
+		return s.id
+	}
+	return "f:" + s.field
+}
+
+var (
+	plainField = regexp.MustCompile(`^[\w-]+$`)
+	plainValue = regexp.MustCompile(`^[^\s,=\[\]"*]+$`)
+)
+
+func (s step) String() string {
+	if !s.isItem() {
+		return FieldName(s.field)
+	}
+	key, isMap := s.key.(map[string]any)
+	if !isMap {
+		return "[=" + keyValue(s.key) + "]"
+	}
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(key)) {
+		pairs = append(pairs, name+"="+keyValue(key[name]))
+	}
+	return "[" + strings.Join(pairs, ",") + "]"
+}
+
+// FieldName spells one field of a path: .name, or ["a.name"] where that would mislead.
+func FieldName(name string) string {
+	if plainField.MatchString(name) {
+		return "." + name
+	}
+	return "[" + strconv.Quote(name) + "]"
+}
+
+func keyValue(value any) string {
+	word := fmt.Sprint(value)
+	switch {
+	case holdsCredential(word):
+		return hidden
+	case plainValue.MatchString(word):
+		return word
+	}
+	return strconv.Quote(word)
+}
+
+// String gives the form that findings show, such as .spec.ports[port=443,protocol=UDP].
+func (p Path) String() string {
+	var out strings.Builder
+	for _, s := range p {
+		out.WriteString(s.String())
+	}
+	return out.String()
+}
+
+// Under reports whether the path starts with these fields.
+func (p Path) Under(fields ...string) bool {
+	return len(p) >= len(fields) && slices.EqualFunc(p[:len(fields)], fields, func(s step, name string) bool { return s.field == name })
+}
+
+// Overlaps reports whether one path leads to or into the other.
+func (p Path) Overlaps(other Path) bool {
+	shared := min(len(p), len(other))
+	return slices.EqualFunc(p[:shared], other[:shared], func(a, b step) bool { return a.field == b.field && a.id == b.id })
+}
+
+// back returns the nth step from the end, or a zero step if the path is too short.
+func (p Path) back(n int) step {
+	if n >= len(p) {
+		return step{}
+	}
+	return p[len(p)-1-n]
+}
+
+func (p Path) through(field string) bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.field == field })
+}
+
+// inMetadata reports whether the path names a label or annotation, of the object
+// or of a template in it.
+func (p Path) inMetadata() bool { return p.back(2).field == "metadata" }
+
+// compact never fails, since all values here were decoded from JSON.
+func compact(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}
+
+func asMap(value any) map[string]any {
+	fields, _ := value.(map[string]any)
+	return fields
+}
+
+func asList(value any) []any {
+	items, _ := value.([]any)
+	return items
+}
+
+func asString(value any) string {
+	word, _ := value.(string)
+	return word
+}

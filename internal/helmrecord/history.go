@@ -1,0 +1,154 @@
+package helmrecord
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/source"
+)
+
+// Driver is the kind of object that records are kept in.
+type Driver string
+
+// Helm's storage drivers, but for SQL.
+const (
+	Secrets    Driver = "Secret"
+	ConfigMaps Driver = "ConfigMap"
+)
+
+// Resource returns the plural name of the driver's kind.
+func (d Driver) Resource() string { return strings.ToLower(string(d)) + "s" }
+
+const (
+	ownedByHelm = "owner=helm"
+	// NotARecord selects the Secrets and ConfigMaps that are something else.
+	NotARecord = "owner!=helm"
+)
+
+// ID names a release by the namespace of its records.
+type ID struct {
+	Namespace, Name string
+}
+
+// Ref returns the object that findings about the release are on.
+func (id ID) Ref() audit.Ref {
+	return audit.Ref{APIVersion: "helm.sh/v3", Kind: "Release", Namespace: id.Namespace, Name: id.Name}
+}
+
+// Header is what a record's metadata says.
+type Header struct {
+	ID
+	Revision int
+	Driver   Driver
+	// Label is the status by the record's label, which anyone can change alone.
+	Label           Status
+	UID             types.UID
+	ResourceVersion string
+	Created         time.Time
+	// Writer is the field manager that wrote the record's content.
+	Writer   string
+	OptedOut bool
+}
+
+// Object returns the Secret or ConfigMap that holds the record.
+func (h Header) Object() audit.Ref {
+	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver), Namespace: h.Namespace, Name: "sh.helm.release.v1." + h.Name + ".v" + strconv.Itoa(h.Revision)}
+}
+
+// readHeader returns false for what only carries a record's labels, such as a
+// copy made as a backup.
+func readHeader(driver Driver, meta *metav1.ObjectMeta) (Header, bool) {
+	revision, _ := strconv.Atoi(meta.Labels["version"])
+	h := Header{
+		ID: ID{meta.Namespace, meta.Labels["name"]}, Revision: revision, Driver: driver, Label: Status(meta.Labels["status"]),
+		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Created: meta.CreationTimestamp.Time, OptedOut: audit.OptedOut(meta),
+	}
+	for _, entry := range meta.ManagedFields {
+		if entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:release"`) {
+			h.Writer = entry.Manager
+		}
+	}
+	return h, h.Object().Name == meta.Name
+}
+
+// History is a release's records, the newest first.
+type History []Header
+
+// Histories lists the records' metadata in the source's namespaces, for one
+// release's name or, if that is empty, for all. Beside an error it returns what
+// could be read.
+func Histories(ctx context.Context, src *source.Source, name string) (map[ID]History, error) {
+	if name == "" {
+		return histories(ctx, src, ownedByHelm)
+	}
+	if len(validation.IsValidLabelValue(name)) > 0 {
+		return nil, nil
+	}
+	return histories(ctx, src, ownedByHelm+",name="+name)
+}
+
+// Changed returns the releases whose newest record is no longer the given one.
+func Changed(ctx context.Context, src *source.Source, newest []Header) (map[ID]bool, error) {
+	labels := ownedByHelm + ",status!=" + string(Superseded)
+	if len(newest) == 1 {
+		labels += ",name=" + newest[0].Name
+	}
+	now, err := histories(ctx, src, labels, driversOf(newest)...)
+	changed := map[ID]bool{}
+	for _, h := range newest {
+		history := now[h.ID]
+		changed[h.ID] = len(history) == 0 && h.Label != Superseded || len(history) > 0 && history[0].Revision >= h.Revision && history[0].ResourceVersion != h.ResourceVersion
+	}
+	return changed, err
+}
+
+func driversOf(headers []Header) []Driver {
+	used := map[Driver]bool{}
+	for _, h := range headers {
+		used[h.Driver] = true
+	}
+	return slices.Sorted(maps.Keys(used))
+}
+
+func histories(ctx context.Context, src *source.Source, labels string, drivers ...Driver) (map[ID]History, error) {
+	if len(drivers) == 0 {
+		drivers = []Driver{Secrets, ConfigMaps}
+	}
+	all := map[ID]History{}
+	var failures []error
+	for _, driver := range drivers {
+		found := map[ID]History{}
+		err := source.Each(ctx, src, source.Query{Kind: schema.GroupKind{Kind: string(driver)}, Labels: labels}, func(object *source.Metadata) {
+			if h, isRecord := readHeader(driver, &object.ObjectMeta); isRecord {
+				found[h.ID] = append(found[h.ID], h)
+			}
+		})
+		failures = append(failures, err)
+		for id, history := range found {
+			slices.SortFunc(history, func(a, b Header) int { return cmp.Compare(b.Revision, a.Revision) })
+			// After a change of driver, the records left in the old one are stale.
+			if other := all[id]; !cutShort(err, id) && (other == nil || history[0].Created.After(other[0].Created)) {
+				all[id] = history
+			}
+		}
+	}
+	return all, errors.Join(failures...)
+}
+
+// cutShort reports whether a list failed part of the way through the release's
+// namespace, so that its newest record may not have been seen.
+func cutShort(err error, id ID) bool {
+	return slices.ContainsFunc(source.Failures(err), func(f *source.Failure) bool { return f.Namespace == "" || f.Namespace == id.Namespace })
+}

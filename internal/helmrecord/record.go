@@ -1,0 +1,165 @@
+// Package helmrecord reads the records in which Helm 3 and Helm 4 keep a release,
+// one per revision, in Secrets or ConfigMaps. No error of it quotes their content.
+package helmrecord
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+// MaxUnpacked is the largest record that is read, in bytes of JSON.
+const MaxUnpacked = 32 << 20
+
+// Status is the state of one revision.
+type Status string
+
+// The states that Helm gives a revision.
+const (
+	Deployed        Status = "deployed"
+	Superseded      Status = "superseded"
+	Failed          Status = "failed"
+	PendingInstall  Status = "pending-install"
+	PendingUpgrade  Status = "pending-upgrade"
+	PendingRollback Status = "pending-rollback"
+	Uninstalling    Status = "uninstalling"
+	Uninstalled     Status = "uninstalled"
+)
+
+// Pending reports whether the status makes Helm refuse the next upgrade.
+func (s Status) Pending() bool {
+	return s == PendingInstall || s == PendingUpgrade || s == PendingRollback
+}
+
+// Record is one revision of a release.
+type Record struct {
+	Header `json:"-"`
+	// TargetNamespace is where objects go unless they name a namespace. Flux can
+	// keep the record elsewhere.
+	TargetNamespace string          `json:"namespace"`
+	Info            Info            `json:"info"`
+	Chart           Chart           `json:"chart"`
+	Config          json.RawMessage `json:"config"`
+	Manifest        string          `json:"manifest"`
+	ApplyMethod     string          `json:"apply_method"`
+
+	// JSON is the whole record, unpacked.
+	JSON []byte `json:"-"`
+}
+
+// Info is what Helm knows of a revision. Helm trusts this status, not the label.
+type Info struct {
+	Status       Status `json:"status"`
+	Description  string `json:"description"`
+	LastDeployed Time   `json:"last_deployed"`
+	Deleted      Time   `json:"deleted"`
+}
+
+// Chart is the part of a stored chart that an audit looks at.
+type Chart struct {
+	Metadata struct {
+		Name         string `json:"name"`
+		Version      string `json:"version"`
+		Dependencies []struct {
+			Name  string `json:"name"`
+			Alias string `json:"alias"`
+		} `json:"dependencies"`
+	} `json:"metadata"`
+	Values json.RawMessage `json:"values"`
+}
+
+// Time is a moment in a record, where Helm 3 writes "" for none.
+type Time struct{ time.Time }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	if string(data) == `""` {
+		return nil
+	}
+	return t.Time.UnmarshalJSON(data)
+}
+
+// ServerSide reports whether Helm applied the revision server-side.
+func (r *Record) ServerSide() bool { return r.ApplyMethod == "ssa" }
+
+var (
+	errNotBase64 = errors.New("it is not base64")
+	errNotGzip   = errors.New("its compressed data is damaged")
+	errTooLarge  = fmt.Errorf("it unpacks to more than %d MiB", MaxUnpacked>>20)
+	errNotJSON   = errors.New("it is not a release in JSON")
+
+	gzipMagic = []byte{0x1f, 0x8b, 0x08}
+)
+
+// Decode reads the text that Helm stores under the key "release".
+func Decode(header Header, stored []byte) (*Record, error) {
+	unpacked, err := unpack(stored)
+	if err != nil {
+		return nil, err
+	}
+	record := &Record{Header: header, JSON: unpacked}
+	if json.Unmarshal(unpacked, record) != nil || record.Info.Status == "" {
+		return nil, errNotJSON
+	}
+	if record.TargetNamespace == "" {
+		record.TargetNamespace = header.Namespace
+	}
+	if record.Info.LastDeployed.IsZero() {
+		record.Info.LastDeployed.Time = header.Created
+	}
+	return record, nil
+}
+
+func unpack(stored []byte) ([]byte, error) {
+	packed, err := base64.StdEncoding.AppendDecode(nil, stored)
+	if err != nil {
+		return nil, errNotBase64
+	}
+	// Helm also reads records that are not compressed.
+	if !bytes.HasPrefix(packed, gzipMagic) {
+		return packed, nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, errNotGzip
+	}
+	unpacked, err := io.ReadAll(io.LimitReader(reader, MaxUnpacked+1))
+	switch {
+	case err != nil:
+		return nil, errNotGzip
+	case len(unpacked) > MaxUnpacked:
+		return nil, errTooLarge
+	}
+	return unpacked, nil
+}
+
+// pack is the reverse of unpack.
+func pack(unpacked []byte) ([]byte, error) {
+	var packed bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // The level is valid.
+	_, err := writer.Write(unpacked)
+	err = errors.Join(err, writer.Close())
+	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
+}
+
+// Templates decodes the source of the chart's own templates.
+func (r *Record) Templates() [][]byte {
+	var stored struct {
+		Chart struct {
+			Templates []struct {
+				Data []byte `json:"data"`
+			} `json:"templates"`
+		} `json:"chart"`
+	}
+	_ = json.Unmarshal(r.JSON, &stored) // Whatever does decode is of use.
+	var sources [][]byte
+	for _, template := range stored.Chart.Templates {
+		sources = append(sources, template.Data)
+	}
+	return sources
+}

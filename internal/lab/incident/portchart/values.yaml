@@ -1,0 +1,3 @@
+image: registry.example/proxy:1.0
+http3:
+  enabled: false
