@@ -41,7 +41,8 @@ type Suspect struct {
 	Threshold time.Duration
 	// OptedOut says that the object asks to be ignored. Run looks at its namespace.
 	OptedOut bool
-	// Generic yields to another check's suspect on the same object.
+	// Generic yields to another check's suspect on the same object, which takes
+	// over its Since if that is earlier.
 	Generic bool
 }
 

@@ -1,0 +1,249 @@
+package audit
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+var groupTime = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
+
+// thing reads "name" or "namespace/name".
+func thing(name string) Ref {
+	ref := Ref{APIVersion: "test/v1", Kind: "Thing", Name: name}
+	if namespace, rest, namespaced := strings.Cut(name, "/"); namespaced {
+		ref.Namespace, ref.Name = namespace, rest
+	}
+	return ref
+}
+
+// suspected reads a name and then traits. By default a suspect is an overdue warning.
+func suspected(spec string) Suspect {
+	words := strings.Fields(spec)
+	s := Suspect{Threshold: time.Hour, Finding: Finding{Check: "specific", Object: thing(words[0]), Severity: Warning, Since: groupTime.Add(-2 * time.Hour)}}
+	for _, trait := range words[1:] {
+		switch trait {
+		case "young":
+			s.Since = groupTime.Add(-10 * time.Minute)
+		case "younger":
+			s.Since = groupTime.Add(-time.Minute)
+		case "patient":
+			s.Threshold = 24 * time.Hour
+		case "generic":
+			s.Check, s.Generic = "generic", true
+		case "ignored":
+			s.OptedOut = true
+		default:
+			s.Severity = Severity(trait)
+		}
+	}
+	s.ID = s.Object.Name + ":" + s.Check
+	return s
+}
+
+func grouped(scope []string, suspects []Suspect, waits []Wait) Report {
+	report := Report{Time: groupTime, Scope: Scope{Namespaces: scope}}
+	report.group(suspects, waits)
+	return report
+}
+
+func TestGroup(t *testing.T) {
+	for name, c := range map[string]struct {
+		suspects, waits, scope string
+		want                   string
+		young                  int
+	}{
+		"a chain has one root": {
+			suspects: "ns, instance, binding", waits: "ns>instance instance>binding", want: "binding:specific warning [instance ns]",
+		},
+		"two roots share a waiter": {
+			suspects: "ns, a, b", waits: "ns>a ns>b", want: "a:specific warning [ns]; b:specific warning [ns]",
+		},
+		"a wait on something healthy hides nothing": {suspects: "a", waits: "a>b", want: "a:specific warning []"},
+		"a chain runs through something healthy":    {suspects: "a, c", waits: "a>b b>c", want: "c:specific warning [a b]"},
+		"a wait on itself":                          {suspects: "a", waits: "a>a", want: "a:specific warning []"},
+		"the worst of a cycle":                      {suspects: "a, b critical, c", waits: "a>b b>c c>a", want: "b:specific critical [a c]"},
+		"a cycle that waits for something else":     {suspects: "a, b, c", waits: "a>b b>a b>c", want: "c:specific warning [a b]"},
+		"generic yields even to something milder":   {suspects: "a generic critical, a", want: "a:specific warning []"},
+		"two checks make one chain": {
+			suspects: "ns generic, instance generic, binding generic, instance, binding",
+			waits:    "ns>instance ns>binding instance>binding", want: "binding:specific warning [instance ns]",
+		},
+		"an overdue generic suspect lets the young one speak": {suspects: "a generic, a young", want: "a:specific warning []"},
+		"a longer threshold overrules the generic one":        {suspects: "a generic, a patient", young: 1},
+		"thresholds and ages differ along a chain": {
+			suspects: "ns generic, instance generic, binding generic young, instance patient, binding younger patient",
+			waits:    "ns>instance ns>binding instance>binding", want: "binding:specific warning [instance ns]",
+		},
+		"a young chain counts once":                      {suspects: "a young, b young, b young generic", waits: "a>b", young: 1},
+		"a young waiter is listed":                       {suspects: "a young critical, b", waits: "a>b", want: "b:specific warning [a]"},
+		"a young root is reported for an overdue waiter": {suspects: "a, b young", waits: "a>b", want: "b:specific warning [a]"},
+		"but not if another root explains that waiter":   {suspects: "a, b young, c", waits: "a>b a>c", want: "c:specific warning [a]", young: 1},
+		"and only the oldest of several": {
+			suspects: "a, b younger critical, c young", waits: "a>b a>c", want: "c:specific warning [a]", young: 1,
+		},
+		"a note that holds up a warning is a warning":     {suspects: "a, b info", waits: "a>b", want: "b:specific warning [a]"},
+		"a root that opted out does not hide its waiter":  {suspects: "a, b ignored", waits: "a>b", want: "a:specific warning []"},
+		"a waiter that opted out does not hurry its root": {suspects: "a ignored, b young", waits: "a>b", young: 1},
+		"a root outside the scope that holds up something in it": {
+			suspects: "in/a, api, other", waits: "in/a>api", scope: "in", want: "api:specific warning [a]",
+		},
+		"a waiter outside the scope does not hurry its root": {suspects: "out/a, in/b young", waits: "out/a>in/b", scope: "in", young: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var suspects []Suspect
+			for spec := range strings.SplitSeq(c.suspects, ",") {
+				suspects = append(suspects, suspected(spec))
+			}
+			var waits []Wait
+			for edge := range strings.FieldsSeq(c.waits) {
+				waiter, on, _ := strings.Cut(edge, ">")
+				waits = append(waits, Wait{thing(waiter), thing(on)})
+			}
+			report := grouped(strings.Fields(c.scope), suspects, waits)
+			var got []string
+			for _, finding := range report.Findings {
+				blocks := []string{}
+				for _, blocked := range finding.Blocks {
+					blocks = append(blocks, blocked.Name)
+				}
+				got = append(got, fmt.Sprint(finding.ID, " ", finding.Severity, " ", blocks))
+			}
+			if strings.Join(got, "; ") != c.want || report.UnderThreshold != c.young {
+				t.Errorf("got %q and %d under the threshold, want %q and %d", got, report.UnderThreshold, c.want, c.young)
+			}
+		})
+	}
+}
+
+func TestGroupJoinsVersionsOfOneObject(t *testing.T) {
+	older := thing("b")
+	older.APIVersion = "test/v1beta1"
+	report := grouped(nil, []Suspect{suspected("a"), suspected("b")}, []Wait{{thing("a"), older}})
+	if want := []Withheld{{ID: "a:specific", Under: "b:specific"}}; !cmp.Equal(report.Withheld, want) {
+		t.Errorf("withheld %+v, want %+v", report.Withheld, want)
+	}
+}
+
+var groupNames = []string{"a", "b", "in/c", "in/d", "in/e", "out/f", "out/g"}
+
+func drawGraph(t *rapid.T) (suspects []Suspect, waits []Wait) {
+	pick := func(options ...string) string { return " " + rapid.SampledFrom(options).Draw(t, "trait") }
+	for _, name := range groupNames {
+		name += pick("", "", "", "ignored")
+		for _, check := range []string{"", " generic"} {
+			if rapid.Bool().Draw(t, "suspect") {
+				suspects = append(suspects, suspected(name+check+pick("", "young", "younger", "patient")+pick("info", "warning", "critical")))
+			}
+		}
+	}
+	name := rapid.SampledFrom(groupNames)
+	for range rapid.IntRange(0, 10).Draw(t, "waits") {
+		waits = append(waits, Wait{thing(name.Draw(t, "waiter")), thing(name.Draw(t, "on"))})
+	}
+	return suspects, waits
+}
+
+// closure returns every wait, direct or not, the slow and obvious way.
+func closure(waits []Wait) map[Wait]bool {
+	all := map[Wait]bool{}
+	for range groupNames {
+		for _, wait := range waits {
+			all[wait] = true
+			for known := range all {
+				if known.On == wait.Waiter {
+					all[Wait{known.Waiter, wait.On}] = true
+				}
+			}
+		}
+	}
+	return all
+}
+
+func TestGroupProperties(t *testing.T) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		suspects, waits := drawGraph(t)
+		scope := rapid.SampledFrom([][]string{nil, {"in"}}).Draw(t, "scope")
+		report := grouped(scope, suspects, waits)
+
+		shuffled := grouped(scope, rapid.Permutation(suspects).Draw(t, "suspects"), rapid.Permutation(waits).Draw(t, "order"))
+		if diff := cmp.Diff(report, shuffled); diff != "" {
+			t.Fatalf("the order of the input matters:\n%s", diff)
+		}
+		suspects = slices.DeleteFunc(suspects, func(s Suspect) bool { return s.OptedOut })
+		backdate(suspects)
+		if len(report.Findings)+len(report.Withheld) != len(suspects) {
+			t.Fatalf("%d suspects became %+v", len(suspects), report)
+		}
+		for _, finding := range report.Findings {
+			checkRoot(t, report, finding, suspects, closure(waits))
+		}
+		for _, s := range suspects {
+			said := slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Object == s.Object || slices.Contains(f.Blocks, s.Object) })
+			overruled := s.Generic && slices.ContainsFunc(suspects, func(o Suspect) bool { return o.Object == s.Object && !o.Generic })
+			if s.due(groupTime) && !overruled && report.Scope.holds(s.Object) && !said {
+				t.Fatalf("%s is overdue and goes unsaid", s.ID)
+			}
+		}
+	})
+}
+
+func checkRoot(t *rapid.T, report Report, finding Finding, suspects []Suspect, waits map[Wait]bool) {
+	root := finding.Object
+	for _, name := range groupNames {
+		if other := thing(name); slices.Contains(finding.Blocks, other) != (other != root && waits[Wait{other, root}]) {
+			t.Fatalf("%s blocks %v, which is wrong about %s", finding.ID, finding.Blocks, other)
+		}
+	}
+	overdue := false
+	for _, s := range suspects {
+		if s.Object != root && waits[Wait{root, s.Object}] && !waits[Wait{s.Object, root}] {
+			t.Fatalf("%s is reported though it waits for %s", finding.ID, s.ID)
+		}
+		if s.Object == root && !s.Generic && s.ID != finding.ID {
+			t.Fatalf("%s speaks over %s", finding.ID, s.ID)
+		}
+		overdue = overdue || s.due(groupTime) && (s.Object == root || waits[Wait{s.Object, root}])
+	}
+	if !overdue || !report.Scope.holds(root) && !slices.ContainsFunc(finding.Blocks, report.Scope.holds) {
+		t.Fatalf("%s is reported with nothing overdue, or nothing in scope", finding.ID)
+	}
+	for _, other := range report.Findings {
+		if other.ID != finding.ID && (other.Object == root || slices.Contains(other.Blocks, root)) {
+			t.Fatalf("%s is reported beside its cause %s", finding.ID, other.ID)
+		}
+	}
+}
+
+func BenchmarkGroup(b *testing.B) {
+	for shape, waiterOf := range map[string]func(i, size int) int{
+		"chain": func(i, _ int) int { return max(i-1, 0) },
+		"cycle": func(i, size int) int { return (i + 1) % size },
+		"star":  func(int, int) int { return 0 },
+	} {
+		for _, size := range []int{1_000, 10_000} {
+			var suspects []Suspect
+			var waits []Wait
+			for i := range size {
+				suspects = append(suspects, suspected(fmt.Sprint(i)))
+				waits = append(waits, Wait{thing(fmt.Sprint(waiterOf(i, size))), thing(fmt.Sprint(i))})
+			}
+			b.Run(fmt.Sprint(shape, "/", size), func(b *testing.B) {
+				for b.Loop() {
+					grouped(nil, suspects, waits)
+				}
+			})
+		}
+	}
+}
