@@ -7,9 +7,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
 )
 
@@ -19,21 +19,9 @@ var (
 	secretKind = schema.GroupKind{Kind: "Secret"}
 )
 
-// fewNames is how many objects are asked for by name before one list of their
-// whole kind is the cheaper way.
-const fewNames = 4
-
-type presence int
-
-const (
-	unknown presence = iota
-	present
-	absent
-)
-
 // surroundings are the objects that the suspect Leases refer to.
 type surroundings struct {
-	states, nodes map[types.NamespacedName]presence
+	states, nodes lookup.Found[source.Metadata]
 	// pods holds the pods that go by each host name.
 	pods map[string][]pod
 	// podsUnread says that a list failed, and podsComplete that no pod can be missing.
@@ -41,7 +29,7 @@ type surroundings struct {
 }
 
 func gather(ctx context.Context, src *source.Source, locks []lock, lapses []lapse) (surroundings, error) {
-	var states, nodes []types.NamespacedName
+	var states, nodes []lookup.Name
 	hosts := sets.New[string]()
 	for _, held := range locks {
 		states = append(states, held.state())
@@ -56,44 +44,10 @@ func gather(ctx context.Context, src *source.Source, locks []lock, lapses []laps
 	}
 	var around surroundings
 	var stateErr, nodeErr error
-	around.states, stateErr = lookUp(ctx, src, secretKind, states)
-	around.nodes, nodeErr = lookUp(ctx, src, nodeKind, nodes)
+	around.states, stateErr = lookup.Find[source.Metadata](ctx, src, secretKind, states)
+	around.nodes, nodeErr = lookup.Find[source.Metadata](ctx, src, nodeKind, nodes)
 	podErr := around.findPods(ctx, src, hosts.Delete(""))
 	return around, errors.Join(stateErr, nodeErr, podErr)
-}
-
-// lookUp says which of the objects exist, reading their metadata alone.
-func lookUp(ctx context.Context, src *source.Source, kind schema.GroupKind, wanted []types.NamespacedName) (map[types.NamespacedName]presence, error) {
-	queries := []source.Query{{Kind: kind}}
-	if len(wanted) <= fewNames {
-		queries = nil
-		for _, object := range wanted {
-			queries = append(queries, source.Query{Kind: kind, Namespace: object.Namespace, Name: object.Name})
-		}
-	}
-	found := make(map[types.NamespacedName]presence, len(wanted))
-	for _, object := range wanted {
-		found[object] = unknown
-	}
-	var err error
-	for _, query := range queries {
-		err = errors.Join(err, source.Each(ctx, src, query, func(object *source.Metadata) {
-			name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
-			if _, isWanted := found[name]; isWanted {
-				found[name] = present
-			}
-		}))
-	}
-	failures := source.Failures(err)
-	for object, seen := range found {
-		unread := slices.ContainsFunc(failures, func(f *source.Failure) bool {
-			return (f.Namespace == "" || f.Namespace == object.Namespace) && (f.Name == "" || f.Name == object.Name)
-		})
-		if seen == unknown && !unread && src.Proves(kind, object.Namespace) {
-			found[object] = absent
-		}
-	}
-	return found, err
 }
 
 // findPods looks in every namespace whatever the audit's scope, since a runner
@@ -103,7 +57,7 @@ func (s *surroundings) findPods(ctx context.Context, src *source.Source, hosts s
 		return nil
 	}
 	names := sets.List(hosts)
-	if len(names) > fewNames || slices.ContainsFunc(names, mayBeCut) {
+	if len(names) > lookup.Few || slices.ContainsFunc(names, mayBeCut) {
 		names = []string{""}
 	}
 	read := func(everywhere bool) error {

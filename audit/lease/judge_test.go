@@ -8,11 +8,14 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/source"
 )
+
+type found = lookup.Found[source.Metadata]
 
 func at(clock string) time.Time {
 	moment, err := time.Parse(time.RFC3339, "2026-01-05T"+clock+":00Z")
@@ -111,9 +114,9 @@ func TestLockHolderAndRisk(t *testing.T) {
 		for operation, want := range map[string]audit.Risk{"OperationTypeApply": c.apply, "OperationTypePlan": c.plan} {
 			t.Run(name+"/"+operation, func(t *testing.T) {
 				held := lockOf(t, info(operation, `CORP\ci@runner-0`, "2026-01-05T09:00:00Z"), "09:00")
-				around := surroundings{pods: map[string][]pod{}, podsUnread: c.unread, states: map[types.NamespacedName]presence{held.state(): present}}
+				around := surroundings{pods: map[string][]pod{}, podsUnread: c.unread, states: found{held.state(): {}}}
 				if c.noData {
-					around.states[held.state()] = absent
+					around.states[held.state()] = nil
 				}
 				for _, document := range c.pods {
 					around.pods["runner-0"] = append(around.pods["runner-0"], *parse[pod](t, document))
@@ -162,7 +165,7 @@ func TestWhichLeasesHaveLapsed(t *testing.T) {
 func TestLapseVerdicts(t *testing.T) {
 	for name, c := range map[string]struct {
 		metadata, pod string
-		node          presence
+		nodes         found
 		partial       bool
 		want          string
 	}{
@@ -173,14 +176,14 @@ func TestLapseVerdicts(t *testing.T) {
 		"pod gone":             {want: "info LeaseExpired 1"},
 		"pods unknown":         {partial: true, want: "info LeaseExpired 0"},
 		"installed by a chart": {metadata: "labels: {app.kubernetes.io/managed-by: Helm}", want: "info LeaseExpired 0"},
-		"node gone":            {metadata: "namespace: kube-node-lease", node: absent, want: "info NodeLeaseOrphaned 1"},
-		"node silent":          {metadata: "namespace: kube-node-lease", node: present, want: "info LeaseExpired 0"},
+		"node gone":            {metadata: "namespace: kube-node-lease", nodes: found{{Name: "x"}: nil}, want: "info NodeLeaseOrphaned 1"},
+		"node silent":          {metadata: "namespace: kube-node-lease", nodes: found{{Name: "x"}: {}}, want: "info LeaseExpired 0"},
 		"nodes unknown":        {metadata: "namespace: kube-node-lease", want: "info LeaseExpired 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			lapsed, _ := lapsedLease(parse[coordinationv1.Lease](t, `{metadata: {name: x, `+c.metadata+`},
  spec: {holderIdentity: op-0_1234, leaseDurationSeconds: 15, renewTime: "2026-01-05T09:00:00.000000Z"}}`), at("12:00"))
-			around := surroundings{podsComplete: !c.partial, nodes: map[types.NamespacedName]presence{{Name: "x"}: c.node}}
+			around := surroundings{podsComplete: !c.partial, nodes: c.nodes}
 			if c.pod != "" {
 				around.pods = map[string][]pod{"op-0": {*parse[pod](t, c.pod)}}
 			}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -67,23 +68,23 @@ func (l lapse) judge(around surroundings) audit.Finding {
 		Evidence: []string{fmt.Sprintf("%s last renewed it at %s.", text.Clip(l.holder, nameLimit), text.Time(l.renewed))},
 	}
 	if l.isHeartbeat() {
-		l.judgeNode(&finding, around.nodes[l.node()])
+		l.judgeNode(&finding, around.nodes.Presence(l.node()))
 	} else {
 		l.judgeLeader(&finding, around)
 	}
 	return finding
 }
 
-func (l lapse) judgeNode(finding *audit.Finding, node presence) {
+func (l lapse) judgeNode(finding *audit.Finding, node lookup.Presence) {
 	name := l.node().Name
 	finding.Summary = fmt.Sprintf("Node %s has stopped sending heartbeats.", name)
 	switch node {
-	case present:
+	case lookup.Present:
 		finding.Advice = []string{"The Node still exists. Look at the machine and its kubelet: " + text.Command("kubectl", "describe", "node", name)}
-	case absent:
+	case lookup.Absent:
 		finding.Reason, finding.Summary = "NodeLeaseOrphaned", fmt.Sprintf("Node %s is gone and has left its Lease behind.", name)
 		finding.Actions = l.deletion(audit.Low, "The Lease is deleted. If a node of this name joins again, its kubelet makes a new one.")
-	case unknown:
+	case lookup.Unknown:
 		finding.Evidence = append(finding.Evidence, "Whether the Node still exists is unknown.")
 	}
 }

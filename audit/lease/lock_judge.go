@@ -6,6 +6,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/jsonpatch"
+	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -51,7 +52,7 @@ func (l lock) findHolder(around surroundings) holder {
 
 func (l lock) judge(around surroundings) audit.Finding {
 	since, dated := l.taken()
-	by, state := l.findHolder(around), around.states[l.state()]
+	by, state := l.findHolder(around), around.states.Presence(l.state())
 	finding := audit.Finding{
 		Reason: "TerraformLockHeld", Severity: audit.Critical, Since: since, Object: l.target.Object,
 		Instance: cmp.Or(l.holder, string(l.target.UID)),
@@ -64,11 +65,11 @@ func (l lock) judge(around surroundings) audit.Finding {
 		finding.Summary += " for " + l.operation()
 	}
 	switch state {
-	case absent:
+	case lookup.Absent:
 		finding.Summary += ", and its state Secret is missing"
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf(
 			"The state Secret %s does not exist. Without it init and even force-unlock fail, and after unlocking the next apply tries to create everything again.", l.state()))
-	case unknown:
+	case lookup.Unknown:
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Whether the state Secret %s exists is unknown.", l.state()))
 	}
 	finding.Summary += "."
@@ -86,8 +87,8 @@ func (l lock) describe() string {
 	return sentence + "."
 }
 
-func (l lock) advise(by holder, state presence) (advice []string) {
-	if state == absent {
+func (l lock) advise(by holder, state lookup.Presence) (advice []string) {
+	if state == lookup.Absent {
 		advice = append(advice, fmt.Sprintf("Restore Secret %s from a backup before you unlock, unless this state was empty.", l.state()))
 	}
 	switch by.fate {
@@ -103,17 +104,17 @@ func (l lock) advise(by holder, state presence) (advice []string) {
 	return advice
 }
 
-func (l lock) risk(by holder, state presence) audit.Risk {
+func (l lock) risk(by holder, state lookup.Presence) audit.Risk {
 	switch {
 	case by.fate == running, by.fate == unsearched && !l.onlyReads():
 		return audit.High
-	case by.fate == ended && l.onlyReads() && state == present:
+	case by.fate == ended && l.onlyReads() && state == lookup.Present:
 		return audit.Low
 	}
 	return audit.Medium
 }
 
-func (l lock) unlock(by holder, state presence) audit.Action {
+func (l lock) unlock(by holder, state lookup.Presence) audit.Action {
 	step := l.target
 	step.Verb, step.Description = audit.Patch, fmt.Sprintf("remove the holder and the lock annotation from %s", step.Object)
 	ops := []jsonpatch.Op{jsonpatch.Test(l.holder, "spec", "holderIdentity"), jsonpatch.Remove("spec", "holderIdentity")}
@@ -132,7 +133,7 @@ func (l lock) unlock(by holder, state presence) audit.Action {
 // earlierLimit is several times the size of a real annotation.
 const earlierLimit = 2000
 
-func (l lock) consequences(by holder, state presence) (gravestFirst []string) {
+func (l lock) consequences(by holder, state lookup.Presence) (gravestFirst []string) {
 	harm := "it can still write the state and overwrite the next run's."
 	if l.onlyReads() {
 		harm = "its plan may come out stale."
@@ -141,9 +142,9 @@ func (l lock) consequences(by holder, state presence) (gravestFirst []string) {
 		gravestFirst = append(gravestFirst, fmt.Sprintf("%s is still running. Unlocking does not stop its run: %s", by.pod, harm))
 	}
 	switch state {
-	case absent:
+	case lookup.Absent:
 		gravestFirst = append(gravestFirst, "The state Secret is missing: the next apply starts from an empty state and tries to create everything again.")
-	case unknown:
+	case lookup.Unknown:
 		gravestFirst = append(gravestFirst, "The state Secret could not be checked. If it is missing, the next apply tries to create everything again.")
 	}
 	if by.fate == elsewhere || by.fate == unsearched {
