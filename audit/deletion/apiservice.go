@@ -1,0 +1,80 @@
+package deletion
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/source"
+)
+
+var apiServiceResource = &source.Resource{GroupVersionKind: apiServiceKind.WithVersion("v1"), Plural: "apiservices"}
+
+type apiService struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Group   string `json:"group"`
+		Version string `json:"version"`
+		// Service is nil where the API server serves the group itself.
+		Service *serviceRef `json:"service"`
+	} `json:"spec"`
+	Status struct {
+		Conditions []metav1.Condition `json:"conditions"`
+	} `json:"status"`
+}
+
+func (g *gatherer) readAPIServices(ctx context.Context) {
+	if query, wanted := g.registrations(apiServiceKind, len(g.names(namespaceKind)) > 0); wanted {
+		g.unread.Unread(source.Each(ctx, g.src, query, func(api *apiService) {
+			if api.Spec.Service != nil && meta.IsStatusConditionFalse(api.Status.Conditions, "Available") {
+				g.apiServices = append(g.apiServices, *api)
+			}
+		}))
+	}
+}
+
+// judgeAPIServices blames an unavailable API for every namespace that is being
+// emptied: the namespace controller finishes none until it can list all kinds.
+func (j *judgement) judgeAPIServices() {
+	for _, api := range j.apiServices {
+		target, b := handle{apiServiceResource, lookup.Name{Name: api.Name}}, j.backends[api.Spec.Service.name()]
+		available := meta.FindStatusCondition(api.Status.Conditions, "Available")
+		finding := audit.Finding{
+			Reason: "APIServiceUnavailable", Severity: audit.Warning, Since: available.LastTransitionTime.Time,
+			Object: target.ref(), Instance: string(api.UID),
+			Summary:  fmt.Sprintf("%s is unavailable, so no namespace can finish deleting.", target),
+			Evidence: []string{fmt.Sprintf("The API server gives the reason %s.", quote(available.Reason)), b.describe()},
+			Advice: []string{
+				"Repair the server behind it, starting from the full error: " + kubectl("describe", target),
+				"Only if that server is gone for good, delete the registration: " + kubectl("delete", target),
+			},
+		}
+		for _, o := range j.deleting {
+			if j.emptying(o) && j.explains(finding.Since, o) {
+				finding.Severity = audit.Critical
+				j.wait(o.ref(), finding.Object)
+			}
+		}
+		if b.state == backendUninstalled {
+			finding.Advice = []string{"It looks like the leftover of an uninstall. If the API is still wanted, install its server again instead."}
+			finding.Actions = []audit.Action{api.deletion(target)}
+		}
+		j.suspect(finding, audit.OptedOut(&api))
+	}
+}
+
+func (api *apiService) deletion(target handle) audit.Action {
+	step := deleteStep(target, &api.ObjectMeta)
+	step.Earlier = []string{fmt.Sprintf("spec.service: %s", api.Spec.Service.name())}
+	return audit.Action{
+		Name: "delete-leftover", Risk: audit.Medium, Basis: step.Earlier, Steps: []audit.Step{step},
+		Consequences: []string{
+			"Every namespace that waits for this API finishes deleting. If its server stored objects for them, those are not cleaned up.",
+			fmt.Sprintf("%s is deleted, and the cluster no longer offers %s/%s.", target, api.Spec.Group, api.Spec.Version),
+		},
+	}
+}

@@ -1,0 +1,149 @@
+package deletion
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/text"
+)
+
+func (j *judgement) explainClaim(finding *audit.Finding, o object) {
+	if !o.has(finalizer.ClaimProtection) {
+		return
+	}
+	users := slices.SortedFunc(slices.Values(j.keptBy[o.name]), handle.compare)
+	j.waitForAll(finding, users)
+	switch {
+	case len(users) > 0:
+	case j.podsRead.Has(o.name.Namespace):
+		finding.Evidence = append(finding.Evidence, "No pod uses the claim.")
+		finding.Advice = append(finding.Advice, "Check that kube-controller-manager is running: it should have let the claim go.")
+	default:
+		finding.Evidence = append(finding.Evidence, "Whether a pod uses the claim is unknown.")
+	}
+}
+
+func (j *judgement) explainVolume(finding *audit.Finding, o object) {
+	volume := j.volumes[o.name]
+	if volume == nil || !o.has(finalizer.VolumeProtection) || volume.Status.Phase != corev1.VolumeBound || volume.Spec.ClaimRef == nil {
+		return
+	}
+	claim := handle{claimResource, lookup.Name{Namespace: volume.Spec.ClaimRef.Namespace, Name: volume.Spec.ClaimRef.Name}}
+	j.wait(finding.Object, claim.ref())
+	finding.Reason, finding.Summary = "VolumeStillBound", fmt.Sprintf("%s is being deleted, but %s is still bound to it.", o, claim)
+	finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its reclaim policy is %s.", volume.Spec.PersistentVolumeReclaimPolicy))
+	finding.Advice = append(finding.Advice, "The volume keeps working until the claim is deleted, and goes then. "+
+		"If its data is still wanted, first make sure that it is set to Retain: "+retain(o.name.Name))
+}
+
+func retain(volume string) string {
+	return text.Command("kubectl", "patch", "persistentvolume", volume, `--patch={"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
+}
+
+// judgeClaimUsers blames each pod that keeps a deleted claim from going.
+func (j *judgement) judgeClaimUsers() {
+	for name, user := range j.users {
+		pod := handle{podResource, name}
+		destroyed, kept := j.volumeFates(user.claims)
+		finding := audit.Finding{
+			Reason: "PodHoldsClaim", Severity: audit.Warning, Since: firstDeleted(user.claims), Object: pod.ref(), Instance: string(user.pod.UID),
+			Summary:  fmt.Sprintf("%s still uses %s, which is being deleted.", pod, text.List(user.claims, 3)),
+			Evidence: slices.Concat(destroyed, kept),
+			Advice:   j.adviseToRetain(user.claims),
+		}
+		if phase := user.pod.Status.Phase; user.pod.DeletionTimestamp == nil && (phase == corev1.PodSucceeded || phase == corev1.PodFailed) {
+			finding.Reason = "FinishedPodHoldsClaim"
+			finding.Summary = fmt.Sprintf("%s has finished but still names %s, which cannot be deleted until the pod is.", pod, text.List(user.claims, 3))
+			finding.Actions = []audit.Action{deleteFinishedPod(pod, user.pod, destroyed, kept)}
+		} else {
+			finding.Advice = append(finding.Advice, "A deletion cannot be taken back: the claim goes when the pod does, even in a routine restart. "+
+				"Save the data if it is wanted, then stop the pod.")
+		}
+		j.suspect(finding, audit.OptedOut(user.pod) || allOptedOut(user.claims))
+	}
+}
+
+func deleteFinishedPod(target handle, pod *corev1.Pod, destroyed, kept []string) audit.Action {
+	if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
+		destroyed = append(destroyed, "The pod's ephemeral volumes are deleted with it.")
+	}
+	risk := audit.Medium
+	if len(destroyed) > 0 {
+		risk = audit.High
+	}
+	step := deleteStep(target, &pod.ObjectMeta)
+	step.Confidential = true // A pod's environment can hold credentials.
+	return audit.Action{
+		Name: "delete-leftover", Risk: risk, Steps: []audit.Step{step},
+		Consequences: slices.Concat(destroyed, kept, []string{fmt.Sprintf("%s is deleted, with its logs.", target)}),
+	}
+}
+
+// claimsFreedBy returns the deleted claims that are let go when the object goes.
+func (j *judgement) claimsFreedBy(o object) []object {
+	switch o.kind() {
+	case claimKind:
+		return []object{o}
+	case podKind:
+		return j.users[o.name].claims
+	}
+	return nil
+}
+
+// volumeFates says what becomes of each claim's data once the claim is gone.
+// What cannot be read counts as destroyed.
+func (j *judgement) volumeFates(claims []object) (destroyed, kept []string) {
+	for _, o := range claims {
+		claim, volume := j.claims[o.name], j.volumeOf(o)
+		switch {
+		case claim != nil && claim.Spec.VolumeName == "":
+			kept = append(kept, fmt.Sprintf("Claim %s has no volume, so no data goes with it.", o.name.Name))
+		case volume == nil:
+			destroyed = append(destroyed, fmt.Sprintf("Once claim %s goes, its data may be destroyed: its volume's reclaim policy is unknown.", o.name.Name))
+		case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain:
+			kept = append(kept, fmt.Sprintf("Once claim %s goes, the data of volume %s is kept (reclaim policy Retain).", o.name.Name, volume.Name))
+		default:
+			destroyed = append(destroyed, fmt.Sprintf("Once claim %s goes, the data of volume %s is destroyed (reclaim policy %s).",
+				o.name.Name, volume.Name, volume.Spec.PersistentVolumeReclaimPolicy))
+		}
+	}
+	return firstFew(destroyed, "may lose their data"), firstFew(kept, "keep their data")
+}
+
+func firstFew(sentences []string, fate string) []string {
+	const few = 2
+	if len(sentences) <= few+1 {
+		return sentences
+	}
+	return append(sentences[:few], fmt.Sprintf("%d more claims %s.", len(sentences)-few, fate))
+}
+
+func (j *judgement) volumeOf(o object) *corev1.PersistentVolume {
+	if claim := j.claims[o.name]; claim != nil {
+		return j.volumes[lookup.Name{Name: claim.Spec.VolumeName}]
+	}
+	return nil
+}
+
+func (j *judgement) adviseToRetain(claims []object) (advice []string) {
+	for _, o := range claims {
+		volume := j.volumeOf(o)
+		if volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain && len(advice) < listLimit {
+			advice = append(advice, fmt.Sprintf("To keep the data of claim %s, first set its volume to Retain: %s", o.name.Name, retain(volume.Name)))
+		}
+	}
+	return advice
+}
+
+// externalID names the disk behind a volume, for the log.
+func (j *judgement) externalID(o object) string {
+	if volume := j.volumes[o.name]; o.kind() == volumeKind && volume != nil && volume.Spec.CSI != nil {
+		return volume.Spec.CSI.VolumeHandle
+	}
+	return ""
+}

@@ -1,0 +1,56 @@
+// Package deletion finds deletions that hang, of any kind, and follows each to
+// what is in its way.
+package deletion
+
+import (
+	"context"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+)
+
+// Options hold the check's threshold.
+type Options struct {
+	// Age is how long a deletion may be pending, and how long an APIService or a
+	// webhook may be without a backend. Zero reports at once.
+	Age time.Duration
+}
+
+// New returns the check named "deletions".
+func New(opts Options) audit.Check { return check{opts} }
+
+type check struct{ Options }
+
+func (check) Name() string { return "deletions" }
+
+func (c check) Examine(ctx context.Context, in audit.Input) audit.Result {
+	seen, gaps := gather(ctx, in)
+	result := judge(seen, in.Now, c.Age)
+	result.Gaps = gaps
+	return result
+}
+
+var (
+	namespaceKind  = schema.GroupKind{Kind: "Namespace"}
+	podKind        = schema.GroupKind{Kind: "Pod"}
+	nodeKind       = schema.GroupKind{Kind: "Node"}
+	claimKind      = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	volumeKind     = schema.GroupKind{Kind: "PersistentVolume"}
+	serviceKind    = schema.GroupKind{Kind: "Service"}
+	sliceKind      = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
+	crdKind        = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	apiServiceKind = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	webhookKinds   = []schema.GroupKind{
+		{Group: admissionv1.GroupName, Kind: "MutatingWebhookConfiguration"},
+		{Group: admissionv1.GroupName, Kind: "ValidatingWebhookConfiguration"},
+	}
+)
+
+// Limits that keep a finding short enough to read.
+const (
+	listLimit    = 5
+	messageLimit = 400
+)

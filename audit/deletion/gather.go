@@ -1,0 +1,167 @@
+package deletion
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/source"
+)
+
+// facts are all that is judged. Beyond the inventory they hold only what some
+// suspect refers to.
+type facts struct {
+	inventory
+	storage
+	namespaces lookup.Found[corev1.Namespace]
+	pods       lookup.Found[corev1.Pod]
+	nodes      lookup.Found[corev1.Node]
+	crds       lookup.Found[definition]
+	// apiServices holds the unavailable ones.
+	apiServices []apiService
+	webhooks    []webhookConfig
+	backends    map[lookup.Name]backend
+	// controllers is empty in a re-check, since no action depends on it.
+	controllers map[heldBy]finalizer.Controller
+}
+
+type heldBy struct {
+	object    audit.Ref
+	finalizer string
+}
+
+// gatherer fills in facts, and notes what it cannot read.
+type gatherer struct {
+	facts
+	src    *source.Source
+	focus  *audit.Ref
+	unread audit.Result
+}
+
+func gather(ctx context.Context, in audit.Input) (facts, []audit.Gap) {
+	g := &gatherer{src: in.Source, focus: in.Focus}
+	if g.focus == nil {
+		g.scanEverything(ctx)
+		g.guessControllers(ctx)
+	} else {
+		g.scanAroundFocus(ctx)
+	}
+	g.crds = find[definition](ctx, g, crdKind, g.names(crdKind))
+	g.readPods(ctx)
+	g.readStorage(ctx)
+	g.readAPIServices(ctx)
+	g.readWebhooks(ctx)
+	g.readBackends(ctx)
+	g.readNamespaces(ctx)
+	g.extendGaps()
+	return g.facts, g.unread.Gaps
+}
+
+func find[T any, P lookup.Named[T]](ctx context.Context, g *gatherer, kind schema.GroupKind, names []lookup.Name) lookup.Found[T] {
+	found, err := lookup.Find[T, P](ctx, g.src, kind, names)
+	g.unread.Unread(err)
+	return found
+}
+
+func (g *gatherer) scanEverything(ctx context.Context) {
+	listings, err := everything(g.src)
+	g.unread.Unread(err)
+	g.scan(ctx, listings)
+}
+
+func (g *gatherer) scan(ctx context.Context, listings []listing) {
+	var err error
+	g.inventory, err = scan(ctx, g.src, listings)
+	g.unread.Unread(err)
+}
+
+func (g *gatherer) scanKind(ctx context.Context, kind schema.GroupKind, name string) {
+	switch resource, err := g.src.Find(kind, ""); {
+	case err == nil:
+		g.scan(ctx, []listing{{resource, name}})
+	case !errors.Is(err, source.ErrNotServed):
+		g.unread.Unread(err)
+	}
+}
+
+// scanAroundFocus goes beyond the object only for what can make it a suspect, or
+// for its dependents, which can be of any kind.
+func (g *gatherer) scanAroundFocus(ctx context.Context) {
+	kind := g.focus.GroupKind()
+	g.scanKind(ctx, kind, g.focus.Name)
+	switch {
+	case len(g.deleting) > 0:
+		g.scanEverything(ctx)
+	case kind == podKind:
+		g.scanKind(ctx, claimKind, "")
+	case kind == nodeKind:
+		g.scanKind(ctx, podKind, "")
+	}
+}
+
+// registrations returns the query for APIServices or webhook configurations. An
+// audit of some namespaces reads them only if they may explain a suspect.
+func (g *gatherer) registrations(kind schema.GroupKind, mayExplain bool) (query source.Query, wanted bool) {
+	if g.focus != nil {
+		return source.Query{Kind: kind, Name: g.focus.Name}, g.focus.GroupKind() == kind
+	}
+	return source.Query{Kind: kind}, mayExplain || len(g.src.Namespaces()) == 0
+}
+
+func (g *gatherer) guessControllers(ctx context.Context) {
+	g.controllers = map[heldBy]finalizer.Controller{}
+	controllers := finalizer.NewControllers(ctx, g.src)
+	for _, o := range g.deleting {
+		for _, name := range o.meta.Finalizers[:min(len(o.meta.Finalizers), listLimit)] {
+			g.controllers[heldBy{o.ref(), name}] = controllers.Of(o.resource.Group, o.meta, name)
+		}
+	}
+	g.unread.Unread(controllers.Err())
+}
+
+func (g *gatherer) readPods(ctx context.Context) {
+	g.pods = find[corev1.Pod](ctx, g, podKind, g.names(podKind))
+	var nodes []lookup.Name
+	for _, pod := range g.pods {
+		if pod != nil && pod.Spec.NodeName != "" && stopping(&pod.ObjectMeta) {
+			nodes = append(nodes, lookup.Name{Name: pod.Spec.NodeName})
+		}
+	}
+	g.nodes = find[corev1.Node](ctx, g, nodeKind, nodes)
+}
+
+// readNamespaces reads the deleting ones for their conditions, and those of other
+// deleting objects if a dead webhook may select them by label.
+func (g *gatherer) readNamespaces(ctx context.Context) {
+	names := g.names(namespaceKind)
+	if slices.ContainsFunc(g.webhooks, func(c webhookConfig) bool { return len(c.dead(g.backends)) > 0 }) {
+		for _, o := range g.deleting {
+			if o.resource.Namespaced {
+				names = append(names, lookup.Name{Name: o.name.Namespace})
+			}
+		}
+	}
+	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, names)
+}
+
+// extendGaps covers the findings that are about one kind and come from reading another.
+func (g *gatherer) extendGaps() {
+	for _, gap := range g.unread.Gaps {
+		switch kind := (schema.GroupKind{Group: gap.Group, Kind: gap.Kind}); {
+		case kind == claimKind:
+			g.undecided(podKind, lookup.Name{Namespace: gap.Namespace}, "whether a pod holds up a claim is unknown")
+		case kind == podKind && len(g.src.Namespaces()) == 0:
+			g.undecided(nodeKind, lookup.Name{}, "whether a node holds up a pod is unknown")
+		}
+	}
+}
+
+func (g *gatherer) undecided(kind schema.GroupKind, name lookup.Name, why string) {
+	g.unread.Gaps = append(g.unread.Gaps, audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name, Why: why})
+}

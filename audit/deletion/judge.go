@@ -1,0 +1,147 @@
+package deletion
+
+import (
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// judgement turns facts into suspects and waits. It reads nothing.
+type judgement struct {
+	facts
+	now time.Time
+	age time.Duration
+
+	// inNamespace and ofResource index the deleting objects.
+	inNamespace, ofResource map[string][]handle
+	suspected               map[audit.Ref]bool
+	result                  audit.Result
+}
+
+func judge(seen facts, now time.Time, age time.Duration) audit.Result {
+	j := &judgement{
+		facts: seen, now: now, age: age,
+		inNamespace: map[string][]handle{}, ofResource: map[string][]handle{}, suspected: map[audit.Ref]bool{},
+	}
+	for _, o := range j.deleting {
+		j.inNamespace[o.name.Namespace] = append(j.inNamespace[o.name.Namespace], o.handle)
+		j.ofResource[o.resourceName()] = append(j.ofResource[o.resourceName()], o.handle)
+	}
+	for _, o := range j.deleting {
+		if !stopping(&o.meta.ObjectMeta) || !o.meta.DeletionTimestamp.After(now) {
+			j.suspect(j.judgeDeleting(o), audit.OptedOut(o.meta))
+		}
+	}
+	j.judgeClaimUsers()
+	j.judgeNodes()
+	j.judgeAPIServices()
+	j.judgeWebhooks()
+	return j.result
+}
+
+// suspect keeps the first verdict on an object, which for one that is being
+// deleted is about that.
+func (j *judgement) suspect(finding audit.Finding, optedOut bool) {
+	if !j.suspected[finding.Object] {
+		j.suspected[finding.Object] = true
+		j.result.Suspects = append(j.result.Suspects, audit.Suspect{Finding: finding, Threshold: j.age, OptedOut: optedOut, Generic: true})
+	}
+}
+
+func (j *judgement) wait(waiter, on audit.Ref) {
+	j.result.Waits = append(j.result.Waits, audit.Wait{Waiter: waiter, On: on})
+}
+
+// waitForAll also says so in the waiter's finding, which is shown if they all opted out.
+func (j *judgement) waitForAll(finding *audit.Finding, others []handle) {
+	for _, other := range others {
+		j.wait(finding.Object, other.ref())
+	}
+	if len(others) > 0 {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("It waits for %s.", text.List(others, listLimit)))
+	}
+}
+
+// explains reports whether an outage can be the cause of a hanging deletion. One
+// that has only just begun, such as a restart, does not explain an old one.
+func (j *judgement) explains(outage time.Time, victim object) bool {
+	return j.age == 0 || j.now.Sub(outage) >= j.age || outage.Sub(victim.meta.DeletionTimestamp.Time) < j.age
+}
+
+func (j *judgement) judgeDeleting(o object) audit.Finding {
+	finding := audit.Finding{
+		Reason: "FinalizerPending", Severity: audit.Warning, Since: o.meta.DeletionTimestamp.Time,
+		Object: o.ref(), Instance: string(o.meta.UID),
+		Summary: fmt.Sprintf("%s is being deleted, but is held by %s.", o, finalizerList(o.meta.Finalizers)),
+	}
+	if len(o.meta.Finalizers) == 0 {
+		finding.Reason, finding.Summary = "DeletionPending", fmt.Sprintf("%s is being deleted, and is still there though no finalizer holds it.", o)
+	}
+	j.explainFinalizers(&finding, o)
+	switch o.kind() {
+	case namespaceKind:
+		j.explainNamespace(&finding, o)
+	case crdKind:
+		j.explainDefinition(&finding, o)
+	case claimKind:
+		j.explainClaim(&finding, o)
+	case volumeKind:
+		j.explainVolume(&finding, o)
+	case podKind:
+		j.explainPod(&finding, o)
+	}
+	j.explainOwner(&finding, o)
+	if len(finding.Advice) == 0 {
+		finding.Advice = []string{"Read its status and events: " + kubectl("describe", o.handle)}
+	}
+	finding.Actions = j.removeFinalizer(o)
+	return finding
+}
+
+// explainOwner covers the two finalizers with which the garbage collector sees
+// to an object's dependents first.
+func (j *judgement) explainOwner(finding *audit.Finding, o object) {
+	if !o.has(metav1.FinalizerDeleteDependents) && !o.has(metav1.FinalizerOrphanDependents) {
+		return
+	}
+	var going, untouched []handle
+	for _, d := range j.awaitedDependents(o) {
+		if d.deleting && o.has(metav1.FinalizerDeleteDependents) {
+			going = append(going, d.handle)
+		} else {
+			untouched = append(untouched, d.handle)
+		}
+	}
+	j.waitForAll(finding, going)
+	if len(untouched) > 0 {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The garbage collector has not dealt with %s.", text.List(untouched, listLimit)))
+	}
+	if len(going) == 0 {
+		finding.Advice = append(finding.Advice, "Look for errors of the garbage collector in kube-controller-manager's log.")
+	}
+}
+
+func (j *judgement) awaitedDependents(o object) (awaited []dependent) {
+	for _, d := range j.owned[o.meta.UID] {
+		if o.has(metav1.FinalizerOrphanDependents) || o.has(metav1.FinalizerDeleteDependents) && d.blocking {
+			awaited = append(awaited, d)
+		}
+	}
+	return awaited
+}
+
+// kubectl returns a command on one object.
+func kubectl(verb string, target handle, flags ...string) string {
+	args := []string{"kubectl", verb, target.resourceName() + "/" + target.name.Name}
+	if target.resource.Namespaced {
+		args = append(args, "--namespace", target.name.Namespace)
+	}
+	return text.Command(append(args, flags...)...)
+}
+
+// quote makes a message from the cluster fit into a sentence.
+func quote(message string) string { return text.Clip(text.Line(message), messageLimit) }

@@ -1,0 +1,59 @@
+package deletion
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// emptied says that the namespace controller is known to have finished with it.
+func (j *judgement) emptied(o object) bool {
+	namespace := j.namespaces[o.name]
+	return namespace != nil && len(namespace.Spec.Finalizers) == 0
+}
+
+// emptying says that the namespace controller has not finished, as far as is known.
+func (j *judgement) emptying(o object) bool {
+	namespace := j.namespaces[o.name]
+	return o.kind() == namespaceKind && (namespace == nil || slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes))
+}
+
+// complaints returns what the namespace controller says is in its way.
+func (j *judgement) complaints(o object) (messages []string) {
+	if namespace := j.namespaces[o.name]; namespace != nil {
+		for _, condition := range namespace.Status.Conditions {
+			if condition.Status == corev1.ConditionTrue {
+				messages = append(messages, condition.Message)
+			}
+		}
+	}
+	return messages
+}
+
+func (j *judgement) explainNamespace(finding *audit.Finding, o object) {
+	if j.emptied(o) {
+		return
+	}
+	finding.Reason, finding.Summary = "NamespaceTerminating", fmt.Sprintf("%s is stuck in Terminating.", o)
+	if !j.emptying(o) {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("It is empty, but its spec.finalizers still hold %s.",
+			text.List(j.namespaces[o.name].Spec.Finalizers, listLimit)))
+		finding.Advice = append(finding.Advice, "Find the controller that this name belongs to, and see why it does not finish.")
+		return
+	}
+	j.waitForAll(finding, j.inNamespace[o.name.Name])
+	complaints := j.complaints(o)
+	for _, message := range complaints {
+		finding.Evidence = append(finding.Evidence, "The namespace controller says: "+quote(message))
+	}
+	advice := "Clear what the namespace controller names, and it finishes by itself."
+	if len(complaints) == 0 {
+		advice = "The namespace controller reports no obstacle. Check that kube-controller-manager is running."
+	}
+	finding.Advice = append([]string{advice, "Do not force it through /finalize. " + finalizer.Lookup(finalizer.Namespace).Never}, finding.Advice...)
+}

@@ -1,0 +1,101 @@
+package deletion
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/text"
+)
+
+var (
+	podResource   = coreResource(podKind, "pods", true)
+	claimResource = coreResource(claimKind, "persistentvolumeclaims", true)
+	nodeResource  = coreResource(nodeKind, "nodes", false)
+)
+
+func coreResource(kind schema.GroupKind, plural string, namespaced bool) *source.Resource {
+	return &source.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: plural, Namespaced: namespaced}
+}
+
+// nodeOf returns the node that has yet to confirm that the object, a pod, has stopped.
+func (j *judgement) nodeOf(o object) (node lookup.Name, awaited bool) {
+	pod := j.pods[o.name]
+	if o.kind() != podKind || pod == nil || !stopping(&o.meta.ObjectMeta) {
+		return node, false
+	}
+	return lookup.Name{Name: pod.Spec.NodeName}, pod.Spec.NodeName != ""
+}
+
+func (j *judgement) explainPod(finding *audit.Finding, o object) {
+	if !stopping(&o.meta.ObjectMeta) {
+		return
+	}
+	finding.Reason = "PodNotStopping"
+	finding.Summary = fmt.Sprintf("%s is past its grace period, and its node has not confirmed that it stopped.", o)
+	advice := []string{"Look for a container or a volume that hangs, in the pod's events and the kubelet's log: " + kubectl("describe", o.handle)}
+	if node, awaited := j.nodeOf(o); awaited && j.nodes.Presence(node) == lookup.Absent {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its node, %s, no longer exists.", node.Name))
+		advice = nil
+	} else if awaited {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("It is on node %s.", node.Name))
+	}
+	advice = append(advice, "Force the deletion only if you know that the pod has stopped, or its replacement may run beside it and corrupt shared data: "+
+		kubectl("delete", o.handle, "--force", "--grace-period=0"))
+	finding.Advice = append(advice, finding.Advice...)
+}
+
+// judgeNodes blames a node that has gone silent for the pods that do not stop on it.
+func (j *judgement) judgeNodes() {
+	stuck := map[lookup.Name][]object{}
+	for _, o := range j.deleting {
+		if name, awaited := j.nodeOf(o); awaited && j.suspected[o.ref()] && j.nodes[name] != nil {
+			if since, silent := silentSince(j.nodes[name]); silent && j.explains(since.Time, o) {
+				stuck[name] = append(stuck[name], o)
+			}
+		}
+	}
+	for name, pods := range stuck {
+		node, target := j.nodes[name], handle{nodeResource, name}
+		for _, pod := range pods {
+			j.wait(pod.ref(), target.ref())
+		}
+		since, _ := silentSince(node)
+		j.suspect(audit.Finding{
+			Reason: "NodeHoldsPods", Severity: audit.Warning, Since: firstDeleted(pods), Object: target.ref(), Instance: string(node.UID),
+			Summary:  fmt.Sprintf("%s does not answer, so the pods that were deleted from it stay in Terminating.", target),
+			Evidence: []string{fmt.Sprintf("Its kubelet has not reported since %s.", text.Time(since.Time))},
+			Advice: []string{
+				"Bring the machine or its kubelet back, and the pods finish by themselves.",
+				"If the machine is gone or switched off for certain, delete the Node, and its pods are cleared: " + kubectl("delete", target),
+			},
+		}, audit.OptedOut(node) || allOptedOut(pods))
+	}
+}
+
+func silentSince(node *corev1.Node) (since metav1.Time, silent bool) {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionUnknown {
+			return condition.LastTransitionTime, true
+		}
+	}
+	return since, false
+}
+
+func firstDeleted(objects []object) time.Time {
+	return slices.MinFunc(objects, func(a, b object) int {
+		return a.meta.DeletionTimestamp.Compare(b.meta.DeletionTimestamp.Time)
+	}).meta.DeletionTimestamp.Time
+}
+
+// allOptedOut says that nobody wants to hear of these objects, nor so of what holds them up.
+func allOptedOut(objects []object) bool {
+	return !slices.ContainsFunc(objects, func(o object) bool { return !audit.OptedOut(o.meta) })
+}

@@ -1,0 +1,95 @@
+package deletion
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/source"
+)
+
+// storage is what surrounds the claims and volumes that are being deleted.
+type storage struct {
+	claims  lookup.Found[corev1.PersistentVolumeClaim]
+	volumes lookup.Found[corev1.PersistentVolume]
+	// users holds the pods that keep a protected claim, and keptBy those of each claim.
+	users  map[lookup.Name]claimUser
+	keptBy map[lookup.Name][]handle
+	// podsRead holds the namespaces in which no such pod can have been missed.
+	podsRead sets.Set[string]
+}
+
+type claimUser struct {
+	pod    *corev1.Pod
+	claims []object
+}
+
+func (g *gatherer) readStorage(ctx context.Context) {
+	g.claims = find[corev1.PersistentVolumeClaim](ctx, g, claimKind, g.names(claimKind))
+	volumes := g.names(volumeKind)
+	for _, claim := range g.claims {
+		if claim != nil && claim.Spec.VolumeName != "" {
+			volumes = append(volumes, lookup.Name{Name: claim.Spec.VolumeName})
+		}
+	}
+	g.volumes = find[corev1.PersistentVolume](ctx, g, volumeKind, volumes)
+	g.readClaimUsers(ctx)
+}
+
+func (g *gatherer) readClaimUsers(ctx context.Context) {
+	protected, namespaces := map[lookup.Name]object{}, sets.New[string]()
+	for _, o := range g.deleting {
+		if o.kind() == claimKind && o.has(finalizer.ClaimProtection) {
+			protected[o.name] = o
+			namespaces.Insert(o.name.Namespace)
+		}
+	}
+	if len(protected) == 0 {
+		return
+	}
+	query := lookup.Covering(g.src, podKind, namespaces)
+	g.users, g.keptBy, g.podsRead = map[lookup.Name]claimUser{}, map[lookup.Name][]handle{}, sets.New[string]()
+	err := source.Each(ctx, g.src, query, func(pod *corev1.Pod) {
+		user := handle{podResource, lookup.Name{Namespace: pod.Namespace, Name: pod.Name}}
+		if claims := claimsKept(pod, protected); len(claims) > 0 {
+			g.users[user.name] = claimUser{pod, claims}
+			for _, claim := range claims {
+				g.keptBy[claim.name] = append(g.keptBy[claim.name], user)
+			}
+		}
+	})
+	g.unread.Unread(err)
+	for namespace := range namespaces {
+		if lookup.Complete(g.src, podKind, lookup.Name{Namespace: namespace}, err) {
+			g.podsRead.Insert(namespace)
+		}
+	}
+}
+
+// claimsKept follows the PVC protection controller: any pod that was given a node
+// counts, even a finished one, but not for its own ephemeral claims once it has
+// been shut down.
+func claimsKept(pod *corev1.Pod, protected map[lookup.Name]object) (claims []object) {
+	if pod.Spec.NodeName == "" {
+		return nil
+	}
+	shutDown := pod.DeletionTimestamp != nil && !stopping(&pod.ObjectMeta)
+	for _, volume := range pod.Spec.Volumes {
+		name := lookup.Name{Namespace: pod.Namespace}
+		if volume.PersistentVolumeClaim != nil {
+			name.Name = volume.PersistentVolumeClaim.ClaimName
+		} else if volume.Ephemeral != nil && !shutDown {
+			name.Name = pod.Name + "-" + volume.Name
+		}
+		claim, found := protected[name]
+		if found && (volume.Ephemeral == nil || metav1.IsControlledBy(claim.meta, pod)) && !slices.Contains(claims, claim) {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}

@@ -1,0 +1,161 @@
+package deletion
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/text"
+)
+
+func (j *judgement) judgeWebhooks() {
+	for _, config := range j.webhooks {
+		dead := config.dead(j.backends)
+		if len(dead) == 0 {
+			continue
+		}
+		finding := j.describeWebhooks(config, dead)
+		for _, o := range j.deleting {
+			if j.explains(finding.Since, o) && slices.ContainsFunc(dead, func(w webhook) bool { return j.blocks(w, o) }) {
+				finding.Severity = audit.Critical
+				j.wait(o.ref(), finding.Object)
+			}
+		}
+		j.suspect(finding, audit.OptedOut(&config.Meta))
+	}
+}
+
+func (j *judgement) describeWebhooks(config webhookConfig, dead []webhook) audit.Finding {
+	finding := audit.Finding{
+		Reason: "WebhookDown", Severity: audit.Warning, Since: j.deadSince(config, dead), Object: config.ref(), Instance: string(config.Meta.UID),
+		Summary: fmt.Sprintf("%s has no backend, so the writes that it checks all fail.", config.handle),
+		Advice: []string{
+			"Bring the webhook's server back, and the writes work again.",
+			"If that cannot wait, save a copy of the configuration: " + kubectl("get", config.handle, "--output=yaml"),
+			"Then delete it, knowing that writes go unchecked until it is put back: " + kubectl("delete", config.handle),
+		},
+	}
+	for _, w := range dead[:min(len(dead), listLimit)] {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Webhook %s must answer for %s. %s", w.Name, w.describeRules(), w.backend(j.backends).describe()))
+	}
+	if finding.Since.Equal(config.Meta.CreationTimestamp.Time) {
+		finding.Evidence = append(finding.Evidence, "Its age here is the configuration's, so the fault may be newer.")
+	}
+	if config.leftover(j.backends) {
+		finding.Advice = []string{"It looks like the leftover of an uninstall. To delete it by hand: " + kubectl("delete", config.handle)}
+		finding.Actions = []audit.Action{config.deletion()}
+	}
+	switch {
+	case slices.ContainsFunc(dead, webhook.catchAll):
+		finding.Severity = audit.Critical
+		finding.Summary = fmt.Sprintf("%s has no backend and checks every kind, so writes fail across the cluster.", config.handle)
+		finding.Advice = append(finding.Advice, "If it blocks unjam's own log too, unjam applies no fix until it is dealt with by hand.")
+	case config.idle:
+		finding.Severity = audit.Info
+		finding.Summary = fmt.Sprintf("%s has no backend, and the kinds that it checks are gone too.", config.handle)
+	}
+	return finding
+}
+
+// deadSince returns when the first of the dead webhooks lost its endpoints. No
+// record stays of when a Service was deleted.
+func (j *judgement) deadSince(config webhookConfig, dead []webhook) time.Time {
+	var changes []time.Time
+	for _, w := range dead {
+		changes = append(changes, w.backend(j.backends).changed)
+	}
+	return slices.MaxFunc([]time.Time{config.Meta.CreationTimestamp.Time, slices.MinFunc(changes, time.Time.Compare)}, time.Time.Compare)
+}
+
+// blocks reports whether the deletion needs a write that the webhook is asked about.
+func (j *judgement) blocks(w webhook, o object) bool {
+	named := fmt.Sprintf("failed calling webhook %q", w.Name)
+	if j.emptying(o) && slices.ContainsFunc(j.complaints(o), func(message string) bool { return strings.Contains(message, named) }) {
+		return true
+	}
+	return slices.ContainsFunc(j.writesNeeded(o), w.intercepts)
+}
+
+func (j *judgement) writesNeeded(o object) (writes []request) {
+	own := request{resource: o.resource, labels: labels.Merge(o.meta.Labels, nil), namespaceLabels: j.namespaceLabels(o.handle)}
+	add := func(r request, operation admissionv1.OperationType, subresource string) {
+		r.operation, r.subresource = operation, subresource
+		writes = append(writes, r)
+	}
+	switch {
+	case stopping(&o.meta.ObjectMeta):
+		add(own, admissionv1.Delete, "")
+	case j.emptying(o):
+		add(own, admissionv1.Update, "finalize")
+	case len(o.meta.Finalizers) > 0:
+		add(own, admissionv1.Update, "")
+	}
+	for _, d := range j.awaitedDependents(o) {
+		other := request{resource: d.resource, namespaceLabels: j.namespaceLabels(d.handle)}
+		if o.has(metav1.FinalizerOrphanDependents) {
+			add(other, admissionv1.Update, "")
+		} else if d.doomed() {
+			add(other, admissionv1.Delete, "")
+		}
+	}
+	return writes
+}
+
+// namespaceLabels returns what a namespace selector is matched against, or nil if unknown.
+func (j *judgement) namespaceLabels(h handle) labels.Set {
+	name := lookup.Name{Name: h.name.Namespace}
+	if h.kind() == namespaceKind {
+		name = h.name
+	}
+	if namespace := j.namespaces[name]; namespace != nil {
+		return labels.Merge(namespace.Labels, nil)
+	}
+	return nil
+}
+
+// describeRules gives the gist, such as "CREATE and UPDATE of pods".
+func (w webhook) describeRules() string {
+	operations, resources := sets.New[admissionv1.OperationType](), sets.New[string]()
+	for _, rule := range w.Rules {
+		operations.Insert(rule.Operations...)
+		for _, group := range rule.APIGroups {
+			for _, resource := range rule.Resources {
+				resources.Insert(schema.GroupResource{Group: group, Resource: resource}.String())
+			}
+		}
+	}
+	verbs := text.List(sets.List(operations), listLimit)
+	if operations.Has(admissionv1.OperationAll) {
+		verbs = "any write"
+	}
+	if resources.HasAny("*.*", "*/*.*") {
+		return verbs + " of any kind"
+	}
+	return verbs + " of " + text.List(sets.List(resources), 3)
+}
+
+func (c webhookConfig) deletion() audit.Action {
+	step := deleteStep(c.handle, &c.Meta)
+	var names []string
+	for _, w := range c.Webhooks {
+		names = append(names, w.Name)
+		service := w.ClientConfig.Service
+		step.Earlier = append(step.Earlier, fmt.Sprintf("webhook %s: %s, sent to Service %s/%s", w.Name, w.describeRules(), service.Namespace, service.Name))
+	}
+	return audit.Action{
+		Name: "delete-leftover", Risk: audit.Medium, Basis: step.Earlier, Steps: []audit.Step{step},
+		Consequences: []string{
+			"Writes that it blocks go through unchecked, and the deletions that it holds up complete.",
+			fmt.Sprintf("%s is deleted, with %s. Installing its program again brings it back.", c.handle, text.List(names, 3)),
+		},
+	}
+}
