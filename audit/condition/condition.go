@@ -51,7 +51,7 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	e := newExamination(ctx, c.Options, in)
 	resources, err := in.Source.Resources()
 	for _, failure := range source.Failures(err) {
-		if slices.ContainsFunc(c.rules, func(r *rule.Rule) bool { return r.NamesGroup(failure.Group) }) {
+		if failure.Group == "" || slices.ContainsFunc(c.rules, func(r *rule.Rule) bool { return r.NamesGroup(failure.Group) }) {
 			e.result.Unread(failure)
 		}
 	}

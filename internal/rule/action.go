@@ -22,12 +22,21 @@ import (
 // gentlestFirst orders a finding's actions, whatever order a rule lists them in.
 var gentlestFirst = []string{retry, keepExternal, removeFinalizer, abandon}
 
-// offerActions leaves out an action if any part of it is unknown: nobody may
-// approve a fix whose consequences are incomplete.
+// offerActions takes the first action of each name that applies. It leaves it out
+// if any part is unknown: nobody may approve incomplete consequences.
 func (j *judgement) offerActions() {
 	v := j.verdict
+	settled := map[string]bool{}
 	for _, a := range j.fault.Actions {
-		offer, err := j.derive(a)
+		applies, err := j.holds(a.When)
+		if settled[a.Name] || !applies && err == nil {
+			continue
+		}
+		settled[a.Name] = true
+		var offer audit.Action
+		if err == nil {
+			offer, err = j.derive(a)
+		}
 		if j.failed(err) {
 			v.Advice = append(v.Advice, fmt.Sprintf("unjam does not offer %s, because it could not work out all that would follow. The gaps say why.", a.Name))
 		} else if len(offer.Steps) > 0 {
@@ -39,11 +48,8 @@ func (j *judgement) offerActions() {
 	})
 }
 
-// derive returns an action without steps if it does not apply or would change nothing.
+// derive returns an action without steps if it would change nothing, or is never allowed.
 func (j *judgement) derive(a action) (audit.Action, error) {
-	if applies, err := j.holds(a.When); !applies {
-		return audit.Action{}, err
-	}
 	consequences, consequencesErr := j.lines(a.Consequences)
 	externalID, idErr := j.render(j.rule.spec.ExternalID)
 	offer := audit.Action{Name: a.Name, Risk: audit.High, Consequences: consequences, ExternalID: externalID}
@@ -141,7 +147,7 @@ func (s *scope) fieldValue(e expression) (any, error) {
 			return list, nil
 		}
 	}
-	return nil, fmt.Errorf("the result is not text, a whole number, true, false or a list of text, in: %s", oneLine(string(e)))
+	return nil, e.failure(fieldValue.mismatch())
 }
 
 func asJSON(value any) string {

@@ -39,6 +39,10 @@ func conditionOf(object map[string]any, conditionType string) Condition {
 	for _, entry := range entries {
 		fields, _ := entry.(map[string]any)
 		get := func(key string) string {
+			// YAML reads a status that lost its quotes as a boolean.
+			if flag, ok := fields[key].(bool); ok {
+				return map[bool]string{true: "True", false: "False"}[flag]
+			}
 			value, _ := fields[key].(string)
 			return value
 		}
@@ -73,6 +77,7 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 	env, err := cel.NewEnv(
 		cel.OptionalTypes(cel.OptionalTypesVersion(2)),
 		ext.Strings(ext.StringsVersion(5)),
+		ext.Lists(ext.ListsVersion(3)),
 		ext.NativeTypes(reflect.TypeFor[Condition](), ext.ParseStructTags(true)),
 		cel.ParserExpressionSizeLimit(maxExpressionSize),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
@@ -125,8 +130,31 @@ func (r *Rule) compileNow(e expression) (compiled, error) {
 	ast, issues := r.env.Compile(string(e))
 	if issues.Err() != nil {
 		message, _, _ := strings.Cut(issues.Errors()[0].Message, " (in container")
-		return compiled{}, errors.New(text.Clip(message, 200) + ", in: " + text.Clip(oneLine(string(e)), 120))
+		return compiled{}, e.failure(errors.New(text.Clip(message, 200)))
 	}
 	program, err := r.env.Program(ast, cel.CostLimit(costLimit))
 	return compiled{program, ast}, err
+}
+
+// result is what an expression must give.
+type result struct {
+	words string
+	types []*cel.Type
+}
+
+var (
+	anything   = result{"anything", []*cel.Type{cel.DynType}}
+	truth      = result{"true or false", []*cel.Type{cel.BoolType}}
+	moment     = result{"a time", []*cel.Type{cel.StringType, cel.TimestampType, cel.OptionalType(cel.DynType)}}
+	fieldValue = result{
+		"text, a whole number, true, false or a list of text",
+		[]*cel.Type{cel.StringType, cel.IntType, cel.BoolType, cel.ListType(cel.StringType)},
+	}
+)
+
+func (r result) mismatch() error { return errors.New("the result is not " + r.words) }
+
+// failure says which expression an error comes from.
+func (e expression) failure(err error) error {
+	return fmt.Errorf("%w, in: %s", err, text.Clip(oneLine(string(e)), 120))
 }

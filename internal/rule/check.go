@@ -36,7 +36,7 @@ func (r *Rule) check() error {
 	c.selection()
 	c.template("finalizer", r.spec.Finalizer)
 	c.template("externalID", r.spec.ExternalID)
-	c.expression("paused", r.spec.Paused, cel.BoolType)
+	c.expression("paused", r.spec.Paused, truth)
 	for _, name := range slices.Sorted(maps.Keys(r.spec.Related)) {
 		c.link(name, r.spec.Related[name])
 	}
@@ -95,8 +95,8 @@ func (c *checker) fault(field string, f fault) {
 	c.require(!f.Deleting || c.spec.Finalizer != "", field+".deleting", "needs the rule's finalizer")
 	c.require(f.Deleting || f.When != "", field+".when", "is required")
 	c.require(strings.TrimSpace(string(f.Summary)) != "", field+".summary", "is required")
-	c.expression(field+".when", f.When, cel.BoolType)
-	c.expression(field+".since", f.Since, cel.StringType, cel.TimestampType)
+	c.expression(field+".when", f.When, truth)
+	c.expression(field+".since", f.Since, moment)
 	c.template(field+".summary", f.Summary)
 	c.lines(field+".evidence", f.Evidence)
 	c.lines(field+".advice", f.Advice)
@@ -106,8 +106,8 @@ func (c *checker) fault(field string, f fault) {
 	}
 	for i, a := range f.Actions {
 		field := fmt.Sprintf("%s.actions[%d]", field, i)
-		c.require(!slices.ContainsFunc(f.Actions[:i], func(earlier action) bool { return earlier.Name == a.Name }),
-			field+".name", "is offered twice")
+		c.require(!slices.ContainsFunc(f.Actions[:i], func(earlier action) bool { return earlier.Name == a.Name && earlier.When == "" }),
+			field+".name", "is never reached, because an earlier action of this name has no when")
 		c.require(f.Deleting || !a.removesFinalizer(), field, "only a fault with deleting: true may remove a finalizer")
 		c.action(field, a)
 	}
@@ -134,9 +134,9 @@ func (c *checker) action(field string, a action) {
 		field := fmt.Sprintf("%s.set[%d]", field, i)
 		c.require(settable(set.Path), field+".path", "must lead to an annotation, a label or a field under spec")
 		c.require(set.Value != "", field+".value", "is required")
-		c.expression(field+".value", set.Value, cel.StringType, cel.BoolType, cel.IntType, cel.ListType(cel.StringType))
+		c.expression(field+".value", set.Value, fieldValue)
 	}
-	c.expression(field+".when", a.When, cel.BoolType)
+	c.expression(field+".when", a.When, truth)
 	c.require(slices.ContainsFunc(a.Consequences, func(l line) bool { return l.When == "" }),
 		field+".consequences", "needs a line that is always shown")
 	c.lines(field+".consequences", a.Consequences)
@@ -154,7 +154,7 @@ func (c *checker) lines(field string, lines []line) {
 	for i, l := range lines {
 		field := fmt.Sprintf("%s[%d]", field, i)
 		c.require(strings.TrimSpace(string(l.Text)) != "", field, "has no text")
-		c.expression(field+".when", l.When, cel.BoolType)
+		c.expression(field+".when", l.When, truth)
 		c.template(field, l.Text)
 	}
 }
@@ -163,12 +163,12 @@ func (c *checker) template(field string, t template) {
 	c.require(!strings.Contains(placeholder.ReplaceAllString(string(t), ""), "${"),
 		field, "each ${ needs an expression without braces, and then a }")
 	for _, e := range t.expressions() {
-		c.expression(field, e)
+		c.expression(field, e, anything)
 	}
 }
 
 // expression checks its type as far as that is known: an object's fields have none.
-func (c *checker) expression(field string, e expression, want ...*cel.Type) {
+func (c *checker) expression(field string, e expression, want result) {
 	if e == "" {
 		return
 	}
@@ -179,7 +179,7 @@ func (c *checker) expression(field string, e expression, want ...*cel.Type) {
 	}
 	got := program.ast.OutputType()
 	fits := func(t *cel.Type) bool { return t.IsAssignableType(got) || got.IsAssignableType(t) }
-	c.require(len(want) == 0 || slices.ContainsFunc(want, fits), field, fmt.Sprintf("gives %s, and must give one of %v", got, want))
+	c.require(slices.ContainsFunc(want.types, fits), field, fmt.Sprintf("must give %s, not %s", want.words, got))
 }
 
 func (c *checker) usesRelated(t template) bool {

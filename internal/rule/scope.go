@@ -62,7 +62,7 @@ func (s *scope) eval(e expression) (ref.Val, error) {
 		err = fmt.Errorf("it costs more than the limit of %d", costLimit)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w, in: %s", err, text.Clip(oneLine(string(e)), 120))
+		return nil, e.failure(err)
 	}
 	if optional, ok := value.(*types.Optional); ok {
 		if !optional.HasValue() {
@@ -84,7 +84,7 @@ func (s *scope) holds(e expression) (bool, error) {
 	}
 	answer, ok := value.(types.Bool)
 	if !ok {
-		return false, fmt.Errorf("the result is neither true nor false, in: %s", text.Clip(oneLine(string(e)), 120))
+		return false, e.failure(truth.mismatch())
 	}
 	return bool(answer), nil
 }

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -43,10 +42,10 @@ func (s *scope) moment(e expression) (time.Time, error) {
 	if err != nil || display(value) == "" {
 		return time.Time{}, err
 	}
-	if moment, ok := value.ConvertToType(types.TimestampType).(types.Timestamp); ok {
-		return moment.Time, nil
+	if at, ok := value.ConvertToType(types.TimestampType).(types.Timestamp); ok {
+		return at.Time, nil
 	}
-	return time.Time{}, fmt.Errorf("the result is not a time, in: %s", oneLine(string(e)))
+	return time.Time{}, e.failure(moment.mismatch())
 }
 
 // lastWrite returns a moment since which the status is known not to have changed

@@ -1,0 +1,175 @@
+package condition_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"sigs.k8s.io/yaml"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/source"
+)
+
+// Every example's trouble began an hour before it is audited.
+const began = "2026-01-05T09:00:00Z"
+
+var auditTime = time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)
+
+// examples is a file of testdata/packs, which is named after its rule.
+type examples struct {
+	Object     json.RawMessage
+	ExternalID string
+	Examples   []example
+}
+
+type example struct {
+	// Is says healthy, in progress, stuck, paused or not ours.
+	Is string
+	// Conditions read "Type Status[/Severity] [Reason [message]]".
+	Conditions []string
+	Deleted    bool
+	// Patch is merged into the file's object, and Beside are other objects.
+	Patch  json.RawMessage
+	Beside []json.RawMessage
+	// Reason and Actions are those of the finding, which work in progress gets in the end.
+	Reason  string
+	Actions []string
+	Says    string
+}
+
+func (e example) dump(t *testing.T, object []byte) string {
+	var conditions []map[string]string
+	for _, condition := range e.Conditions {
+		words := append(strings.SplitN(condition, " ", 4), "", "")
+		status, severity, _ := strings.Cut(words[1], "/")
+		conditions = append(conditions, map[string]string{
+			"type": words[0], "status": status, "severity": severity, "reason": words[2], "message": words[3], "lastTransitionTime": began,
+		})
+	}
+	patches := []string{
+		`{"metadata": {"name": "it", "namespace": "shop", "uid": "u", "creationTimestamp": "2025-01-01T00:00:00Z"}}`,
+		fmt.Sprintf(`{"status": {"conditions": %s}}`, labtest.Must(json.Marshal(conditions))(t)),
+	}
+	if e.Deleted {
+		patches = append(patches, fmt.Sprintf(`{"metadata": {"deletionTimestamp": %q}}`, began))
+	}
+	if e.Patch != nil {
+		patches = append(patches, string(e.Patch))
+	}
+	for _, patch := range patches {
+		object = labtest.Must(jsonpatch.MergePatch(object, []byte(patch)))(t)
+	}
+	return string(labtest.Must(json.Marshal(append(e.Beside, object)))(t))
+}
+
+// auditDump audits objects as though they were all that a cluster has.
+func auditDump(t testing.TB, check audit.Check, objects string, now time.Time) audit.Report {
+	t.Helper()
+	reader, _, err := source.Load([]string{"testdata/whole-cluster.yaml", "-"}, strings.NewReader(objects))
+	labtest.Check(t, err)
+	return labtest.Must(audit.Run(t.Context(), reader, []audit.Check{check}, audit.Options{Now: now}))(t)
+}
+
+// builtInReasons reads the packs, so that a rule or fault without an example fails.
+func builtInReasons(t *testing.T) map[string][]string {
+	reasons := map[string][]string{}
+	for _, file := range labtest.Must(filepath.Glob("../../internal/rule/packs/*.yaml"))(t) {
+		var pack struct {
+			Rules []struct {
+				Name   string
+				Faults []struct{ Reason string }
+			}
+		}
+		labtest.Check(t, yaml.Unmarshal(labtest.Must(os.ReadFile(file))(t), &pack))
+		for _, rule := range pack.Rules {
+			for _, fault := range rule.Faults {
+				reasons[rule.Name] = append(reasons[rule.Name], fault.Reason)
+			}
+		}
+	}
+	if len(reasons) == 0 {
+		t.Fatal("found no packs")
+	}
+	return reasons
+}
+
+func TestBuiltInRules(t *testing.T) {
+	t.Parallel()
+	check := newCheck(t)
+	for rule, reasons := range builtInReasons(t) {
+		t.Run(rule, func(t *testing.T) {
+			var file examples
+			labtest.Check(t, yaml.UnmarshalStrict(labtest.Must(os.ReadFile("testdata/packs/"+rule+".yaml"))(t), &file))
+			for _, wanted := range append(reasons, "stuck", "in progress", "healthy") {
+				if !slices.ContainsFunc(file.Examples, func(e example) bool { return e.Is == wanted || e.Reason == wanted }) {
+					t.Errorf("no example is %s", wanted)
+				}
+			}
+			for _, e := range file.Examples {
+				t.Run(e.Is+" "+e.Reason, func(t *testing.T) { e.verify(t, check, file) })
+			}
+		})
+	}
+}
+
+func (e example) verify(t *testing.T, check audit.Check, file examples) {
+	dump := e.dump(t, file.Object)
+	now, nextDay := auditDump(t, check, dump, auditTime), auditDump(t, check, dump, auditTime.Add(24*time.Hour))
+	if len(now.Gaps) > 0 {
+		t.Fatalf("gaps: %+v", now.Gaps)
+	}
+	switch {
+	case e.Is == "stuck":
+		e.verifyFinding(t, onlyFinding(t, now), file.ExternalID)
+	case e.Is == "in progress" && len(now.Findings) > 0:
+		t.Errorf("after an hour it is reported: %+v", now.Findings)
+	case e.Reason != "":
+		e.verifyFinding(t, onlyFinding(t, nextDay), file.ExternalID)
+	case e.Is == "paused" && e.Deleted:
+		if note := onlyFinding(t, nextDay); note.Reason != "DeletionPaused" || note.Severity != audit.Info || len(note.Actions) > 0 {
+			t.Errorf("got %+v, want a note without actions", note)
+		}
+	case len(nextDay.Findings)+nextDay.UnderThreshold > 0 || (len(nextDay.SetAside) > 0) != (e.Is == "paused"):
+		t.Errorf("got findings %+v and set aside %+v", nextDay.Findings, nextDay.SetAside)
+	}
+}
+
+func (e example) verifyFinding(t *testing.T, finding audit.Finding, externalID string) {
+	if finding.Reason != e.Reason || finding.Object.Name != "it" || finding.Since.Format(time.RFC3339) != began {
+		t.Errorf("got %s on %s since %s", finding.Reason, finding.Object, finding.Since)
+	}
+	if offered := actionNames(finding); !slices.Equal(offered, e.Actions) {
+		t.Errorf("it offers %v, want %v", offered, e.Actions)
+	}
+	for _, action := range finding.Actions {
+		if action.ExternalID != externalID || (action.Risk == audit.High) == (action.Name == "retry") || len(action.Consequences[0]) > 250 {
+			t.Errorf("%s has external ID %q, risk %s and first %q", action.Name, action.ExternalID, action.Risk, action.Consequences[0])
+		}
+	}
+	if said := prose(finding); !strings.Contains(said, e.Says) || len(finding.Advice) == 0 {
+		t.Errorf("want advice, and %q in:\n%s", e.Says, said)
+	}
+}
+
+func actionNames(finding audit.Finding) (names []string) {
+	for _, action := range finding.Actions {
+		names = append(names, action.Name)
+	}
+	return names
+}
+
+func prose(finding audit.Finding) string {
+	lines := slices.Concat([]string{finding.Summary}, finding.Evidence, finding.Advice)
+	for _, action := range finding.Actions {
+		lines = append(append(lines, action.Consequences...), action.Steps[0].Description)
+	}
+	return strings.Join(lines, "\n")
+}

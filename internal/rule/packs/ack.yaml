@@ -1,0 +1,91 @@
+# https://github.com/aws-controllers-k8s/runtime, pkg/runtime/reconciler.go.
+# A controller writes all conditions afresh at each attempt, so their times say
+# when it last tried and not when the trouble began.
+version: 1
+rules:
+- name: ack
+  groups: ["*.services.k8s.aws"]
+  finalizer: finalizers.${object.apiVersion.split('/')[0]}/${object.kind}
+  externalID: ${object.?status.ackResourceMetadata.arn}
+  faults:
+  - reason: DeleteFailed
+    deleting: true
+    condition: ACK.Terminal
+    when: &is-true condition.status == 'True'
+    summary: "${object} cannot be deleted: AWS refused, and its controller will not try again by itself."
+    advice:
+    - Mend what the message names, then restart the controller. The AWS resource is then deleted, with its data.
+    actions: &ways-out
+    - name: keep-external
+      set:
+      - {path: [metadata, annotations, services.k8s.aws/deletion-policy], value: "'retain'"}
+      consequences:
+      - The AWS resource is orphaned. It keeps its data and its cost, and ACK no longer manages it. A deletion that AWS has already begun goes on.
+      - The controller does not watch annotations. It removes its finalizer at its next attempt, or when it is restarted.
+    - name: remove-finalizer
+      consequences:
+      - AWS is not asked. The resource, if it still exists, is orphaned with its data and its cost.
+
+  # While AWS deletes, a controller may report its own waiting as a recoverable error.
+  - reason: DeleteTooSlow
+    deleting: true
+    condition: ACK.Recoverable
+    when: >-
+      has(object.status) && object.status.exists(field,
+      field.matches('(?i)(status|state)$') && object.status[field] in ['deleting', 'Deleting', 'DELETING'])
+    patience: 6h
+    summary: ${object} is still waiting for AWS to delete it.
+    advice:
+    - &look Look at the resource in AWS, and check that its controller is running.
+    actions: *ways-out
+
+  - reason: DeleteFailing
+    deleting: true
+    condition: ACK.Recoverable
+    when: *is-true
+    summary: "${object} cannot be deleted: its controller's request to AWS keeps failing."
+    advice:
+    - Mend what the message names. The controller keeps trying, and when it succeeds the AWS resource is deleted, with its data.
+    actions: *ways-out
+
+  - reason: DeleteStalled
+    deleting: true
+    summary: ${object} is being deleted, but its ACK controller is not finishing the job.
+    advice: [*look]
+    actions: *ways-out
+
+  - reason: ReconcileFailed
+    condition: ACK.Terminal
+    when: *is-true
+    summary: AWS refused the spec of ${object}, and its controller will not try again until the spec changes.
+    advice:
+    - Correct the spec as the message says. Changing an annotation does not start a new attempt.
+
+  - reason: ReferenceWaiting
+    condition: ACK.ReferencesResolved
+    when: condition.status in ['False', 'Unknown']
+    since: &last-change >-
+      object.metadata.?managedFields.orValue([]).filter(m, has(m.time) && !has(m.subresource)).map(m, string(m.time))
+      .sort().last().or(object.metadata.?creationTimestamp)
+    patience: 6h
+    summary: ${object} is still waiting for a resource that it refers to.
+    evidence:
+    - &aged ACK does not say when this began, so its age is counted from the object's last change, or else its creation.
+    advice:
+    - Create or mend the resource that the message names. This one then goes on by itself.
+
+  - reason: ReconcileFailing
+    condition: ACK.Recoverable
+    when: *is-true
+    since: *last-change
+    summary: ${object} keeps failing to sync with AWS.
+    evidence: [*aged]
+    advice:
+    - Mend what the message names, often a permission or a quota. The controller keeps trying.
+
+  - reason: SyncTooSlow
+    condition: ACK.ResourceSynced
+    when: condition.status in ['False', 'Unknown']
+    patience: 6h
+    summary: ${object} is not in sync with AWS, and its controller has stopped reporting on it.
+    advice: [*look]

@@ -1,0 +1,101 @@
+# https://github.com/GoogleCloudPlatform/k8s-config-connector, pkg/controller.
+version: 1
+rules:
+- name: config-connector
+  groups: ["*.cnrm.cloud.google.com"]
+  finalizer: cnrm.cloud.google.com/finalizer
+  externalID: ${object.?status.externalRef.or(object.?status.selfLink).or(object.?spec.resourceID).orValue(object.metadata.name)}
+  related:
+    context: {group: core.cnrm.cloud.google.com, kind: ConfigConnectorContext, name: configconnectorcontext.core.cnrm.cloud.google.com}
+    connector: {group: core.cnrm.cloud.google.com, kind: ConfigConnector, name: configconnector.core.cnrm.cloud.google.com}
+  # The object's own setting wins, then its namespace's, then the cluster's.
+  paused: >-
+    object.annotation('cnrm.cloud.google.com/actuation-mode') in ['Paused', 'Reconciling'] ?
+    object.annotation('cnrm.cloud.google.com/actuation-mode') == 'Paused' :
+    related.context.exists(c, c.?spec.actuationMode.orValue('') != '') ?
+    related.context[0].spec.actuationMode == 'Paused' :
+    related.connector.exists(c, c.?spec.actuationMode.orValue('') == 'Paused')
+  faults:
+  - reason: DeletionDefenderStalled
+    deleting: true
+    when: "'cnrm.cloud.google.com/deletion-defender' in object.metadata.finalizers"
+    summary: ${object} is being deleted, but Config Connector's deletion defender has not released it.
+    advice:
+    - Check that StatefulSet cnrm-system/cnrm-deletiondefender is running.
+    - Do not remove the defender's finalizer by hand. That starts the deletion in Google Cloud, even during an uninstall that would have kept the resource.
+    actions:
+    - &abandon-policy
+      name: keep-external
+      set:
+      - {path: [metadata, annotations, cnrm.cloud.google.com/deletion-policy], value: "'abandon'"}
+      consequences:
+      - The Google Cloud resource is orphaned. It keeps its data and its cost, and Config Connector no longer manages it. A deletion that has already begun there goes on.
+      - Config Connector removes its finalizers at its next attempt, if it is running.
+    - &remove
+      name: remove-finalizer
+      consequences:
+      - Google Cloud is not asked. The resource, if it still exists, is orphaned with its data and its cost.
+
+  - reason: DeleteTooSlow
+    deleting: true
+    condition: Ready
+    when: condition.reason == 'Deleting'
+    patience: 2h
+    summary: ${object} is still waiting for Google Cloud to delete it.
+    advice:
+    - &look Look at the resource in Google Cloud, and read the log of cnrm-controller-manager.
+    actions: [*abandon-policy, *remove]
+
+  - reason: DeleteFailing
+    deleting: true
+    condition: Ready
+    when: condition.reason in ['DeleteFailed', 'DependencyNotReady', 'ManagementConflict']
+    since: condition.lastTransitionTime
+    summary: "${object} cannot be deleted: Config Connector keeps failing."
+    advice:
+    - Mend what the message names. Config Connector keeps trying, and when it succeeds the resource is deleted, with its data.
+    actions: [*abandon-policy, *remove]
+
+  - reason: DeleteStalled
+    deleting: true
+    condition: Ready
+    summary: ${object} is being deleted, but Config Connector has not taken that up.
+    advice:
+    - &check-context Check that cnrm-controller-manager is running and, in namespaced mode, that the namespace has a ConfigConnectorContext.
+    actions: [*abandon-policy, *remove]
+
+  - reason: Unmanaged
+    condition: Ready
+    when: condition.reason == 'Unmanaged'
+    summary: No Config Connector controller manages ${object}.
+    advice: [*check-context]
+
+  - reason: ReferenceWaiting
+    condition: Ready
+    when: condition.reason == 'DependencyNotReady'
+    patience: 6h
+    summary: ${object} is still waiting for a resource that it refers to.
+    advice:
+    - Mend the resource that the message names. This one then goes on by itself.
+
+  - reason: ReferenceBroken
+    condition: Ready
+    when: condition.reason in ['DependencyNotFound', 'DependencyInvalid']
+    summary: ${object} refers to something that is missing or invalid.
+    advice:
+    - Create what the message names, or correct the reference.
+
+  # One attempt may take an hour.
+  - reason: ReconcileTooSlow
+    condition: Ready
+    when: condition.reason in ['Creating', 'Updating']
+    patience: 2h
+    summary: ${object} is still waiting for Google Cloud to create or update it.
+    advice: [*look]
+
+  - reason: ReconcileFailing
+    condition: Ready
+    when: condition.status == 'False'
+    summary: ${object} keeps failing to sync with Google Cloud.
+    advice:
+    - Mend what the message names, often a permission or a field that cannot change. A change to the spec starts a new attempt at once.

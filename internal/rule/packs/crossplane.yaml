@@ -1,0 +1,109 @@
+# https://github.com/crossplane/crossplane-runtime, pkg/reconciler/managed.
+# Of the kinds in these groups, only managed resources have spec.forProvider.
+version: 1
+rules:
+- name: crossplane
+  groups: ["*.crossplane.io", "*.upbound.io"]
+  categories: [managed]
+  finalizer: finalizer.managedresource.crossplane.io
+  externalID: ${object.annotation('crossplane.io/external-name')}
+  paused: >-
+    object.annotation('crossplane.io/paused') == 'true' || object.condition('Synced').reason == 'ReconcilePaused'
+  faults:
+  - reason: DeleteFailing
+    deleting: true
+    condition: Synced
+    when: condition.reason == 'ReconcileError'
+    since: condition.lastTransitionTime
+    summary: "${object} cannot be deleted: its Crossplane provider keeps failing."
+    advice:
+    - Mend what the message names, often credentials or a ProviderConfig that went first. The external resource is then deleted, with its data.
+    actions:
+    # Every version reconciles when an annotation changes; runtime 2.3 also acknowledges this one.
+    - name: retry
+      set: &nudge
+      - path: [metadata, annotations, crossplane.io/reconcile-requested-at]
+        value: >-
+          'unjam-' + string(object.annotation('crossplane.io/reconcile-requested-at').matches('^unjam-[0-9]{1,9}$') ?
+          int(object.annotation('crossplane.io/reconcile-requested-at').substring(6)) + 1 : 1)
+      consequences:
+      - The provider tries the deletion now, ahead of its next attempt. If that works, the external resource is deleted, with its data.
+    - &orphan
+      name: keep-external
+      when: has(object.spec.deletionPolicy) && object.spec.?managementPolicies.orValue(['*']) == ['*']
+      set:
+      - {path: [spec, deletionPolicy], value: "'Orphan'"}
+      consequences: &kept
+      - The external resource is orphaned. It keeps its data and its cost, and Crossplane no longer manages it.
+      - The provider, if it is running, then removes its finalizer without calling the cloud. A deletion that the cloud has already begun goes on.
+    # A list of policies that names Delete overrides Orphan, and namespaced resources have only the list.
+    - &observe
+      name: keep-external
+      when: object.spec.?managementPolicies.orValue(['*']).exists(policy, policy in ['*', 'Delete'])
+      set:
+      - {path: [spec, managementPolicies], value: "['Observe']"}
+      consequences: *kept
+    - &remove
+      name: remove-finalizer
+      consequences:
+      - The provider is not asked. The external resource, if it still exists, is orphaned with its data and its cost.
+
+  # A provider waits until its finalizer is the last. Until then the others are
+  # the cause, which the deletions check explains.
+  - reason: DeleteTooSlow
+    deleting: true
+    condition: Ready
+    when: condition.reason == 'Deleting' && size(object.metadata.finalizers) == 1
+    patience: 6h
+    summary: ${object} is still waiting for its external resource to be deleted.
+    advice:
+    - &look Look at the resource at its provider, and check that the Crossplane provider's pod is running.
+    actions: [*orphan, *observe, *remove]
+
+  - reason: DeleteStalled
+    deleting: true
+    condition: Synced
+    when: size(object.metadata.finalizers) == 1 || object.annotation('crossplane.io/paused') == 'true' || condition.reason == 'ReconcilePaused'
+    summary: ${object} is being deleted, but its Crossplane provider has not taken that up.
+    advice:
+    - Check that the provider is installed and its pod is running.
+    actions: [*orphan, *observe, *remove]
+
+  - reason: CreateOutcomeUnknown
+    condition: Synced
+    when: >-
+      condition.status != 'True' && object.annotation('crossplane.io/external-create-pending') != '' &&
+      ['succeeded', 'failed'].map(end, object.annotation('crossplane.io/external-create-' + end)).all(at,
+      at == '' || timestamp(at) < timestamp(object.annotation('crossplane.io/external-create-pending')))
+    since: object.annotation('crossplane.io/external-create-pending')
+    summary: Crossplane does not know whether it created the resource for ${object}, and has stopped.
+    advice:
+    - Look for the resource at its provider first. If it exists, put its name in the annotation crossplane.io/external-name.
+    - Only then remove the annotation crossplane.io/external-create-pending. Without that search Crossplane may create a duplicate.
+
+  - reason: ReferenceWaiting
+    condition: Synced
+    when: object.?spec.forProvider.hasValue() && condition.reason == 'ReconcileError' && condition.message.contains('may not yet be ready')
+    patience: 6h
+    summary: ${object} is still waiting for a resource that it refers to.
+    advice:
+    - Mend the resource that the message names. This one then goes on by itself.
+
+  - reason: ReconcileFailing
+    condition: Synced
+    when: object.?spec.forProvider.hasValue() && condition.reason == 'ReconcileError'
+    summary: ${object} keeps failing to sync with its external resource.
+    advice:
+    - Mend what the message names. The provider keeps trying.
+    actions:
+    - name: retry
+      set: *nudge
+      consequences:
+      - The provider tries now, ahead of its next attempt. If that works, the external resource is created or changed to match the spec.
+
+  - reason: NotReadyTooLong
+    condition: Ready
+    when: object.?spec.forProvider.hasValue() && condition.reason in ['Creating', 'Unavailable']
+    patience: 6h
+    summary: The external resource of ${object} is still not available.
+    advice: [*look]
