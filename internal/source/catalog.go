@@ -11,9 +11,12 @@ import (
 var ErrNotServed = errors.New("the cluster does not serve this kind")
 
 // ErrNotInDump says that a dump lacks objects which the cluster may well have.
-var ErrNotInDump = errors.New("the dump does not hold them")
+var ErrNotInDump = errors.New("not in the dump")
 
-var errGroupUnavailable = errors.New("its API server does not answer")
+var (
+	errGroupUnavailable = errors.New("its API server does not answer")
+	errPartialDump      = errors.New("only the kinds in the dump were checked")
+)
 
 // Resource is one kind in one version.
 type Resource struct {
@@ -33,6 +36,8 @@ type Catalog struct {
 	kinds    []schema.GroupKind
 	// unavailable holds the API versions that are registered but did not answer.
 	unavailable []schema.GroupVersion
+	// lacks, for a dump, says which other kinds the cluster may have all the same.
+	lacks func(schema.GroupKind) bool
 }
 
 func (c *Catalog) add(resource Resource) {
@@ -47,7 +52,8 @@ func (c *Catalog) add(resource Resource) {
 }
 
 // Find looks a kind up, in its preferred version if version is empty. The error
-// is ErrNotServed, or a Failure if the kind's group could not be asked.
+// is ErrNotServed, or a Failure if the kind's group could not be asked or a dump
+// lacks the kind.
 func (c *Catalog) Find(kind schema.GroupKind, version string) (Resource, error) {
 	for _, resource := range c.versions[kind] {
 		if version == "" || version == resource.Version {
@@ -59,11 +65,15 @@ func (c *Catalog) Find(kind schema.GroupKind, version string) (Resource, error) 
 	}) {
 		return Resource{}, &Failure{GroupKind: kind, Err: errGroupUnavailable}
 	}
+	if c.lacks != nil && (c.lacks(kind) || len(c.versions[kind]) > 0) {
+		return Resource{}, &Failure{GroupKind: kind, Err: ErrNotInDump}
+	}
 	return Resource{}, ErrNotServed
 }
 
 // Resources returns every kind that can be listed, in its preferred version.
-// The error holds a Failure for each API group that could not be asked.
+// The error holds a Failure for each API group that could not be asked, and one
+// without a group for a dump of only some kinds.
 func (c *Catalog) Resources() ([]Resource, error) {
 	var resources []Resource
 	for _, kind := range c.kinds {
@@ -74,6 +84,9 @@ func (c *Catalog) Resources() ([]Resource, error) {
 	var failures []error
 	for _, version := range c.unavailable {
 		failures = append(failures, &Failure{GroupKind: schema.GroupKind{Group: version.Group}, Err: errGroupUnavailable})
+	}
+	if c.lacks != nil && c.lacks(schema.GroupKind{}) {
+		failures = append(failures, &Failure{Err: errPartialDump})
 	}
 	return resources, errors.Join(failures...)
 }
