@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,15 +32,16 @@ type examination struct {
 	related     *related
 	controllers *finalizer.Controllers
 	result      audit.Result
-	// underWay is work in progress, which matters only if something waits for it.
-	underWay  []audit.Suspect
+	// patience holds how long each piece of work in progress may take.
+	patience  map[audit.Ref]time.Duration
 	undecided map[schema.GroupKind][]audit.Gap
 }
 
 func newExamination(ctx context.Context, opts Options, in audit.Input) *examination {
 	return &examination{
 		Options: opts, in: in, related: newRelated(ctx, in),
-		controllers: finalizer.NewControllers(ctx, in.Source), undecided: map[schema.GroupKind][]audit.Gap{},
+		controllers: finalizer.NewControllers(ctx, in.Source),
+		patience:    map[audit.Ref]time.Duration{}, undecided: map[schema.GroupKind][]audit.Gap{},
 	}
 }
 
@@ -89,12 +91,11 @@ func (e *examination) record(v rule.Verdict, object *unstructured.Unstructured) 
 	if deleting && e.DeletionAge != nil {
 		suspect.Threshold = *e.DeletionAge
 	}
-	if suspect.Threshold > 0 {
-		suspect.Threshold = max(suspect.Threshold, v.Patience)
+	if v.Patience > 0 {
+		e.patience[v.Object] = v.Patience
 	}
-	if v.Patience > 0 && !deleting && e.in.Now.Sub(v.Since) < v.Patience && e.in.Focus == nil {
-		e.underWay = append(e.underWay, suspect)
-	} else {
+	// Work in progress is no suspect, except to keep the deletions check from reporting it sooner.
+	if v.Patience == 0 || deleting || e.in.Now.Sub(v.Since) >= v.Patience {
 		e.result.Suspects = append(e.result.Suspects, suspect)
 	}
 }
@@ -125,13 +126,21 @@ func (e *examination) explainFinalizer(v *rule.Verdict, object *unstructured.Uns
 	}
 }
 
-func (e *examination) finish() audit.Result {
-	awaited := map[audit.Ref]bool{}
+// bePatient raises the thresholds of work in progress, and of what waits for it.
+func (e *examination) bePatient() {
+	allowed := maps.Clone(e.patience)
 	for _, wait := range e.result.Waits {
-		awaited[wait.On] = true
+		allowed[wait.Waiter] = max(allowed[wait.Waiter], e.patience[wait.On])
 	}
-	e.result.Suspects = append(e.result.Suspects,
-		slices.DeleteFunc(e.underWay, func(s audit.Suspect) bool { return !awaited[s.Object] })...)
+	for i, suspect := range e.result.Suspects {
+		if suspect.Threshold > 0 {
+			e.result.Suspects[i].Threshold = max(suspect.Threshold, allowed[suspect.Object])
+		}
+	}
+}
+
+func (e *examination) finish() audit.Result {
+	e.bePatient()
 	for kind, gaps := range e.undecided {
 		if len(gaps) > maxGapsPerKind {
 			gaps = []audit.Gap{{Group: kind.Group, Kind: kind.Kind, Why: gaps[0].Why}}

@@ -1,0 +1,118 @@
+package condition_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/condition"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/incident"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/source"
+)
+
+func define(t *testing.T, group, kind, scope, categories string) {
+	t.Helper()
+	labtest.Check(t, labtest.Lab(t).Apply(t.Context(), "", fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[3]s.%[1]s}
+spec:
+  group: %[1]s
+  scope: %[4]s
+  names: {kind: %[2]s, plural: %[3]s, categories: [%[5]s]}
+  versions:
+  - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, group, kind, strings.ToLower(kind)+"s", scope, categories)))
+}
+
+// findingOn audits the whole lab, with no threshold.
+func findingOn(t *testing.T, object audit.Ref, rulePaths ...string) (audit.Check, audit.Finding) {
+	t.Helper()
+	check := labtest.Must(condition.New(condition.Options{RulePaths: rulePaths}))(t)
+	findings := labtest.Audit(t, []audit.Check{check}).Findings
+	i := slices.IndexFunc(findings, func(f audit.Finding) bool { return f.Object == object })
+	if i < 0 {
+		t.Fatalf("nothing was found on %s", object)
+	}
+	return check, findings[i]
+}
+
+func requireField(t *testing.T, object audit.Ref, want any, path ...string) {
+	t.Helper()
+	got, _, _ := unstructured.NestedFieldNoCopy(labtest.Must(labtest.Lab(t).Get(t.Context(), object))(t).Object, path...)
+	if !cmp.Equal(got, want) {
+		t.Errorf("%v is %v, want %v", path, got, want)
+	}
+}
+
+func TestOneFileFromTheManualCoversANewOperator(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
+	rules, object := manualExample(t)
+	backup := audit.Ref{APIVersion: "backup.example.com/v1", Kind: "Backup", Namespace: namespace, Name: "nightly"}
+	define(t, "backup.example.com", "Backup", "Namespaced", "")
+	labtest.Check(t, l.Apply(ctx, namespace, strings.Replace(object, "namespace: shop", "finalizers: [backup.example.com/cleanup]", 1)))
+	if report := labtest.Audit(t, []audit.Check{newCheck(t)}, namespace); len(report.Findings) > 0 {
+		t.Fatalf("without the file it found %q", reasons(report))
+	}
+
+	check, failed := findingOn(t, backup, ruleFile(t, rules))
+	labtest.Fix(t, check, failed, "retry")
+	requireField(t, backup, int64(1), "spec", "attempt")
+
+	labtest.Check(t, l.Delete(ctx, backup))
+	check, deleting := findingOn(t, backup, ruleFile(t, rules))
+	labtest.Fix(t, check, deleting, "remove-finalizer")
+	if _, err := l.Get(ctx, backup); !apierrors.IsNotFound(err) {
+		t.Errorf("after remove-finalizer, reading it gives %v", err)
+	}
+}
+
+func TestActionsOnAClusterScopedManagedResourceFoundByCategory(t *testing.T) {
+	t.Parallel()
+	l, ctx := labtest.Lab(t), t.Context()
+	zone := audit.Ref{APIVersion: "dns.example.org/v1", Kind: "Zone", Name: "internal"}
+	define(t, "dns.example.org", "Zone", "Cluster", "crossplane, managed")
+	labtest.Check(t, l.Apply(ctx, "", `
+apiVersion: dns.example.org/v1
+kind: Zone
+metadata: {name: internal, finalizers: [example.com/other, finalizer.managedresource.crossplane.io]}
+spec: {forProvider: {}, managementPolicies: ["*"]}
+status: {conditions: [{type: Synced, status: "False", reason: ReconcileError}]}`))
+	labtest.Check(t, l.Delete(ctx, zone))
+
+	for _, action := range []string{"retry", "retry", "keep-external", "remove-finalizer"} {
+		check, finding := findingOn(t, zone)
+		labtest.Fix(t, check, finding, action)
+	}
+
+	requireField(t, zone, "unjam-2", "metadata", "annotations", "crossplane.io/reconcile-requested-at")
+	requireField(t, zone, []any{"Observe"}, "spec", "managementPolicies")
+	requireField(t, zone, []any{"example.com/other"}, "metadata", "finalizers")
+}
+
+func TestUserOfOneNamespaceGetsTheSameActionAndHonestGaps(t *testing.T) {
+	t.Parallel()
+	l, ctx, namespace, checks := labtest.Lab(t), t.Context(), labtest.Namespace(t), []audit.Check{newCheck(t)}
+	labtest.Must(incident.Binding(ctx, l, namespace))(t)
+	tenant := labtest.Must(audit.Connect(labtest.Must(l.User(ctx, "tenant", namespace, lab.ListEverything))(t).Config))(t)
+
+	report := labtest.Must(audit.Run(ctx, tenant, checks, audit.Options{Namespaces: []string{namespace}}))(t)
+
+	got, want := onlyFinding(t, report), onlyFinding(t, labtest.Audit(t, checks, namespace))
+	if diff := cmp.Diff(want.Actions, got.Actions); diff != "" {
+		t.Errorf("the actions differ (-everywhere +tenant):\n%s", diff)
+	}
+	denied := func(g audit.Gap) bool { return g.Kind == "Deployment" && g.Why == source.Denied }
+	if !slices.ContainsFunc(report.Gaps, denied) || !strings.Contains(prose(got), "is unknown") {
+		t.Errorf("want the controller's state unknown, and a gap; got %q and %+v", got.Evidence, report.Gaps)
+	}
+}
