@@ -170,30 +170,39 @@ func ruleEntries(data []byte) ([]json.RawMessage, error) {
 	documents := yamlstream.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
 	for count := 0; ; {
 		source, err := documents.Read()
-		if errors.Is(err, io.EOF) && count == 0 {
+		switch {
+		case errors.Is(err, io.EOF) && count == 0:
 			return nil, fmt.Errorf(`it is empty: a rule file has "version: %d" and "rules"`, formatVersion)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return entries, nil
+		case err != nil:
+			return nil, err
+		}
+		doc, err := decodeDocument(source)
+		if err != nil && count > 0 {
+			return nil, fmt.Errorf("document %d: %w", count+1, err)
 		} else if err != nil {
 			return nil, err
 		}
-		asJSON, err := yaml.YAMLToJSONStrict(source)
-		if err != nil {
-			return nil, err
+		if doc != nil {
+			entries, count = append(entries, doc.Rules...), count+1
 		}
-		if string(asJSON) == "null" {
-			continue
-		}
-		var doc document
-		err = decodeStrictly(asJSON, &doc)
-		switch {
-		case doc.Version > formatVersion:
-			return nil, fmt.Errorf("version %d needs a newer unjam: this one reads version %d", doc.Version, formatVersion)
-		case err != nil:
-			return nil, err
-		case doc.Version != formatVersion:
-			return nil, fmt.Errorf(`it needs "version: %d"`, formatVersion)
-		}
-		entries, count = append(entries, doc.Rules...), count+1
 	}
+}
+
+// decodeDocument returns nil for one that holds only comments.
+func decodeDocument(source []byte) (*document, error) {
+	data, err := yaml.YAMLToJSONStrict(source)
+	if err != nil {
+		return nil, err
+	}
+	var doc *document
+	err = decodeStrictly(data, &doc)
+	switch {
+	case doc != nil && doc.Version > formatVersion:
+		return nil, fmt.Errorf("version %d needs a newer unjam: this one reads version %d", doc.Version, formatVersion)
+	case doc != nil && doc.Version != formatVersion && err == nil:
+		return nil, fmt.Errorf(`it needs "version: %d"`, formatVersion)
+	}
+	return doc, err
 }

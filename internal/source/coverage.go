@@ -69,7 +69,7 @@ func (d *dump) looksWhole() bool {
 	const rbac = "rbac.authorization.k8s.io"
 	for _, sign := range []struct{ group, kind, namespace string }{
 		{"", "Namespace", ""},
-		{"apiregistration.k8s.io", "APIService", ""},
+		{apiServiceKind.Group, apiServiceKind.Kind, ""},
 		{"flowcontrol.apiserver.k8s.io", "FlowSchema", ""},
 		{"scheduling.k8s.io", "PriorityClass", ""},
 		{rbac, "Role", metav1.NamespaceSystem},
@@ -87,7 +87,8 @@ func (d *dump) looksWhole() bool {
 // not mention. The empty kind stands for any. Secrets are often left out even of
 // a dump of everything.
 func (d *dump) lacks(kind schema.GroupKind) bool {
-	return !d.whole || kind == schema.GroupKind{Kind: "Secret"}
+	return !d.whole || kind == schema.GroupKind{Kind: "Secret"} ||
+		slices.ContainsFunc(d.unavailable, func(v schema.GroupVersion) bool { return v.Group == kind.Group })
 }
 
 func (d *dump) proves(kind schema.GroupKind, namespace string) bool {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,19 +19,22 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 )
 
-var errNoSchemas = errors.New("drift needs a live cluster, because a dump lacks the server's schemas")
+var errNoSchemas = errors.New("drift needs the schemas of a live cluster")
 
 // dump reads from saved objects. Nothing changes it once it is loaded.
 type dump struct {
 	kinds map[schema.GroupKind]*savedKind
 	// whole says that the dump was made by listing every kind.
 	whole bool
+	// unavailable holds the API versions whose server was down, and so gave nothing.
+	unavailable []schema.GroupVersion
 }
 
 // savedKind is all that a dump holds of one kind.
 type savedKind struct {
-	versions []string
-	objects  map[types.NamespacedName]*savedObject
+	// version is the newest that its objects were saved in.
+	version string
+	objects map[types.NamespacedName]*savedObject
 	// ordered holds the same objects by namespace and name, as a server lists them.
 	ordered []*savedObject
 	coverage
@@ -53,10 +55,15 @@ func (d *dump) kind(kind schema.GroupVersionKind) *savedKind {
 		saved = &savedKind{objects: map[types.NamespacedName]*savedObject{}, coverage: coverage{complete: sets.New[string]()}}
 		d.kinds[kind.GroupKind()] = saved
 	}
-	if !slices.Contains(saved.versions, kind.Version) {
-		saved.versions = append(saved.versions, kind.Version)
-	}
+	saved.version = preferredVersion(saved.version, kind.Version)
 	return saved
+}
+
+func preferredVersion(current, other string) string {
+	if current == "" || current != other && version.CompareKubeAwareVersionStrings(other, current) > 0 {
+		return other
+	}
+	return current
 }
 
 // add keeps the newer of two copies of an object, in whichever order they come.
@@ -74,35 +81,11 @@ func (d *dump) add(object *savedObject) {
 // seal ends the loading.
 func (d *dump) seal() {
 	for _, saved := range d.kinds {
-		slices.SortFunc(saved.versions, func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) })
 		saved.ordered = slices.SortedFunc(maps.Values(saved.objects), func(a, b *savedObject) int {
-			return cmp.Compare(a.NamespacedName.String(), b.NamespacedName.String())
+			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 		})
 	}
-	d.whole = d.looksWhole()
-}
-
-// definition is what a CustomResourceDefinition adds to the objects' own word.
-type definition struct {
-	Spec struct {
-		Group string `json:"group"`
-		Names struct {
-			Kind       string   `json:"kind"`
-			Plural     string   `json:"plural"`
-			Categories []string `json:"categories"`
-		} `json:"names"`
-	} `json:"spec"`
-}
-
-func (d *dump) definitions() map[schema.GroupKind]definition {
-	definitions := map[schema.GroupKind]definition{}
-	for _, object := range d.objectsOf(schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}) {
-		var defined definition
-		if json.Unmarshal(object.json, &defined) == nil {
-			definitions[schema.GroupKind{Group: defined.Spec.Group, Kind: defined.Spec.Names.Kind}] = defined
-		}
-	}
-	return definitions
+	d.whole, d.unavailable = d.looksWhole(), d.unavailableVersions()
 }
 
 func (d *dump) objectsOf(kind schema.GroupKind) []*savedObject {
@@ -110,23 +93,6 @@ func (d *dump) objectsOf(kind schema.GroupKind) []*savedObject {
 		return saved.ordered
 	}
 	return nil
-}
-
-func (d *dump) catalog(context.Context) (*Catalog, error) {
-	catalog := &Catalog{lacks: d.lacks}
-	definitions := d.definitions()
-	for _, kind := range slices.SortedFunc(maps.Keys(d.kinds), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }) {
-		saved, names := d.kinds[kind], definitions[kind].Spec.Names
-		guessed, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
-		namespaced := len(saved.ordered) == 0 || slices.ContainsFunc(saved.ordered, func(o *savedObject) bool { return o.Namespace != "" })
-		for _, version := range saved.versions {
-			catalog.add(Resource{
-				GroupVersionKind: kind.WithVersion(version), Plural: cmp.Or(names.Plural, guessed.Resource),
-				Namespaced: namespaced, Verbs: []string{"list", "create", "patch", "delete"}, Categories: names.Categories,
-			})
-		}
-	}
-	return catalog, nil
 }
 
 func (d *dump) list(ctx context.Context, req request, each func([]byte) error) error {
