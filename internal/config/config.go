@@ -1,0 +1,198 @@
+// Package config reads the UNJAM_ settings from the environment.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kelseyhightower/envconfig"
+
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/schedule"
+)
+
+const prefix = "UNJAM"
+
+// DefaultStateNamespace is where Findings and Fixes live unless told otherwise.
+const DefaultStateNamespace = "unjam"
+
+// Config holds every setting, checked.
+type Config struct {
+	Ages        Ages
+	Rules       []string
+	IgnorePaths []string
+	Slack       Slack
+	Policy      policy.Policy
+	Schedule    schedule.Schedule
+
+	// RemindAfter is Never if there are to be no reminders.
+	RemindAfter time.Duration
+	// Retention is how long resolved Findings and finished Fixes are kept.
+	Retention time.Duration
+
+	StateNamespace, ListenAddr, ClusterName string
+
+	AuditTimeout time.Duration
+	QPS, Burst   int
+}
+
+// Ages are how long each fault must last before it is reported.
+type Ages struct {
+	Lock, Lease, Condition, Finalizer, HelmPending, Drift time.Duration
+}
+
+// AllAges returns Ages that are all the same.
+func AllAges(age time.Duration) Ages {
+	return Ages{Lock: age, Lease: age, Condition: age, Finalizer: age, HelmPending: age, Drift: age}
+}
+
+// Slack says how to reach Slack. Posting is on when BotToken is set.
+type Slack struct {
+	BotToken, SigningSecret, AppToken string
+	Channel                           string
+	// APIURL ends in a slash.
+	APIURL string
+}
+
+// environment takes every value as text, because envconfig stops at the first
+// value it cannot convert and prints it. The names are spelled for split_words;
+// an envconfig tag would also read the variable without its prefix.
+//
+//nolint:revive // SlackApiUrl and the like must split into these words.
+type environment struct {
+	LockAge            string `split_words:"true"`
+	LeaseAge           string `split_words:"true"`
+	ConditionAge       string `split_words:"true"`
+	FinalizerAge       string `split_words:"true"`
+	HelmPendingAge     string `split_words:"true"`
+	DriftAge           string `split_words:"true"`
+	Rules              string
+	IgnorePaths        string `split_words:"true"`
+	SlackBotToken      string `split_words:"true"`
+	SlackChannel       string `split_words:"true"`
+	SlackSigningSecret string `split_words:"true"`
+	SlackAppToken      string `split_words:"true"`
+	SlackApiUrl        string `split_words:"true"`
+	RemindAfter        string `split_words:"true"`
+	Approvers          string
+	Actions            string
+	Grants             string
+	HighRiskApprovals  string `split_words:"true"`
+	ApprovalTtl        string `split_words:"true"`
+	FixesPerHour       string `split_words:"true"`
+	StateNamespace     string `split_words:"true"`
+	ListenAddr         string `split_words:"true"`
+	ClusterName        string `split_words:"true"`
+	Schedule           string
+	Retention          string
+	AuditTimeout       string `split_words:"true"`
+	KubeQps            string `split_words:"true"`
+	KubeBurst          string `split_words:"true"`
+}
+
+// Setting is a variable's name and the text that it defaults to.
+type Setting struct {
+	Name, Default string
+}
+
+// Settings lists every variable.
+func Settings() []Setting {
+	var p parser
+	p.config(environment{})
+	return p.settings
+}
+
+// Load reads the environment. Its error has a line for each bad setting, and
+// never holds a secret. Beside an error, the good settings are still returned.
+func Load() (Config, error) {
+	var env environment
+	if err := envconfig.Process(prefix, &env); err != nil {
+		return Config{}, err
+	}
+	var p parser
+	config := p.config(env)
+	p.checkTogether(config, env)
+	return config, errors.Join(p.problems...)
+}
+
+func (p *parser) config(env environment) Config {
+	return Config{
+		Ages: Ages{
+			Lock:        read(p, "LOCK_AGE", env.LockAge, "1h", ParseDuration),
+			Lease:       read(p, "LEASE_AGE", env.LeaseAge, "1h", ParseDuration),
+			Condition:   read(p, "CONDITION_AGE", env.ConditionAge, "30m", ParseDuration),
+			Finalizer:   read(p, "FINALIZER_AGE", env.FinalizerAge, "30m", ParseDuration),
+			HelmPending: read(p, "HELM_PENDING_AGE", env.HelmPendingAge, "30m", ParseDuration),
+			Drift:       read(p, "DRIFT_AGE", env.DriftAge, "10m", ParseDuration),
+		},
+		Rules:       read(p, "RULES", env.Rules, "", parseFiles),
+		IgnorePaths: read(p, "IGNORE_PATHS", env.IgnorePaths, "", parseFieldPaths),
+		Slack: Slack{
+			BotToken:      read(p, "SLACK_BOT_TOKEN", env.SlackBotToken, "", parseSecret("xapp-", "an app-level token")),
+			Channel:       read(p, "SLACK_CHANNEL", env.SlackChannel, "", parseChannel),
+			SigningSecret: read(p, "SLACK_SIGNING_SECRET", env.SlackSigningSecret, "", parseSecret("xoxb-", "a bot token")),
+			AppToken:      read(p, "SLACK_APP_TOKEN", env.SlackAppToken, "", parseSecret("xoxb-", "a bot token")),
+			APIURL:        read(p, "SLACK_API_URL", env.SlackApiUrl, "https://slack.com/api/", parseAPIURL),
+		},
+		RemindAfter: read(p, "REMIND_AFTER", env.RemindAfter, "1d", parseDurationOrNever),
+		Policy: policy.Policy{
+			Approvers:         read(p, "APPROVERS", env.Approvers, "", parseApprovers),
+			Actions:           read(p, "ACTIONS", env.Actions, "all", parseActions),
+			Grants:            read(p, "GRANTS", env.Grants, "", parseGrants),
+			HighRiskApprovals: read(p, "HIGH_RISK_APPROVALS", env.HighRiskApprovals, "1", parseAtLeast(1)),
+			ApprovalTTL:       read(p, "APPROVAL_TTL", env.ApprovalTtl, "1h", parsePositiveDuration),
+			FixesPerHour:      read(p, "FIXES_PER_HOUR", env.FixesPerHour, "0", parseAtLeast(0)),
+		},
+		StateNamespace: read(p, "STATE_NAMESPACE", env.StateNamespace, DefaultStateNamespace, ParseNamespace),
+		ListenAddr:     read(p, "LISTEN_ADDR", env.ListenAddr, ":8080", parseAddress),
+		ClusterName:    read(p, "CLUSTER_NAME", env.ClusterName, "", func(s string) (string, error) { return s, nil }),
+		Schedule:       read(p, "SCHEDULE", env.Schedule, "", schedule.Parse),
+		Retention:      read(p, "RETENTION", env.Retention, "7d", ParseDuration),
+		AuditTimeout:   read(p, "AUDIT_TIMEOUT", env.AuditTimeout, "5m", parsePositiveDuration),
+		QPS:            read(p, "KUBE_QPS", env.KubeQps, "100", parseAtLeast(1)),
+		Burst:          read(p, "KUBE_BURST", env.KubeBurst, "300", parseAtLeast(1)),
+	}
+}
+
+// checkTogether finds settings that are each well formed but cannot work together.
+func (p *parser) checkTogether(c Config, env environment) {
+	hasToken, hasChannel := tidy(env.SlackBotToken) != "", tidy(env.SlackChannel) != ""
+	if hasToken && !hasChannel {
+		p.fail("SLACK_CHANNEL", errors.New("it is needed beside UNJAM_SLACK_BOT_TOKEN"))
+	}
+	if hasChannel && !hasToken {
+		p.fail("SLACK_BOT_TOKEN", errors.New("it is needed beside UNJAM_SLACK_CHANNEL"))
+	}
+	approvers := c.Policy.Approvers
+	if len(approvers) > 0 && len(approvers) < c.Policy.HighRiskApprovals && !slices.ContainsFunc(approvers, IsGroup) {
+		p.fail("HIGH_RISK_APPROVALS", errors.New("it asks for more people than UNJAM_APPROVERS names"))
+	}
+}
+
+// IsGroup tells a Slack user group's ID from a user's.
+func IsGroup(id string) bool { return strings.HasPrefix(id, "S") }
+
+type parser struct {
+	settings []Setting
+	problems []error
+}
+
+// read parses one setting. Set but empty is the same as unset.
+func read[T any](p *parser, name, value, fallback string, parse func(string) (T, error)) (parsed T) {
+	p.settings = append(p.settings, Setting{Name: prefix + "_" + name, Default: fallback})
+	if value = cmp.Or(tidy(value), fallback); value == "" {
+		return parsed
+	}
+	parsed, err := parse(value)
+	if err != nil {
+		p.fail(name, err)
+	}
+	return parsed
+}
+
+func (p *parser) fail(name string, err error) {
+	p.problems = append(p.problems, errors.New(prefix+"_"+name+": "+hideTokens(err.Error())))
+}

@@ -1,0 +1,85 @@
+// Package policy says what may be approved from Slack. The messages and the gate
+// ask the same question here, so that no button is shown that would be refused.
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+)
+
+// MaxAttempts is how often one action on one finding can be approved from Slack.
+// It keeps a fix that always fails from filling the log.
+const MaxAttempts = 5
+
+// Refusal is a no, with its reason in a sentence for the person who asked.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Policy holds an installation's limits.
+type Policy struct {
+	// Approvers are Slack user and user-group IDs.
+	Approvers []string
+	// Actions and Grants each allow everything when nil.
+	Actions []string
+	Grants  []Grant
+	// HighRiskApprovals is how many different people a high-risk action needs.
+	HighRiskApprovals int
+	// ApprovalTTL is how long an approval counts.
+	ApprovalTTL time.Duration
+	// FixesPerHour is no limit when 0.
+	FixesPerHour int
+}
+
+// Grant allows some actions on some kinds, in some namespaces or, with none, in all.
+type Grant struct {
+	Actions []string `json:"actions"`
+	// Kinds are named as RBAC and kubectl name them: "services", "deployments.apps".
+	Kinds      []string `json:"kinds"`
+	Namespaces []string `json:"namespaces,omitempty"`
+}
+
+// Target is a place that an action writes to.
+type Target struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// Targets returns each place that the action's steps write to, once.
+func Targets(action audit.Action) []Target {
+	var targets []Target
+	for _, step := range action.Steps {
+		kind := schema.GroupResource{Group: step.Object.GroupKind().Group, Resource: step.Resource}
+		if target := (Target{Kind: kind.String(), Namespace: step.Object.Namespace}); !slices.Contains(targets, target) {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// Allows reports whether the action gets a button.
+func (p Policy) Allows(action string, targets []Target) bool {
+	if len(p.Approvers) == 0 || p.Actions != nil && !slices.Contains(p.Actions, action) {
+		return false
+	}
+	return p.Grants == nil || !slices.ContainsFunc(targets, func(target Target) bool {
+		return !slices.ContainsFunc(p.Grants, func(grant Grant) bool { return grant.covers(action, target) })
+	})
+}
+
+func (g Grant) covers(action string, target Target) bool {
+	return slices.Contains(g.Actions, action) && slices.Contains(g.Kinds, target.Kind) &&
+		(len(g.Namespaces) == 0 || slices.Contains(g.Namespaces, target.Namespace))
+}
+
+// Quorum returns how many different people must approve an action of that risk.
+func (p Policy) Quorum(risk audit.Risk) int {
+	if risk == audit.Low || risk == audit.Medium {
+		return 1
+	}
+	return max(p.HighRiskApprovals, 1)
+}
