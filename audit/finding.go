@@ -75,6 +75,9 @@ type Finding struct {
 	Reason   string   `json:"reason"`
 	Severity Severity `json:"severity"`
 	// Since is the earliest evidence of the fault.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
 	Since  time.Time `json:"since"`
 	Object Ref       `json:"object"`
 	// Summary says what is stuck, in one sentence.
@@ -125,6 +128,10 @@ type Change struct {
 	// Manager is the field manager that made the change, where known.
 	Manager string `json:"manager"`
 	// Time is when that manager last wrote, where known.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +optional
 	Time time.Time `json:"time,omitzero"`
 }
 

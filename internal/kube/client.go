@@ -75,3 +75,12 @@ func Explain(err error, host string) error {
 func NameSelector(name string) string {
 	return fields.OneTermEqualSelector("metadata.name", name).String()
 }
+
+// ResumeToken returns the token, if err offers one, that continues an expired
+// list from the same place in a newer snapshot.
+func ResumeToken(err error) string {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsResourceExpired(err) {
+		return status.ErrStatus.Continue
+	}
+	return ""
+}

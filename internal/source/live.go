@@ -3,13 +3,11 @@ package source
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -118,11 +116,8 @@ func (l *live) page(ctx context.Context, req request, token string) (page, error
 	}
 	var current page
 	err := kube.Do(ctx, call, &current)
-
-	// When a snapshot expires, the server offers a token that goes on from the
-	// same place in a newer one.
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsResourceExpired(err) && status.ErrStatus.Continue != "" {
-		return page{Metadata: status.ErrStatus.ListMeta}, nil
+	if resume := kube.ResumeToken(err); resume != "" {
+		return page{Metadata: metav1.ListMeta{Continue: resume}}, nil
 	}
 	return current, err
 }

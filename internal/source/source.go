@@ -80,7 +80,7 @@ type Query struct {
 	Labels, Fields string
 }
 
-// Metadata, as the type to list into, leaves the rest of each object on the server.
+// Metadata is the type to list into that leaves the rest of each object on the server.
 type Metadata = metav1.PartialObjectMetadata
 
 // Each decodes the matching objects into a T and hands them to visit one at a

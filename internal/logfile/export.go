@@ -1,0 +1,121 @@
+// Package logfile writes the audit log as JSON lines or CSV, and verifies its hash chain.
+package logfile
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Filter selects records. The zero value selects all.
+type Filter struct {
+	// Since is inclusive and Until exclusive, so that adjoining exports do not overlap.
+	Since, Until time.Time
+	// Actor is the ID or name of the actor or of any approver.
+	Actor     string
+	Namespace string
+}
+
+func (f Filter) selects(entry ledger.Entry) bool {
+	isActor := func(a ledger.Actor) bool { return a.ID == f.Actor || strings.EqualFold(a.Name, f.Actor) }
+	object := entry.Object
+	inNamespace := object.Namespace == f.Namespace || object.Kind == "Namespace" && object.Name == f.Namespace ||
+		slices.ContainsFunc(entry.Steps, func(s ledger.Step) bool { return s.Object.Namespace == f.Namespace })
+	return !entry.Time.Time.Before(f.Since) && (f.Until.IsZero() || entry.Time.Time.Before(f.Until)) &&
+		(f.Actor == "" || isActor(entry.Actor) || slices.ContainsFunc(entry.Approvers, isActor)) &&
+		(f.Namespace == "" || inNamespace)
+}
+
+// Format is a kind of export.
+type Format string
+
+// The formats.
+const (
+	JSONL Format = "jsonl"
+	CSV   Format = "csv"
+)
+
+// Exporter streams records out.
+type Exporter struct {
+	out    *bufio.Writer
+	table  *csv.Writer // nil for JSONL
+	filter Filter
+	// Unreadable names the records that were left out because they are not log entries.
+	Unreadable []string
+}
+
+// NewExporter begins an export. Nothing need reach out until Close.
+func NewExporter(out io.Writer, format Format, filter Filter) (*Exporter, error) {
+	e := &Exporter{out: bufio.NewWriter(out), filter: filter}
+	switch format {
+	case JSONL:
+		return e, nil
+	case CSV:
+		e.table = csv.NewWriter(e.out)
+		return e, e.table.Write(csvHeader)
+	}
+	return nil, fmt.Errorf("the format %q is not jsonl or csv", format)
+}
+
+// Write exports one record, if the filter selects it.
+func (e *Exporter) Write(record *ledger.Record) error {
+	var entry ledger.Chained
+	if json.Unmarshal([]byte(record.Spec.Entry), &entry) != nil || !oneLine(record.Spec.Entry) {
+		e.Unreadable = append(e.Unreadable, record.Name)
+	} else if e.filter.selects(entry.Entry) && e.table != nil {
+		return e.table.Write(csvRow(entry, record.Spec))
+	} else if e.filter.selects(entry.Entry) {
+		_, err := fmt.Fprintln(e.out, record.Spec.Line())
+		return err
+	}
+	return nil
+}
+
+func oneLine(entry string) bool {
+	return strings.HasPrefix(entry, "{") && strings.HasSuffix(entry, "}") && !strings.ContainsAny(entry, "\r\n")
+}
+
+// Close writes what is still buffered.
+func (e *Exporter) Close() error {
+	if e.table != nil {
+		e.table.Flush()
+	}
+	return e.out.Flush()
+}
+
+// csvHeader ends with the record as JSONL has it, so that a CSV export loses
+// nothing and can be verified.
+var csvHeader = []string{
+	"seq", "time", "event", "finding", "actor_id", "actor_name", "action", "risk", "cluster", "kind", "namespace", "name",
+	"reason", "detail", "consequences", "external_id", "hash", "record",
+}
+
+func csvRow(e ledger.Chained, stored ledger.RecordSpec) []string {
+	row := []string{
+		strconv.FormatInt(e.Seq, 10), e.Time.UTC().Format(time.RFC3339), string(e.Event), e.Finding, e.Actor.ID, e.Actor.Name,
+		e.Action, string(e.Risk), e.Cluster, e.Object.Kind, e.Object.Namespace, e.Object.Name,
+		e.Reason, e.Detail, strings.Join(e.Consequences, " "), e.ExternalID, stored.Hash,
+	}
+	for i, cell := range row {
+		row[i] = inert(cell)
+	}
+	return append(row, stored.Line())
+}
+
+// inert keeps a spreadsheet from running a cell as a formula.
+func inert(cell string) string {
+	cell = strings.TrimSpace(text.Line(cell))
+	if strings.IndexAny(cell, "=+-@＝＋－＠") == 0 {
+		return "'" + cell
+	}
+	return cell
+}
