@@ -1,0 +1,102 @@
+package remediate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/write"
+)
+
+// apply logs the intent, unless that was done before a crash, and makes the
+// writes that are still to be made.
+func (j *job) apply(ctx context.Context, action audit.Action) error {
+	if j.fix.Status.Phase != ledger.Applying {
+		if err := j.store(ctx, func(s *ledger.FixStatus) {
+			s.Phase, s.StartedAt, s.Steps = ledger.Applying, ledger.Now(), plan(action)
+		}, func(fix *ledger.Fix) ledger.Entry { return fix.Entry(ledger.EventIntent) }); err != nil {
+			return err
+		}
+	}
+	if len(j.fix.Status.Steps) != len(action.Steps) {
+		return j.finish(ctx, "Its stored intent does not match the action.")
+	}
+	for i, step := range action.Steps {
+		planned := j.fix.Status.Steps[i]
+		if planned.State == ledger.Done {
+			continue
+		}
+		// Under the intent's guards a step can land once, however often it is sent.
+		step.UID, step.ResourceVersion = planned.UID, planned.ResourceVersion
+		if err := j.mark(ctx, i, ledger.Sent); err != nil {
+			return err
+		}
+		err := j.writer.Apply(ctx, step)
+		if err != nil && !write.Refused(err) {
+			return j.stumble(ctx, err)
+		}
+		if err != nil {
+			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err), func(s *ledger.FixStatus) {
+				// A step that was sent before may have landed late, and so spoiled its own guard.
+				if !planned.Resent || !write.Outdated(err) {
+					s.Steps[i].State = ledger.Planned
+				}
+			})
+		}
+		if err := j.mark(ctx, i, ledger.Done); err != nil {
+			return err
+		}
+	}
+	return j.close(ctx, "")
+}
+
+func plan(action audit.Action) []ledger.Step {
+	var steps []ledger.Step
+	for _, step := range action.Steps {
+		steps = append(steps, ledger.Step{
+			State: ledger.Planned, Description: step.Description, Verb: step.Verb, Object: step.Object, Resource: step.Resource,
+			UID: step.UID, ResourceVersion: step.ResourceVersion, HandOverTo: step.HandOverTo, Earlier: step.Earlier,
+		})
+	}
+	return steps
+}
+
+// withoutBody is enough of a step to read its object or hand its fields over.
+func withoutBody(step ledger.Step) audit.Step {
+	return audit.Step{
+		Verb: step.Verb, Object: step.Object, Resource: step.Resource, UID: step.UID, HandOverTo: step.HandOverTo, Confidential: true,
+	}
+}
+
+func (j *job) mark(ctx context.Context, step int, state ledger.StepState) error {
+	return j.store(ctx, func(s *ledger.FixStatus) { s.Steps[step].State = state })
+}
+
+// settleSentStep looks at the write that was in flight when a worker stopped.
+// If its guard still holds, it did not land. Otherwise it stays in doubt: the
+// object changed, and nothing says who changed it.
+func (j *job) settleSentStep(ctx context.Context) error {
+	at := slices.IndexFunc(j.fix.Status.Steps, isSent)
+	if at < 0 {
+		return nil
+	}
+	step := j.fix.Status.Steps[at]
+	current, err := j.writer.Current(ctx, withoutBody(step))
+	if err != nil {
+		return err
+	}
+	untouched := current == nil && step.Verb == audit.Create ||
+		current != nil && current.UID == step.UID && current.ResourceVersion == step.ResourceVersion
+	if !untouched {
+		return nil
+	}
+	return j.store(ctx, func(s *ledger.FixStatus) { s.Steps[at].State, s.Steps[at].Resent = ledger.Planned, true })
+}
+
+func isSent(step ledger.Step) bool { return step.State == ledger.Sent }
+
+func (j *job) inDoubt() bool { return slices.ContainsFunc(j.fix.Status.Steps, isSent) }
+
+func (j *job) allDone() bool { return phaseOf(j.fix.Status.Steps) == ledger.Applied }

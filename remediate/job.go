@@ -1,0 +1,85 @@
+package remediate
+
+import (
+	"context"
+	"errors"
+
+	"github.com/unjam/unjam/internal/ledger"
+)
+
+// job is one process's work on one Fix, from claiming it to giving it up.
+type job struct {
+	*Gate
+	// fix is the newest version that this job has stored.
+	fix   *ledger.Fix
+	name  string
+	token string
+}
+
+// run claims the Fix, provided that it is still as it was seen, and works on it.
+// The claiming write also stores alsoEdit. It returns the Fix as it left it.
+func (g *Gate) run(ctx context.Context, seen *ledger.Fix, alsoEdit func(*ledger.Fix) error, work func(*job, context.Context) error) (*ledger.Fix, error) {
+	claim := ledger.NewClaim(g.config.Worker)
+	fix, err := g.config.Ledger.UpsertFix(ctx, seen.Spec, func(fix *ledger.Fix) error {
+		if fix.ResourceVersion != seen.ResourceVersion {
+			return ledger.ErrClaimLost
+		}
+		fix.Status.Claim = claim
+		if alsoEdit == nil {
+			return nil
+		}
+		return alsoEdit(fix)
+	})
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Gate: g, fix: fix, name: fix.Name, token: claim.Token}
+	alive, stop := ledger.KeepAlive(ctx, func(ctx context.Context) error {
+		_, err := j.edit(ctx, func(*ledger.FixStatus) {})
+		return err
+	})
+	defer stop()
+	if err = j.flush(alive); err == nil {
+		err = work(j, alive)
+	}
+	return j.fix, err
+}
+
+// edit stores a change to the status, if the Fix is still this job's.
+func (j *job) edit(ctx context.Context, change func(*ledger.FixStatus), entries ...func(*ledger.Fix) ledger.Entry) (*ledger.Fix, error) {
+	fix, err := j.config.Ledger.UpdateFix(ctx, j.name, func(fix *ledger.Fix) error {
+		if fix.Status.Claim.Token != j.token {
+			return ledger.ErrClaimLost
+		}
+		fix.Status.Claim.Beat = ledger.Now()
+		change(&fix.Status)
+		for _, entry := range entries {
+			if err := j.config.Ledger.Queue(ctx, &fix.Status.Outbox, entry(fix)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil, ledger.ErrClaimLost
+	}
+	return fix, err
+}
+
+// store is edit, and returns only once the entries are in the log.
+func (j *job) store(ctx context.Context, change func(*ledger.FixStatus), entries ...func(*ledger.Fix) ledger.Entry) error {
+	fix, err := j.edit(ctx, change, entries...)
+	if err != nil {
+		return err
+	}
+	j.fix = fix
+	return j.flush(ctx)
+}
+
+func (j *job) flush(ctx context.Context) error {
+	fix, err := j.config.Ledger.FlushFix(ctx, j.fix)
+	if err == nil {
+		j.fix = fix
+	}
+	return err
+}

@@ -1,0 +1,146 @@
+package remediate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/text"
+)
+
+const interrupted = "unjam was interrupted."
+
+// verifyPauses give a controller a moment to react to the write.
+var verifyPauses = []time.Duration{0, 200 * time.Millisecond, 800 * time.Millisecond, 2 * time.Second}
+
+func (j *job) closeAbandoned(ctx context.Context) error {
+	return j.close(ctx, "The process that was applying it stopped.")
+}
+
+// close ends the Fix without a further step. It says why unless every step landed.
+func (j *job) close(ctx context.Context, why string) error {
+	if err := j.settleSentStep(ctx); err != nil {
+		return j.stumble(ctx, err)
+	}
+	if j.allDone() {
+		why = ""
+	}
+	if !j.allDone() && !j.inDoubt() {
+		return j.finish(ctx, why)
+	}
+	seen, cleared := j.verify(ctx)
+	return j.finish(ctx, why+" "+seen, func(s *ledger.FixStatus) { s.Cleared = cleared })
+}
+
+// verify re-checks the finding, and says what it saw.
+func (j *job) verify(ctx context.Context) (seen string, cleared bool) {
+	for _, pause := range verifyPauses {
+		time.Sleep(pause)
+		live, err := j.Recheck(ctx, j.fix.Spec.Check, j.fix.Spec.Object)
+		if errors.Is(err, audit.ErrGone) {
+			return "A re-check finds nothing wrong any more.", true
+		} else if err != nil {
+			seen = fmt.Sprintf("It could not be verified: %v.", err)
+			continue
+		}
+		seen = "A re-check still finds this: " + live.Summary
+		if _, stillToDo := live.Action(j.fix.Spec.Action.Name); !stillToDo {
+			break
+		}
+	}
+	return seen, false
+}
+
+var events = map[ledger.Phase]ledger.Event{
+	ledger.Applied: ledger.EventApplied, ledger.Failed: ledger.EventFailed,
+	ledger.Unknown: ledger.EventUnknown, ledger.Refused: ledger.EventRefused,
+}
+
+// finish stores and logs the one outcome, which follows from the steps alone.
+func (j *job) finish(ctx context.Context, why string, changes ...func(*ledger.FixStatus)) error {
+	trouble := j.handOver(ctx)
+	err := j.store(ctx, func(s *ledger.FixStatus) {
+		for _, change := range changes {
+			change(s)
+		}
+		s.Phase, s.FinishedAt, s.Claim = phaseOf(s.Steps), ledger.Now(), ledger.Claim{}
+		s.Outcome = strings.Join(strings.Fields(why+" "+account(s.Steps)+" "+trouble), " ")
+	}, func(fix *ledger.Fix) ledger.Entry {
+		entry := fix.Entry(events[fix.Status.Phase])
+		entry.Detail = fix.Status.Outcome
+		return entry
+	})
+	if j.fix.Finished() {
+		j.announce(ctx)
+	}
+	return err
+}
+
+// handOver completes every write that landed or may have, and words any failure.
+func (j *job) handOver(ctx context.Context) (trouble string) {
+	for _, step := range j.fix.Status.Steps {
+		if step.State == ledger.Planned {
+			continue
+		}
+		if err := j.writer.HandOver(ctx, withoutBody(step)); err != nil {
+			trouble += fmt.Sprintf(" The fields written could not be handed to %s, whose next apply may conflict: %v.", step.HandOverTo, err)
+		}
+	}
+	return trouble
+}
+
+// announce leaves a Kubernetes Event on each object that was written. It is a
+// courtesy: the log is the record, and a terminating namespace takes no Events.
+func (j *job) announce(ctx context.Context) {
+	for _, step := range j.fix.Status.Steps {
+		if step.State != ledger.Done {
+			continue
+		}
+		note := fmt.Sprintf("%s (action %s on finding %s, approved by %s)",
+			text.Clip(step.Description, 150), j.fix.Spec.Action.Name, j.fix.Spec.Finding, text.List(j.fix.Approvers(), 3))
+		if err := j.writer.Event(ctx, withoutBody(step), note); err != nil {
+			j.config.Log.Info("no Event was left on the fixed object", "object", step.Object.String(), "cause", err)
+		}
+	}
+}
+
+func phaseOf(steps []ledger.Step) ledger.Phase {
+	switch {
+	case len(steps) == 0:
+		return ledger.Refused
+	case slices.ContainsFunc(steps, isSent):
+		return ledger.Unknown
+	case slices.ContainsFunc(steps, func(s ledger.Step) bool { return s.State != ledger.Done }):
+		return ledger.Failed
+	}
+	return ledger.Applied
+}
+
+// account says which steps took effect, unless all did.
+func account(steps []ledger.Step) string {
+	byState := map[ledger.StepState][]audit.Ref{}
+	for _, step := range steps {
+		byState[step.State] = append(byState[step.State], step.Object)
+	}
+	if len(byState[ledger.Planned]) == len(steps) {
+		return "Nothing was changed."
+	}
+	if len(byState[ledger.Done]) == len(steps) {
+		return ""
+	}
+	var sentences []string
+	for _, part := range []struct {
+		state ledger.StepState
+		lead  string
+	}{{ledger.Done, "Took effect on"}, {ledger.Sent, "May or may not have taken effect on"}, {ledger.Planned, "Did not touch"}} {
+		if objects := byState[part.state]; len(objects) > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s %s.", part.lead, text.List(objects, 10)))
+		}
+	}
+	return strings.Join(sentences, " ")
+}

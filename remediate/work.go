@@ -1,0 +1,101 @@
+package remediate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/policy"
+)
+
+// Work is one round of a server's duty. It carries out what is approved, resumes
+// or closes what a dead process left, ends part-approvals that no longer count,
+// and clears away what finished longer ago than retention. It calls finished for
+// each Fix that it ends. Only one round may run at a time.
+func (g *Gate) Work(ctx context.Context, retention time.Duration, finished func(*ledger.Fix)) error {
+	fixes, err := g.config.Ledger.Fixes(ctx, "")
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, fix := range fixes {
+		if ctx.Err() != nil {
+			break
+		}
+		// Work that has begun is finished, even if the server is told to stop.
+		if err := g.tend(context.WithoutCancel(ctx), fix, retention, finished); err != nil && !errors.Is(err, ledger.ErrClaimLost) {
+			problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (g *Gate) tend(ctx context.Context, fix *ledger.Fix, retention time.Duration, finished func(*ledger.Fix)) error {
+	var work func(*job, context.Context) error
+	switch {
+	case fix.Finished():
+		return g.tidy(ctx, fix, retention)
+	case !g.free(fix):
+		return nil
+	case fix.Status.Phase == ledger.Pending:
+		why, err := g.lapsed(ctx, fix)
+		if why == "" {
+			_, flushErr := g.config.Ledger.FlushFix(ctx, fix)
+			return errors.Join(err, flushErr)
+		}
+		work = func(j *job, ctx context.Context) error { return j.close(ctx, why) }
+	case fix.Status.Terminal:
+		work = (*job).closeAbandoned
+	case !g.quorate(fix):
+		work = func(j *job, ctx context.Context) error {
+			return j.close(ctx, "Its approval expired before it could be carried out, or did not come from Slack.")
+		}
+	default:
+		work = (*job).carryOut
+	}
+	ended, err := g.run(ctx, fix, nil, work)
+	if ended != nil && ended.Finished() {
+		finished(ended)
+	}
+	return err
+}
+
+// free reports whether the Fix can be claimed. A claim in this worker's own name
+// is a dead predecessor's, or one that an earlier round failed to give up.
+func (g *Gate) free(fix *ledger.Fix) bool {
+	return fix.Status.Claim.Worker == g.config.Worker || g.watchdog.Free(fix.Status.Claim)
+}
+
+// lapsed says why a part-approval no longer counts, or nothing if it does.
+func (g *Gate) lapsed(ctx context.Context, fix *ledger.Fix) (why string, err error) {
+	if len(g.standing(fix)) == 0 {
+		return "Its approval expired before enough people had approved.", nil
+	}
+	_, _, _, err = g.lookUp(ctx, ledger.Request{
+		Finding: fix.Spec.Finding, Occurrence: fix.Spec.Occurrence, Action: fix.Spec.Action.Name, Digest: fix.Spec.Action.Digest,
+	})
+	if _, void := errors.AsType[policy.Refusal](err); void {
+		return "Its approval is void, because the finding changed before enough people had approved.", nil
+	}
+	return "", err
+}
+
+// tidy keeps a Fix while its Finding shows it, and for at least as long as the
+// hourly cap counts it.
+func (g *Gate) tidy(ctx context.Context, fix *ledger.Fix, retention time.Duration) error {
+	fix, err := g.config.Ledger.FlushFix(ctx, fix)
+	if err != nil || time.Since(fix.Status.FinishedAt.Time) < max(retention, time.Hour) || time.Since(g.keptAt[fix.Name]) < time.Hour {
+		return err
+	}
+	finding, err := g.config.Ledger.Finding(ctx, fix.Spec.Finding)
+	if err == nil && finding.Spec.ID == fix.Spec.Occurrence {
+		g.keptAt[fix.Name] = time.Now()
+		return nil
+	} else if err != nil && !errors.Is(err, ledger.ErrNotFound) {
+		return err
+	}
+	delete(g.keptAt, fix.Name)
+	return g.config.Ledger.RemoveFix(ctx, fix)
+}
