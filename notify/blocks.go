@@ -1,0 +1,109 @@
+package notify
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/slackutilsx"
+
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Slack's limits, in characters. Its cap on all blocks together is not
+// documented; messages have been refused from about 11,000.
+const (
+	headerLimit   = 150
+	contextLimit  = 1000
+	confirmLimit  = 300
+	fallbackLimit = 300
+	blocksLimit   = 10_000
+)
+
+// message is what is sent to Slack. Text from the cluster or a user enters only
+// as plain_text or as rich-text text, where Slack reads no markup or mention.
+type message struct {
+	// fallback is for notifications and screen readers.
+	fallback string
+	blocks   []slack.Block
+}
+
+// newMessage begins with a header: Slack refuses some edits of a message that is all rich text.
+func newMessage(title, fallback string) message {
+	return message{fallback: fallback, blocks: []slack.Block{slack.NewHeaderBlock(plain(title, headerLimit))}}
+}
+
+func (m message) options() []slack.MsgOption {
+	return []slack.MsgOption{
+		slack.MsgOptionText(defused(m.fallback, fallbackLimit), false), slack.MsgOptionBlocks(m.blocks...), slack.MsgOptionParse(false),
+	}
+}
+
+// defused makes text safe where Slack reads markup. Escaping does not stop a bare @here.
+func defused(s string, limit int) string {
+	return slackutilsx.EscapeMessage(strings.ReplaceAll(text.Clip(text.Line(s), limit), "@", "@\u200b"))
+}
+
+func (m message) hash() string { return ledger.Hash(m.blocks) }
+
+func (m message) fits() bool {
+	encoded, err := json.Marshal(m.blocks)
+	return err == nil && len(encoded) < blocksLimit
+}
+
+func (m *message) addContext(parts ...string) {
+	m.blocks = append(m.blocks, slack.NewContextBlock("", plain(strings.Join(parts, "  ·  "), contextLimit)))
+}
+
+func (m *message) addText(elements ...slack.RichTextElement) {
+	if elements = slices.DeleteFunc(elements, func(e slack.RichTextElement) bool { return e == nil }); len(elements) > 0 {
+		m.blocks = append(m.blocks, slack.NewRichTextBlock("", elements...))
+	}
+}
+
+func (m *message) addButtons(buttons ...slack.BlockElement) {
+	m.blocks = append(m.blocks, slack.NewActionBlock("", buttons...))
+}
+
+func plain(s string, limit int) *slack.TextBlockObject {
+	return slack.NewTextBlockObject(slack.PlainTextType, text.Clip(text.Line(s), limit), false, false)
+}
+
+func span(s string, style *slack.RichTextSectionTextStyle) slack.RichTextSectionElement {
+	return slack.NewRichTextSectionTextElement(cmp.Or(text.Line(s), " "), style)
+}
+
+// paragraph is a bold lead and what follows it. Either may be empty.
+func paragraph(lead, rest string) slack.RichTextElement {
+	section := slack.NewRichTextSection()
+	if lead != "" {
+		section.Elements = append(section.Elements, span(lead+" ", &slack.RichTextSectionTextStyle{Bold: true}))
+	}
+	if rest != "" || lead == "" {
+		section.Elements = append(section.Elements, span(rest, nil))
+	}
+	return section
+}
+
+// bullets is nil for no items, since Slack refuses an empty list.
+func bullets(items []string) slack.RichTextElement {
+	if len(items) == 0 {
+		return nil
+	}
+	list := slack.NewRichTextList(slack.RTEListBullet, 0)
+	for _, item := range items {
+		list.Elements = append(list.Elements, paragraph("", item))
+	}
+	return list
+}
+
+func code(line string) slack.RichTextElement {
+	return &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{span(line, nil)}}
+}
+
+func button(actionID, value, label string) *slack.ButtonBlockElement {
+	return slack.NewButtonBlockElement(actionID, value, plain(label, 75))
+}

@@ -1,0 +1,40 @@
+package notify
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+)
+
+// The action IDs of the buttons. Old messages keep theirs, so none may change.
+const (
+	approvePrefix = "approve:"
+	snoozeDayID   = "snooze:day"
+	snoozeWeekID  = "snooze:week"
+	dismissID     = "dismiss"
+	moreID        = "more"
+)
+
+// buttonValue says what a button was shown for. It carries no patch and no authority.
+type buttonValue struct {
+	Finding, Occurrence string
+	// Digest is the action's on an approve button, and otherwise the finding's substance.
+	Digest string
+	// Number is the attempt on an approve button, and the page on the summary's.
+	Number int
+}
+
+func (b buttonValue) String() string {
+	return fmt.Sprintf("%s/%s/%s/%d", b.Finding, b.Occurrence, b.Digest, b.Number)
+}
+
+var buttonPattern = regexp.MustCompile(`^([0-9a-f]{10})?/([0-9a-z]{0,16})/([0-9a-f]{0,64})/(\d{1,9})$`)
+
+func parseButtonValue(value string) (buttonValue, bool) {
+	parts := buttonPattern.FindStringSubmatch(value)
+	if parts == nil {
+		return buttonValue{}, false
+	}
+	number, _ := strconv.Atoi(parts[4]) // The pattern admits only a number.
+	return buttonValue{Finding: parts[1], Occurrence: parts[2], Digest: parts[3], Number: number}, true
+}

@@ -1,0 +1,171 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/text"
+)
+
+const (
+	// storeTimeout leaves time to answer within Slack's 3 seconds.
+	storeTimeout    = 2500 * time.Millisecond
+	followUpTimeout = 2 * time.Minute
+	// largestPayload is far above a real click, which echoes one message.
+	largestPayload = 512 << 10
+)
+
+// Gate is what a Receiver needs of whatever applies fixes.
+type Gate interface {
+	// Approve stores an approval.
+	Approve(ctx context.Context, request ledger.Request) error
+	// ByHand returns the commands that do what the request asks.
+	ByHand(ctx context.Context, request ledger.Request) ([]string, error)
+}
+
+// Receiver takes clicks, over HTTP or Socket Mode. It stores each before it is acknowledged.
+type Receiver struct {
+	notifier  *Notifier
+	gate      Gate
+	stored    func()
+	approvers approvers
+	sockets   atomic.Int32
+	// following holds the work that is done after an acknowledgement.
+	following sync.WaitGroup
+}
+
+// NewReceiver returns a Receiver that calls stored after each click that it stored.
+func NewReceiver(notifier *Notifier, gate Gate, stored func()) *Receiver {
+	return &Receiver{
+		notifier: notifier, gate: gate, stored: stored,
+		approvers: approvers{ids: notifier.settings.Policy.Approvers, api: notifier.api, groups: map[string]lookUp{}},
+	}
+}
+
+// Wait returns once every click so far has had its reply.
+func (r *Receiver) Wait() { r.following.Wait() }
+
+// payload is the little that is used of a click. slack-go's own type fails the
+// whole click on any block that it does not know in the echoed message.
+type payload struct {
+	Type string `json:"type"`
+	User struct {
+		ID       string `json:"id"`
+		Username string `json:"username"`
+		Name     string `json:"name"`
+	} `json:"user"`
+	ResponseURL string `json:"response_url"`
+	Actions     []struct {
+		ID    string `json:"action_id"`
+		Value string `json:"value"`
+	} `json:"actions"`
+}
+
+// click is one press of one button, by somebody whom Slack vouches for.
+type click struct {
+	actor           ledger.Actor
+	actionID, value string
+	responseURL     string
+}
+
+var (
+	userID          = regexp.MustCompile(`^[A-Z0-9]{2,32}$`)
+	errNotAClick    = errors.New("the payload is not a click on one button")
+	errOtherButtons = policy.Refusal("unjam does not know that button.")
+)
+
+func parseClick(data []byte) (click, error) {
+	var p payload
+	if json.Unmarshal(data, &p) != nil || p.Type != "block_actions" || len(p.Actions) != 1 || !userID.MatchString(p.User.ID) {
+		return click{}, errNotAClick
+	}
+	return click{
+		actor:    ledger.Actor{ID: p.User.ID, Name: text.Clip(cmp.Or(p.User.Username, p.User.Name), 80)},
+		actionID: text.Clip(p.Actions[0].ID, 80), value: p.Actions[0].Value, responseURL: p.ResponseURL,
+	}, nil
+}
+
+// receive returns once the click is stored or turned down. The rest follows by itself.
+func (r *Receiver) receive(ctx context.Context, c click) {
+	ctx = context.WithoutCancel(ctx)
+	value, known := parseButtonValue(c.value)
+	request := ledger.Request{
+		Finding: value.Finding, Occurrence: value.Occurrence, Digest: value.Digest, Attempt: value.Number,
+		Action: strings.TrimPrefix(c.actionID, approvePrefix), Actor: c.actor,
+	}
+	storing, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	err := r.approvers.check(storing, c.actor.ID)
+	if err == nil && !known {
+		err = errOtherButtons
+	}
+	if err == nil {
+		err = r.store(storing, c.actionID, request)
+	}
+	r.later(ctx, c.actor, func(ctx context.Context) error { return r.followUp(ctx, c, request, err) })
+}
+
+func (r *Receiver) later(ctx context.Context, who ledger.Actor, work func(context.Context) error) {
+	r.following.Go(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), followUpTimeout)
+		defer cancel()
+		if err := work(ctx); err != nil {
+			r.notifier.log.Warn("could not follow a click up", "user", who.ID, "cause", err)
+		}
+	})
+}
+
+func (r *Receiver) store(ctx context.Context, actionID string, request ledger.Request) error {
+	const day = 24 * time.Hour
+	switch {
+	case strings.HasPrefix(actionID, approvePrefix):
+		return r.gate.Approve(ctx, request)
+	case actionID == snoozeDayID:
+		return r.notifier.ledger.Snooze(ctx, request, day)
+	case actionID == snoozeWeekID:
+		return r.notifier.ledger.Snooze(ctx, request, 7*day)
+	case actionID == dismissID:
+		return r.notifier.ledger.Dismiss(ctx, request)
+	case actionID == moreID:
+		return r.notifier.requestMore(ctx, request.Attempt)
+	}
+	return errOtherButtons
+}
+
+func (r *Receiver) followUp(ctx context.Context, c click, request ledger.Request, result error) error {
+	n := r.notifier
+	if result == nil {
+		r.stored()
+		if strings.HasPrefix(c.actionID, approvePrefix) || request.Finding == "" {
+			return nil // The server's own loop shows what comes of it.
+		}
+		return errors.Join(n.Refresh(ctx, request.Finding), n.ledger.FlushFinding(ctx, request.Finding))
+	}
+	if repeat, repeated := errors.AsType[ledger.Repeat](result); repeated {
+		return n.reply(ctx, c, string(repeat))
+	}
+	if refusal, refused := errors.AsType[policy.Refusal](result); refused {
+		return errors.Join(n.ledger.LogRefusal(ctx, request, refusal), n.reply(ctx, c, string(refusal)+" Nothing was changed."))
+	}
+	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
+	if errors.Is(result, context.DeadlineExceeded) {
+		words = "The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again."
+	}
+	var commands []string
+	if strings.HasPrefix(c.actionID, approvePrefix) {
+		if commands, _ = r.gate.ByHand(ctx, request); len(commands) > 0 {
+			words += " To do it by hand, without a record:"
+		}
+	}
+	return errors.Join(result, n.reply(ctx, c, words, commands...))
+}

@@ -1,0 +1,39 @@
+package notify
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/slack-go/slack"
+)
+
+// ServeHTTP takes a click that Slack has signed in the last five minutes.
+// Nothing in the body is parsed before the signature is checked.
+func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	verifier, err := slack.NewSecretsVerifier(req.Header, r.notifier.settings.Slack.SigningSecret)
+	if err != nil {
+		http.Error(w, "the request is not signed, or too old", http.StatusUnauthorized)
+		return
+	}
+	body, err := io.ReadAll(io.TeeReader(http.MaxBytesReader(w, req.Body, largestPayload), &verifier))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		http.Error(w, "the request is too large", http.StatusRequestEntityTooLarge)
+		return
+	}
+	if err != nil || verifier.Ensure() != nil {
+		http.Error(w, "the signature does not match", http.StatusUnauthorized)
+		return
+	}
+	form, err := url.ParseQuery(string(body))
+	if err == nil && form.Has("ssl_check") {
+		return
+	}
+	c, err := parseClick([]byte(form.Get("payload")))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	r.receive(req.Context(), c)
+}

@@ -1,0 +1,175 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// batch is how many findings one audit, or one click on the summary, may post.
+const batch = 10
+
+// needsAttention reports whether the finding deserves a message of its own.
+func (v view) needsAttention() bool {
+	return v.State == ledger.Open && v.Report.Severity != audit.Info && !v.Dismissed() && v.fixes.Cleared() == nil
+}
+
+// newsKey names an occurrence in the channel's lists. One that gets worse is news again.
+func newsKey(o ledger.Occurrence) string {
+	return ledger.Hash([]string{o.Report.ID, o.ID, string(o.Report.Severity)})
+}
+
+// unposted returns the findings that deserve a message and have none, worst first.
+func (t *turn) unposted() (waiting []view) {
+	for _, finding := range t.findings {
+		if v := t.view(finding.Spec, t.fixes, t.overview); v.needsAttention() && v.Message.TS == "" {
+			waiting = append(waiting, v)
+		}
+	}
+	return waiting
+}
+
+// plan makes the worst of the news due and puts the rest in the backlog, which
+// only a click empties. It is stored before anything is posted, so a run that
+// fails midway is finished by the next and not added to.
+func (t *turn) plan(ctx context.Context) error {
+	waiting := t.unposted()
+	if channel := t.overview.Channel; len(waiting)+len(channel.Due)+len(channel.Backlog) == 0 {
+		return nil
+	}
+	return t.store(ctx, func(c *ledger.Channel) {
+		wasDue, wasBacklog := sets.New(c.Due...), sets.New(c.Backlog...)
+		c.Due, c.Backlog = nil, nil
+		for _, v := range waiting {
+			switch key := newsKey(v.Occurrence); {
+			case wasBacklog.Has(key):
+				c.Backlog = append(c.Backlog, key)
+			case len(c.Due) < batch || wasDue.Has(key):
+				c.Due = append(c.Due, key)
+			default:
+				c.Backlog, c.SummaryDue = append(c.Backlog, key), true
+			}
+		}
+	})
+}
+
+// postDue posts and then records, so a crash repeats a message instead of losing it.
+func (t *turn) postDue(ctx context.Context) error {
+	due := t.overview.Channel.Due
+	if len(due) == 0 {
+		return nil
+	}
+	for _, v := range t.unposted() {
+		if !slices.Contains(due, newsKey(v.Occurrence)) {
+			continue
+		}
+		if err := t.tolerate(t.postFinding(ctx, v)); err != nil {
+			return err
+		}
+	}
+	return t.store(ctx, func(c *ledger.Channel) {
+		c.Due = slices.DeleteFunc(c.Due, func(key string) bool { return slices.Contains(due, key) })
+	})
+}
+
+func (t *turn) postFinding(ctx context.Context, v view) error {
+	posted, err := t.post(ctx, v.render(), ledger.Message{})
+	if err != nil {
+		return err
+	}
+	// The message is out, so it is recorded even if this run has been told to stop.
+	if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *ledger.Finding) error {
+		if f.Spec.ID == v.ID {
+			f.Spec.Message = posted
+		} else {
+			v.State, v.Message = ledger.Resolved, posted
+			f.Earlier = append(f.Earlier, v.Occurrence)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	// A fix that ended in the meantime found no message to edit.
+	return t.Refresh(ctx, v.Report.ID)
+}
+
+// syncSummary keeps one message about the backlog, and posts it anew when the backlog has grown.
+func (t *turn) syncSummary(ctx context.Context) error {
+	channel := t.overview.Channel
+	backlog := sets.New(channel.Backlog...)
+	var waiting []audit.Finding
+	for _, v := range t.unposted() {
+		if backlog.Has(newsKey(v.Occurrence)) {
+			waiting = append(waiting, v.Report)
+		}
+	}
+	content, at := t.summary(waiting, channel.Page), channel.Summary
+	anew := len(waiting) > 0 && (channel.SummaryDue || at.TS == "")
+	if at.TS != "" {
+		old := content
+		if anew {
+			old = newMessage("More findings", "More findings")
+			old.addContext("A newer summary follows.")
+		}
+		if err := t.update(ctx, at, old); unreachable(err) {
+			anew = len(waiting) > 0
+		} else if err != nil {
+			return err
+		}
+	}
+	if anew {
+		var err error
+		if at, err = t.post(ctx, content, ledger.Message{}); err != nil {
+			return err
+		}
+	} else if len(waiting) == 0 {
+		at = ledger.Message{}
+	}
+	if at.TS == channel.Summary.TS && !channel.SummaryDue {
+		return nil
+	}
+	return t.store(ctx, func(c *ledger.Channel) { c.Summary, c.SummaryDue = at, false })
+}
+
+func (n *Notifier) summary(waiting []audit.Finding, page int) message {
+	if len(waiting) == 0 {
+		return n.notice("No more findings are waiting")
+	}
+	m := n.notice(fmt.Sprintf("%s not shown here", text.Count(len(waiting), "more finding")))
+	reasons := map[string]int{}
+	for _, finding := range waiting {
+		reasons[finding.Reason]++
+	}
+	var lines []string
+	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
+		lines = append(lines, fmt.Sprintf("%s: %d", text.Clip(reason, 60), reasons[reason]))
+	}
+	m.addText(paragraph(output.Severities(waiting)+".", text.List(lines, 15)+"."),
+		paragraph("", "They are posted only on request. To see them all:"), code("unjam audit"))
+	if len(n.settings.Policy.Approvers) > 0 {
+		m.addButtons(button(moreID, buttonValue{Number: page}.String(), fmt.Sprintf("Show %d more", min(batch, len(waiting)))))
+	}
+	return m
+}
+
+// requestMore makes the worst of the backlog due.
+func (n *Notifier) requestMore(ctx context.Context, page int) error {
+	_, err := n.ledger.UpdateOverview(ctx, func(o *ledger.Overview) error {
+		c := &o.Channel
+		if page != c.Page || len(c.Backlog) == 0 {
+			return ledger.Repeat("Those have been asked for already.")
+		}
+		next := min(batch, len(c.Backlog))
+		c.Due, c.Backlog, c.Page = append(c.Due, c.Backlog[:next]...), c.Backlog[next:], page+1
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,178 @@
+package notify
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// view is everything that a finding's message depends on.
+type view struct {
+	ledger.Occurrence
+	// fixes are the occurrence's own.
+	fixes     ledger.Fixes
+	settings  config.Config
+	auditedAt time.Time
+	// now only ends a snooze or an approval. No age is shown that would need an edit to stay true.
+	now time.Time
+}
+
+// room is how much of a finding a message shows. Consequences are never cut:
+// an action whose consequences do not fit gets no button.
+type room struct{ items, chars, actions int }
+
+var rooms = []room{
+	{12, 700, 9}, {6, 400, 9}, {3, 250, 9}, {1, 150, 9}, {1, 150, 3}, {1, 150, 2}, {1, 150, 1}, {1, 150, 0}, {0, 60, 0},
+}
+
+var marks = map[audit.Severity]string{audit.Critical: "🔴 Critical: ", audit.Warning: "🟠 Warning: ", audit.Info: "🔵 Info: "}
+
+func (v view) render() (m message) {
+	for _, room := range rooms {
+		if m = v.within(room); m.fits() {
+			break
+		}
+	}
+	return m
+}
+
+func (v view) within(r room) message {
+	switch {
+	case v.State == ledger.Resolved:
+		return v.closed(r, "✅ Resolved: ", "Resolved by the audit of "+text.Time(v.ChangedAt.Time))
+	case v.State == ledger.Absorbed:
+		return v.closed(r, "↪️ Held up by something else: ", "Its root cause is finding "+v.AbsorbedBy)
+	case v.fixes.Cleared() != nil:
+		return v.closed(r, "✅ No longer stuck: ", "The next audit will confirm it")
+	case v.Dismissed():
+		return v.closed(r, "🔕 Dismissed: ", fmt.Sprintf("Dismissed by %s until it changes", v.Silence.By))
+	}
+	m := v.begin(r, marks[v.Report.Severity], v.since())
+	cut := v.addDetails(&m, r)
+	v.addOutcomes(&m, r)
+	for i, action := range v.Report.Actions {
+		v.addAction(&m, action, i < r.actions)
+	}
+	if cut {
+		m.addText(paragraph("", "This is cut to fit. For the rest:"), code(v.auditLine()))
+	}
+	v.addSilence(&m)
+	return m
+}
+
+func (v view) begin(r room, mark, note string) message {
+	report := v.Report
+	title := mark + report.Object.String()
+	m := newMessage(title, title+". "+report.Summary)
+	m.addContext(slices.DeleteFunc([]string{v.settings.ClusterName, report.Reason, note, report.ID}, func(s string) bool { return s == "" })...)
+	m.addText(paragraph("", text.Clip(report.Summary, max(r.chars, 300))))
+	return m
+}
+
+// closed is the short form, for a finding that asks nothing more of anyone.
+func (v view) closed(r room, mark, note string) message {
+	m := v.begin(r, mark, note)
+	v.addOutcomes(&m, r)
+	return m
+}
+
+func (v view) since() string {
+	if v.Report.Since.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("Since %s (%s when found)", text.Time(v.Report.Since), text.Age(v.OpenedAt.Sub(v.Report.Since)))
+}
+
+// addDetails reports whether it left anything out.
+func (v view) addDetails(m *message, r room) (cut bool) {
+	var elements []slack.RichTextElement
+	add := func(title string, items []string, more int) {
+		if len(items) == 0 {
+			return
+		}
+		var shown []string
+		for _, item := range items[:min(len(items), r.items)] {
+			shown = append(shown, text.Clip(item, r.chars))
+		}
+		cut = cut || more > 0 || !slices.Equal(shown, items)
+		if more += len(items) - len(shown); more > 0 {
+			shown = append(shown, fmt.Sprintf("and %d more", more))
+		}
+		elements = append(elements, paragraph(title, ""), bullets(shown))
+	}
+	add("Why", v.Report.Evidence, 0)
+	add("Changes", worded(v.Report.Changes, output.Change), v.MoreChanges)
+	add("Holds up", worded(v.Report.Blocks, audit.Ref.String), v.MoreBlocks)
+	add("Advice", v.Report.Advice, 0)
+	m.addText(elements...)
+	return cut
+}
+
+func worded[T any](items []T, word func(T) string) []string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = word(item)
+	}
+	return words
+}
+
+var verdicts = map[ledger.Phase]string{
+	ledger.Approved: "⏳ Applying %s.", ledger.Applying: "⏳ Applying %s.", ledger.Applied: "✅ Applied %s.",
+	ledger.Failed: "❌ %s failed.", ledger.Unknown: "❓ The outcome of %s is unknown.", ledger.Refused: "🚫 Did not apply %s.",
+}
+
+// outcomesShown is how many of the latest fixes a message tells of; the log has all.
+const outcomesShown = 3
+
+func (v view) addOutcomes(m *message, r room) {
+	var elements []slack.RichTextElement
+	for _, fix := range v.fixes[max(len(v.fixes)-outcomesShown, 0):] {
+		if fix.Status.Phase == ledger.Pending {
+			continue
+		}
+		approved := "Approved by " + text.Clip(text.List(fix.Approvers(), 5), 300)
+		if fix.Status.Terminal {
+			approved += " in a terminal"
+		}
+		elements = append(elements, paragraph(fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name),
+			approved+". "+text.Clip(fix.Status.Outcome, 2*r.chars)))
+	}
+	m.addText(elements...)
+}
+
+func (v view) addSilence(m *message) {
+	if v.Snoozed(v.now) {
+		m.addContext(fmt.Sprintf("Snoozed by %s until %s", v.Silence.By, text.Time(v.Silence.Until.Time)))
+	}
+	if len(v.settings.Policy.Approvers) == 0 || v.busy() {
+		return
+	}
+	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: v.Substance()}.String()
+	buttons := []slack.BlockElement{button(dismissID, value, "Dismiss")}
+	// Only a critical finding reminds, so only it has anything to snooze.
+	if v.Report.Severity == audit.Critical && !v.Snoozed(v.now) {
+		buttons = append([]slack.BlockElement{button(snoozeDayID, value, "Snooze a day"), button(snoozeWeekID, value, "Snooze a week")}, buttons...)
+	}
+	m.addButtons(buttons...)
+}
+
+// busy reports whether a fix is under way.
+func (v view) busy() bool {
+	return slices.ContainsFunc(v.fixes, func(f *ledger.Fix) bool { return !f.Finished() && f.Status.Phase != ledger.Pending })
+}
+
+func (v view) auditLine() string {
+	args := []string{"unjam", "audit", "--check", v.Report.Check}
+	if namespace := v.Report.Object.Namespace; namespace != "" {
+		args = append(args, "-n", namespace)
+	}
+	return text.Command(args...)
+}

@@ -1,0 +1,104 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/slack-go/slack"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// addAction shows a fix with all its consequences and a button, or else the
+// command that shows and applies it in a terminal.
+func (v view) addAction(m *message, action audit.Action, hasRoom bool) {
+	attempts := v.fixes.For(action)
+	if v.busy() || v.spent(attempts) {
+		return
+	}
+	title := paragraph(fmt.Sprintf("Fix: %s", action.Name), fmt.Sprintf("(%s risk)", action.Risk))
+	if !hasRoom {
+		m.addText(title, paragraph("", "Its consequences do not fit here. This shows them and asks:"), code(v.fixLine(action)))
+		return
+	}
+	rules, attempt := v.settings.Policy, attempts.Attempt()
+	if !rules.Allows(action.Name, v.Targets[action.Name]) || attempt > policy.MaxAttempts {
+		m.addText(title, bullets(action.Consequences), code(v.fixLine(action)))
+		return
+	}
+	m.addText(title, bullets(action.Consequences), v.quorum(action, attempts))
+	style := slack.StylePrimary
+	if action.Risk == audit.High {
+		style = slack.StyleDanger
+	}
+	dialog := slack.NewConfirmationBlockObject(plain(fmt.Sprintf("Apply %s? (%s risk)", action.Name, action.Risk), 100),
+		plain(confirmation(action), confirmLimit), plain("Approve", 30), plain("Cancel", 30))
+	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: action.Digest, Number: attempt}.String()
+	m.addButtons(button(approvePrefix+action.Name, value, "Approve "+action.Name).WithStyle(style).WithConfirm(dialog.WithStyle(style)))
+}
+
+// spent reports whether an attempt has changed the object, or found it changed,
+// since the last audit. What the message shows of the action is then out of date.
+func (v view) spent(attempts ledger.Fixes) bool {
+	return slices.ContainsFunc(attempts, func(fix *ledger.Fix) bool {
+		return (fix.Status.Outdated || fix.Status.Phase == ledger.Applied) && fix.Status.FinishedAt.After(v.auditedAt)
+	})
+}
+
+// quorum says who has approved so far, if more than one must.
+func (v view) quorum(action audit.Action, attempts ledger.Fixes) slack.RichTextElement {
+	rules := v.settings.Policy
+	needed := rules.Quorum(action.Risk)
+	if needed == 1 {
+		return nil
+	}
+	var approvers []ledger.Actor
+	expiry := ""
+	for _, fix := range attempts {
+		for _, approval := range fix.Status.Approvals {
+			if expires := approval.Time.Add(rules.ApprovalTTL); !fix.Finished() && v.now.Before(expires) {
+				approvers, expiry = append(approvers, approval.Actor), cmp.Or(expiry, text.Time(expires))
+			}
+		}
+	}
+	if len(approvers) == 0 {
+		return paragraph("", fmt.Sprintf("It needs %d different approvers.", needed))
+	}
+	return paragraph(fmt.Sprintf("%d of %d approvals.", len(approvers), needed),
+		fmt.Sprintf("Approved so far by %s, which counts until %s.", text.List(approvers, 5), expiry))
+}
+
+// confirmation holds as many whole consequences as fit, gravest first, and
+// points at the rest, which the message shows right above the button.
+func confirmation(action audit.Action) string {
+	for shown := len(action.Consequences); shown > 0; shown-- {
+		words := text.Line(strings.Join(action.Consequences[:shown], " "))
+		if rest := len(action.Consequences) - shown; rest > 0 {
+			words += fmt.Sprintf(" (%d more in the message.)", rest)
+		}
+		if utf8.RuneCountInString(words) <= confirmLimit {
+			return words
+		}
+	}
+	if len(action.Consequences) == 0 {
+		return "This changes the cluster."
+	}
+	const pointer = " (The message has it all.)"
+	return text.Clip(text.Line(action.Consequences[0]), confirmLimit-len(pointer)) + pointer
+}
+
+func (v view) fixLine(action audit.Action) string {
+	var flags []string
+	if namespace := v.settings.StateNamespace; namespace != config.DefaultStateNamespace {
+		flags = []string{"--state-namespace", namespace}
+	}
+	return output.FixLine("unjam", v.Report, action, flags...)
+}

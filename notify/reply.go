@@ -1,0 +1,65 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/slack-go/slack"
+
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/text"
+)
+
+func whisper(words string, commands ...string) message {
+	m := message{fallback: words}
+	m.addText(paragraph("", text.Clip(words, 1000)))
+	for _, command := range commands {
+		longer := message{fallback: words, blocks: slices.Clone(m.blocks)}
+		if longer.addText(code(command)); !longer.fits() || len(longer.blocks) > 20 {
+			m.addContext("The rest does not fit. unjam fix with --dry-run prints every command.")
+			break
+		}
+		m = longer
+	}
+	return m
+}
+
+// reply answers a click, for the eyes of whoever made it. The click's own
+// address reaches even somebody who has not joined the channel.
+func (n *Notifier) reply(ctx context.Context, c click, words string, commands ...string) error {
+	content := whisper(words, commands...)
+	if n.isSlack(c.responseURL) && slack.PostWebhookCustomHTTPContext(ctx, c.responseURL, n.http, &slack.WebhookMessage{
+		ResponseType: slack.ResponseTypeEphemeral, Text: defused(words, fallbackLimit), Blocks: &slack.Blocks{BlockSet: content.blocks},
+	}) == nil {
+		return nil
+	}
+	return n.postEphemeral(ctx, c.actor, content)
+}
+
+// isSlack keeps a payload from pointing unjam at any other host.
+func (n *Notifier) isSlack(address string) bool {
+	to, err := url.Parse(address)
+	api, _ := url.Parse(n.settings.Slack.APIURL) // The settings were checked.
+	return err == nil && to.Scheme == api.Scheme && (to.Host == api.Host || to.Host == "hooks."+api.Host)
+}
+
+func (n *Notifier) postEphemeral(ctx context.Context, to ledger.Actor, content message) error {
+	return call(ctx, "chat.postEphemeral", throttled, func() error {
+		_, err := n.api.PostEphemeralContext(ctx, n.settings.Slack.Channel, to.ID, content.options()...)
+		return err
+	})
+}
+
+// TellApprovers tells those who approved a fix in Slack why it was not applied.
+// It does not wait for Slack. The finding's message says the same.
+func (r *Receiver) TellApprovers(ctx context.Context, fix *ledger.Fix) {
+	verdict := fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name)
+	content := whisper(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict, fix.Status.Outcome))
+	for _, approval := range fix.Status.Approvals {
+		if fix.Status.Phase != ledger.Applied && approval.Seal != "" {
+			r.later(ctx, approval.Actor, func(ctx context.Context) error { return r.notifier.postEphemeral(ctx, approval.Actor, content) })
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/unjam/unjam/internal/slackerr"
+)
+
+// slack-go's own Socket Mode client is not used: it closes a connection before
+// opening the next, losing clicks, reconnects without a pause, and retries a
+// wrong token for ever.
+
+const (
+	firstPause, longestPause = 500 * time.Millisecond, 30 * time.Second
+	// silenceLimit is how long a connection may go without a ping from Slack.
+	silenceLimit = 45 * time.Second
+	// steady is how long a connection must last to count as a success.
+	steady = 10 * time.Second
+)
+
+var hopeless = []string{"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type", "missing_scope"}
+
+// Connected reports whether Slack has greeted a Socket Mode connection that is still open.
+func (r *Receiver) Connected() bool { return r.sockets.Load() > 0 }
+
+// Listen takes clicks over Socket Mode until ctx ends, reconnecting as needed.
+// It fails only when Slack refuses the app-level token itself.
+func (r *Receiver) Listen(ctx context.Context) error {
+	var open sync.WaitGroup
+	defer open.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		conn, err := r.dial(ctx)
+		if slices.Contains(hopeless, slackerr.Code(err)) {
+			return fmt.Errorf("UNJAM_SLACK_APP_TOKEN needs the scope connections:write: %w", err)
+		}
+		if err == nil {
+			// After a warning, the old connection is still read while the new one opens.
+			replace := make(chan error, 2)
+			open.Go(func() { replace <- r.read(ctx, conn, sync.OnceFunc(func() { replace <- nil })) })
+			err = <-replace
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			r.notifier.log.Warn("the Socket Mode connection ended", "cause", err)
+		}
+		if time.Since(began) > steady {
+			pause = firstPause / 2
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (r *Receiver) dial(ctx context.Context) (*websocket.Conn, error) {
+	var address string
+	if err := call(ctx, "apps.connections.open", throttled, func() (err error) {
+		_, address, err = r.notifier.api.StartSocketModeContext(ctx)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	conn, _, err := websocket.DefaultDialer.DialContext(ctx, address, nil) //nolint:bodyclose // The library keeps no body open.
+	return conn, slackerr.Explain("the WebSocket handshake", err)
+}
+
+type envelope struct {
+	Type    string          `json:"type"`
+	ID      string          `json:"envelope_id"`
+	Reason  string          `json:"reason"`
+	Payload json.RawMessage `json:"payload"`
+}
+
+// read serves one connection to its end. It calls warned when Slack announces that end.
+func (r *Receiver) read(ctx context.Context, conn *websocket.Conn, warned func()) error {
+	var clicks sync.WaitGroup
+	var writing sync.Mutex
+	defer conn.Close() //nolint:errcheck // Nothing more can be done with it.
+	defer clicks.Wait()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
+
+	heard := func() error { return errors.Join(conn.SetReadDeadline(time.Now().Add(silenceLimit)), ctx.Err()) }
+	pong := conn.PingHandler()
+	conn.SetPingHandler(func(data string) error { return errors.Join(heard(), pong(data)) })
+	conn.SetReadLimit(largestPayload)
+	greeted := false
+	defer func() {
+		if greeted {
+			r.sockets.Add(-1)
+		}
+	}()
+	for heard() == nil {
+		_, frame, err := conn.ReadMessage()
+		if err != nil {
+			return err
+		}
+		var e envelope
+		switch malformed := json.Unmarshal(frame, &e) != nil; {
+		case malformed:
+		case e.Type == "hello" && !greeted:
+			greeted = true
+			r.sockets.Add(1)
+		case e.Type == "disconnect" && (e.Reason == "warning" || e.Reason == "refresh_requested"):
+			warned()
+		case e.Type == "disconnect":
+			return fmt.Errorf("it was closed by Slack: %s", e.Reason)
+		case e.ID != "":
+			clicks.Go(func() {
+				if c, err := parseClick(e.Payload); err == nil && e.Type == "interactive" {
+					r.receive(ctx, c)
+				}
+				writing.Lock()
+				defer writing.Unlock()
+				// If this is lost, Slack shows an error, and a second click changes nothing.
+				_ = conn.WriteJSON(struct {
+					ID string `json:"envelope_id"`
+				}{e.ID})
+			})
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,135 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/ledger"
+)
+
+// Sync brings the channel up to date after an audit whose report the ledger has
+// reconciled. It edits what changed, posts what is new, tells new gaps and
+// reminds. What it could not deliver stays due for the next call.
+func (n *Notifier) Sync(ctx context.Context, report audit.Report) error {
+	return n.inTurn(ctx, func(ctx context.Context, t *turn) error {
+		for _, step := range []func(context.Context) error{
+			t.editAll, t.plan, t.postDue, t.syncSummary, t.remind,
+			func(ctx context.Context) error { return t.tellGaps(ctx, report.Gaps) },
+		} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// PostRequested posts the findings that somebody asked for with the summary's button.
+func (n *Notifier) PostRequested(ctx context.Context) error {
+	overview, err := n.ledger.Overview(ctx)
+	if err != nil || len(overview.Channel.Due) == 0 || !n.watchdog.Free(overview.Channel.Claim) {
+		return err
+	}
+	return n.inTurn(ctx, func(ctx context.Context, t *turn) error {
+		if err := t.postDue(ctx); err != nil {
+			return err
+		}
+		return t.syncSummary(ctx)
+	})
+}
+
+// turn is one process's exclusive right to post, with the ledger as it then stood.
+type turn struct {
+	*Notifier
+	token    string
+	overview ledger.Overview
+	// findings come worst first.
+	findings []*ledger.Finding
+	fixes    ledger.Fixes
+	// unfit collects Slack's objections to single messages.
+	unfit []error
+}
+
+// inTurn waits until no other process is posting, so that overlapping audits
+// never post the same news.
+func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn) error) error {
+	t := &turn{Notifier: n}
+	if err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, t.claim); err != nil {
+		return err
+	}
+	alive, stop := ledger.KeepAlive(ctx, func(ctx context.Context) error {
+		_, err := t.edit(ctx, func(*ledger.Channel) {})
+		return err
+	})
+	err := t.load(alive)
+	if err == nil {
+		err = speak(alive, t)
+	}
+	stop()
+	_, releaseErr := t.edit(context.WithoutCancel(ctx), func(c *ledger.Channel) { c.Claim = ledger.Claim{} })
+	return errors.Join(append(t.unfit, cmp.Or(err, releaseErr))...)
+}
+
+func (t *turn) claim(ctx context.Context) (claimed bool, err error) {
+	claim := ledger.NewClaim("")
+	t.token = claim.Token
+	t.overview, err = t.ledger.UpdateOverview(ctx, func(o *ledger.Overview) error {
+		if !t.watchdog.Free(o.Channel.Claim) {
+			return ledger.ErrUnchanged
+		}
+		o.Channel.Claim = claim
+		return nil
+	})
+	return t.overview.Channel.Claim.Token == t.token, err
+}
+
+func (t *turn) load(ctx context.Context) (err error) {
+	if t.findings, err = t.ledger.Findings(ctx); err != nil {
+		return err
+	}
+	slices.SortStableFunc(t.findings, func(a, b *ledger.Finding) int {
+		x, y := a.Spec.Report, b.Spec.Report
+		return cmp.Or(cmp.Compare(y.Severity.Rank(), x.Severity.Rank()), x.Since.Compare(y.Since))
+	})
+	t.fixes, err = t.ledger.Fixes(ctx, "")
+	return err
+}
+
+func (t *turn) edit(ctx context.Context, change func(*ledger.Channel)) (ledger.Overview, error) {
+	return t.ledger.UpdateOverview(ctx, func(o *ledger.Overview) error {
+		if o.Channel.Claim.Token != t.token {
+			return ledger.ErrClaimLost
+		}
+		o.Channel.Claim.Beat = ledger.Now()
+		change(&o.Channel)
+		return nil
+	})
+}
+
+// store changes what the ledger knows of the channel, if it is still this turn.
+func (t *turn) store(ctx context.Context, change func(*ledger.Channel)) error {
+	overview, err := t.edit(ctx, change)
+	if err == nil {
+		t.overview = overview
+	}
+	return err
+}
+
+// tolerate sets Slack's objection to one message aside, so that the others go out.
+func (t *turn) tolerate(err error) error {
+	if unfit(err) {
+		t.unfit = append(t.unfit, err)
+		return nil
+	}
+	return err
+}
+
+func (n *Notifier) view(o ledger.Occurrence, fixes ledger.Fixes, overview ledger.Overview) view {
+	return view{Occurrence: o, fixes: fixes.Of(o), settings: n.settings, auditedAt: overview.AuditedAt.Time, now: time.Now()}
+}
