@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The kubeconfig may name an auth provider.
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/output"
+)
+
+// app holds what every command shares: the settings and the way to the cluster.
+type app struct {
+	kubeconfig     *clientcmd.ClientConfigLoadingRules
+	overrides      clientcmd.ConfigOverrides
+	stateNamespace string
+	rules          []string
+
+	settings config.Config
+	cluster  *rest.Config
+	log      *slog.Logger
+}
+
+func newApp() *app {
+	// A person reads results on standard output; a log shipper reads JSON lines.
+	var handler slog.Handler = slog.NewJSONHandler(os.Stderr, nil)
+	if output.IsTerminal(os.Stderr) {
+		handler = slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})
+	}
+	// client-go would log again the errors that it returns.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	return &app{kubeconfig: clientcmd.NewDefaultClientConfigLoadingRules(), log: slog.New(handler)}
+}
+
+// rareKubeFlags work as in kubectl, and would bury unjam's own flags in the help.
+var rareKubeFlags = []string{
+	"as-group", "as-uid", "certificate-authority", "client-certificate", "client-key", "cluster", "disable-compression",
+	"insecure-skip-tls-verify", "password", "proxy-url", "server", "tls-server-name", "token", "user", "username",
+}
+
+func (a *app) bind(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.kubeconfig.ExplicitPath, "kubeconfig", "", "the kubeconfig file; kubectl's other connection flags work too")
+	kube := clientcmd.RecommendedConfigOverrideFlags("")
+	kube.ContextOverrideFlags.Namespace.LongName = ""
+	kube.ClusterOverrideFlags.APIServer.ShortName = "s"
+	kube.Timeout.Description = "how long one request to the cluster may take, such as 10s"
+	clientcmd.BindOverrideFlags(&a.overrides, flags, kube)
+	for _, name := range rareKubeFlags {
+		flags.Lookup(name).Hidden = true
+	}
+	flags.StringVar(&a.stateNamespace, "state-namespace", "", "where the ledger is (default UNJAM_STATE_NAMESPACE, or unjam)")
+	flags.StringSliceVar(&a.rules, "rules", nil, "files or folders of more rules (default UNJAM_RULES)")
+}
+
+// loadSettings reads the environment, which flags override.
+func (a *app) loadSettings() (err error) {
+	for _, name := range config.Unknown() {
+		a.log.Warn("this variable is not a setting, and is ignored", "name", name)
+	}
+	a.settings, err = config.Load()
+	if a.rules != nil {
+		a.settings.Rules = a.rules
+	}
+	if a.stateNamespace != "" {
+		var bad error
+		if a.settings.StateNamespace, bad = config.ParseNamespace(a.stateNamespace); bad != nil {
+			return errors.Join(err, fmt.Errorf("--state-namespace: %w", bad))
+		}
+	}
+	return err
+}
+
+// loadCluster reads the kubeconfig, or the pod's own identity. It makes no request.
+func (a *app) loadCluster() (err error) {
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(a.kubeconfig, &a.overrides)
+	if a.cluster, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+		return errors.New("there is no kubeconfig with a current context; set KUBECONFIG, or pass --kubeconfig or --context")
+	} else if err != nil {
+		return fmt.Errorf("the kubeconfig cannot be used: %w", err)
+	}
+	a.cluster.UserAgent = "unjam/" + version()
+	a.cluster.QPS, a.cluster.Burst = float32(a.settings.QPS), a.settings.Burst
+	raw, err := loader.RawConfig()
+	a.settings.ClusterName = cmp.Or(a.settings.ClusterName, a.overrides.CurrentContext, raw.CurrentContext)
+	return err
+}
+
+// load is loadSettings and loadCluster.
+func (a *app) load() error {
+	if err := a.loadSettings(); err != nil {
+		return err
+	}
+	return a.loadCluster()
+}
+
+// ledger is for use after load.
+func (a *app) ledger() (*ledger.Ledger, error) {
+	return ledger.New(a.cluster, a.settings.StateNamespace, a.settings.ClusterName, a.log)
+}
+
+// loadLedger is load, then ledger.
+func (a *app) loadLedger() (*ledger.Ledger, error) {
+	if err := a.load(); err != nil {
+		return nil, err
+	}
+	return a.ledger()
+}
+
+func (a *app) slackIsSetUp() bool { return a.settings.Slack.BotToken != "" }

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/output"
+)
+
+type auditFlags struct {
+	selection
+	format, now, failOn  string
+	record, showSetAside bool
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var flags auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Report what is stuck, why, and how to fix it",
+		Long: `Report what is stuck, why, and how to fix it.
+
+An audit only lists. It needs no install and writes nothing, unless Slack is set up or
+--record is given: then it also keeps its findings in the ledger.`,
+		Example: `  unjam audit
+  unjam audit -n payments --check helm --min-age 0s
+  unjam audit -o json --fail-on critical`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			run, err := a.prepareAudit(cmd, &flags)
+			if err != nil {
+				return err
+			}
+			return run(cmd.Context())
+		},
+	}
+	flags.bind(cmd)
+	cmd.Flags().StringVar(&flags.now, "now", "", "measure ages against this time, such as 2026-01-05T10:00:00Z; nothing is recorded or posted")
+	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "exit 3 on a gap, or on a finding this bad or worse: critical, warning, info")
+	cmd.MarkFlagsMutuallyExclusive("now", "record")
+	completeWith(cmd, "fail-on", severities...)
+	return cmd
+}
+
+var severities = []string{string(audit.Critical), string(audit.Warning), string(audit.Info)}
+
+// bind adds the flags that every auditing command has.
+func (f *auditFlags) bind(cmd *cobra.Command) {
+	f.selection.bind(cmd)
+	cmd.Flags().StringVarP(&f.format, "output", "o", "text", "text or json")
+	cmd.Flags().BoolVar(&f.record, "record", false, "keep the findings in the ledger even without Slack")
+	cmd.Flags().BoolVar(&f.showSetAside, "show-set-aside", false, "also list what looked wrong but is not reported, with the reason")
+	completeWith(cmd, "output", "text", "json")
+}
+
+// prepareAudit checks the settings and flags, and returns a function that audits once.
+func (a *app) prepareAudit(cmd *cobra.Command, flags *auditFlags) (func(context.Context) error, error) {
+	settingsErr := a.loadSettings()
+	checks, selectionErr := a.selected(&flags.selection)
+	now, nowErr := timeFlag("now", flags.now)
+	if err := errors.Join(settingsErr, selectionErr, nowErr, oneOf("output", flags.format, "text", "json"),
+		oneOf("fail-on", cmp.Or(flags.failOn, severities[0]), severities...)); err != nil {
+		return nil, err
+	}
+	if err := a.loadCluster(); err != nil {
+		return nil, err
+	}
+	reader, err := audit.Connect(a.cluster)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) error {
+		report, err := a.audit(ctx, reader, checks, audit.Options{Namespaces: flags.namespaces, Now: now})
+		if err != nil {
+			return err
+		}
+		if err := flags.print(cmd, report); err != nil {
+			return err
+		}
+		if (flags.record || a.slackIsSetUp()) && now.IsZero() {
+			if err := a.record(ctx, reader, report); err != nil {
+				return err
+			}
+		}
+		return flags.verdict(report)
+	}, nil
+}
+
+// audit runs under the deadline, after which what is left unread is a gap.
+func (a *app) audit(ctx context.Context, reader audit.Reader, checks []audit.Check, opts audit.Options) (audit.Report, error) {
+	limited, cancel := context.WithTimeout(ctx, a.settings.AuditTimeout)
+	defer cancel()
+	opts.Cluster = a.settings.ClusterName
+	report, err := audit.Run(limited, reader, checks, opts)
+	if ctx.Err() != nil {
+		return report, errors.New("the audit was interrupted")
+	}
+	return report, err
+}
+
+func (f *auditFlags) print(cmd *cobra.Command, report audit.Report) error {
+	if !f.showSetAside {
+		report.SetAside = nil
+	}
+	if f.format == "json" {
+		return output.JSON(cmd.OutOrStdout(), report)
+	}
+	output.NewTerminal(cmd.OutOrStdout()).Report(report, func(finding audit.Finding, action audit.Action) string {
+		// With these, fix finds the ID again quickly, and with no more rights than this audit had.
+		args := []string{"--check", finding.Check}
+		namespaces := f.namespaces
+		if own := finding.Object.Namespace; own != "" {
+			namespaces = []string{own}
+		}
+		for _, namespace := range namespaces {
+			args = append(args, "-n", namespace)
+		}
+		return output.FixLine(cmd.Root().DisplayName(), finding, action, append(args, carriedFlags(cmd)...)...)
+	})
+	return nil
+}
+
+func (f *auditFlags) verdict(report audit.Report) error {
+	if f.failOn != "" && (len(report.Gaps) > 0 || slices.ContainsFunc(report.Findings, func(finding audit.Finding) bool {
+		return finding.Severity.Rank() >= audit.Severity(f.failOn).Rank()
+	})) {
+		return errNo
+	}
+	return nil
+}
+
+// timeFlag gives the zero time for a flag that is not set.
+func timeFlag(name, value string) (time.Time, error) {
+	if value == "" {
+		return time.Time{}, nil
+	}
+	moment, err := config.ParseTime(value, time.Now())
+	if err != nil {
+		return moment, fmt.Errorf("--%s: %w", name, err)
+	}
+	return moment, nil
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/console"
+	"github.com/unjam/unjam/notify"
+)
+
+func (a *app) fixCommand() *cobra.Command {
+	var scope selection
+	var wish console.Wish
+	cmd := &cobra.Command{
+		Use:   "fix ID",
+		Short: "Show a finding's fix, ask, and apply it with your own rights",
+		Long: `Show a finding's fix, ask, and apply it.
+
+It passes the same gate as a click in Slack and is logged under your Kubernetes user name.
+It answers to your own RBAC, not to the Slack approvers. The finding is looked up in the
+ledger, or else by auditing, which -n and --check narrow.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			wish.ID = strings.ToLower(strings.TrimSpace(args[0]))
+			// A digest names the very fault that was shown, so its age no longer matters.
+			if wish.Digest != "" && scope.minAge == "" {
+				scope.minAge = "0s"
+			}
+			return a.fix(cmd, &scope, wish)
+		},
+	}
+	scope.bind(cmd)
+	cmd.Flags().StringVar(&wish.Action, "action", "", "which action (default the gentlest; a high-risk one must be named)")
+	cmd.Flags().StringVar(&wish.Digest, "expect", "", "refuse unless the action still has this digest")
+	cmd.Flags().BoolVar(&wish.DryRun, "dry-run", false, "have the API server try the writes without storing them, and print them")
+	cmd.Flags().BoolVarP(&wish.Yes, "yes", "y", false, "do not ask")
+	return cmd
+}
+
+func (a *app) fix(cmd *cobra.Command, scope *selection, wish console.Wish) error {
+	settingsErr := a.loadSettings()
+	checks, err := a.selected(scope)
+	if err := errors.Join(settingsErr, err); err != nil {
+		return err
+	}
+	if err := a.loadCluster(); err != nil {
+		return err
+	}
+	book, err := a.ledger()
+	if err != nil {
+		return err
+	}
+	reader, readerErr := audit.Connect(a.cluster)
+	gate, gateErr := a.gate(book, "terminal/"+rand.Text(), "")
+	if err := errors.Join(readerErr, gateErr); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	fix, err := console.Console{
+		Gate: gate, Ledger: book, Cluster: a.cluster, Retention: a.settings.Retention,
+		In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Prompts: cmd.ErrOrStderr(),
+		Audit: func() (audit.Report, error) {
+			return a.audit(ctx, reader, checks, audit.Options{Namespaces: scope.namespaces})
+		},
+	}.Fix(ctx, wish)
+	if fix != nil && a.slackIsSetUp() {
+		if err := notify.New(a.settings, book, a.log).Refresh(ctx, wish.ID); err != nil {
+			a.log.Warn("the Slack message was not updated; the next audit will do it", "cause", err)
+		}
+	}
+	return err
+}

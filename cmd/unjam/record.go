@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/deletion"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/write"
+	"github.com/unjam/unjam/notify"
+)
+
+// record keeps the report in the ledger and, if Slack is set up, in the channel.
+func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Report) error {
+	book, err := a.ledger()
+	if err != nil {
+		return err
+	}
+	notifier := notify.New(a.settings, book, a.log)
+	err = book.Reconcile(ctx, report, a.settings.Retention)
+	if err == nil && a.slackIsSetUp() {
+		return notifier.Sync(ctx, report)
+	}
+	if !errors.Is(err, ledger.ErrUnwritable) {
+		return err
+	}
+	advice, commands := a.webhooksInTheWay(ctx, reader)
+	var told error
+	if a.slackIsSetUp() {
+		told = notifier.TellLedgerDown(ctx, err, report, advice, commands)
+	}
+	for _, line := range advice {
+		err = fmt.Errorf("%w\n%s", err, line)
+	}
+	return errors.Join(write.WithCommands(err, commands), told)
+}
+
+// webhooksInTheWay looks for what keeps the ledger from being written, whatever
+// the audit's own scope and thresholds were.
+func (a *app) webhooksInTheWay(ctx context.Context, reader audit.Reader) (advice, commands []string) {
+	report, _ := a.audit(ctx, reader, []audit.Check{deletion.New(deletion.Options{})}, audit.Options{}) // Failing, it finds none.
+	for _, finding := range report.Findings {
+		if !strings.HasSuffix(finding.Object.Kind, "WebhookConfiguration") {
+			continue
+		}
+		advice = slices.Concat(advice, []string{finding.Summary}, finding.Advice)
+		for _, action := range finding.Actions {
+			advice, commands = append(advice, action.Consequences...), append(commands, write.ByHand(action)...)
+		}
+	}
+	return advice, commands
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func newRoot() *cobra.Command {
+	a := newApp()
+	root := &cobra.Command{
+		Use:   "unjam",
+		Short: "Find stuck Kubernetes state, explain it, and apply the fix that someone approves",
+		Long: `unjam finds Kubernetes state that stays stuck until a person steps in: a Terraform
+lock whose process died, an object that cannot be deleted, a Helm value that never
+reached the cluster. Begin with "unjam audit", which only reads.
+
+Exit status: 0 it ran, 1 it could not do its job, 3 the answer is no.`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl unjam"}
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	a.bind(root)
+	root.AddCommand(
+		a.auditCommand(),
+		a.fixCommand(),
+		a.initCommand(),
+		a.logCommand(),
+		a.serveCommand(),
+		versionCommand(),
+	)
+	return root
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/server"
+	"github.com/unjam/unjam/remediate"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Take clicks from Slack and apply the fixes that approvers approve",
+		Long: `Take clicks from Slack and apply the fixes that approvers approve.
+
+Clicks come over Socket Mode if UNJAM_SLACK_APP_TOKEN is set, and at
+POST /slack/interactions if UNJAM_SLACK_SIGNING_SECRET is. It also serves
+/healthz, /readyz and /metrics, on UNJAM_LISTEN_ADDR.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := errors.Join(a.loadSettings(), a.needSlackClicks()); err != nil {
+				return err
+			}
+			if err := a.loadCluster(); err != nil {
+				return err
+			}
+			return a.serve(cmd)
+		},
+	}
+}
+
+func (a *app) needSlackClicks() (err error) {
+	if !a.slackIsSetUp() {
+		err = errors.New("serve needs UNJAM_SLACK_BOT_TOKEN and UNJAM_SLACK_CHANNEL")
+	}
+	if slack := a.settings.Slack; slack.AppToken == "" && slack.SigningSecret == "" {
+		err = errors.Join(err, errors.New("serve needs UNJAM_SLACK_APP_TOKEN for Socket Mode, or UNJAM_SLACK_SIGNING_SECRET for HTTP"))
+	}
+	return err
+}
+
+func (a *app) serve(cmd *cobra.Command) error {
+	book, err := a.ledger()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", a.settings.ListenAddr)
+	if err != nil {
+		return fmt.Errorf("UNJAM_LISTEN_ADDR: %w", err)
+	}
+	// Whoever holds this address on this host knows that its predecessor is dead.
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	gate, err := a.gate(book, host+"/"+listener.Addr().String(), a.settings.Slack.SigningSecret+a.settings.Slack.AppToken)
+	if err != nil {
+		return err
+	}
+	if err := book.Ready(cmd.Context()); err != nil {
+		return err
+	}
+	if len(a.settings.Policy.Approvers) == 0 {
+		a.log.Warn("UNJAM_APPROVERS names nobody, so no click will be accepted")
+	}
+	if output.IsTerminal(cmd.ErrOrStderr()) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Serving on %s. Ctrl-C stops it.\n", listener.Addr())
+	}
+	a.log.Info("serving", "address", listener.Addr().String(), "version", version())
+	return server.New(a.settings, book, gate, a.log).Run(cmd.Context(), listener)
+}
+
+func (a *app) gate(book *ledger.Ledger, worker, sealKey string) (*remediate.Gate, error) {
+	checks, err := a.checks(config.Ages{})
+	if err != nil {
+		return nil, err
+	}
+	return remediate.New(remediate.Config{
+		Cluster: a.cluster, Ledger: book, Checks: checks, Policy: a.settings.Policy, Worker: worker, SealKey: sealKey, Log: a.log,
+	})
+}

@@ -1,0 +1,198 @@
+// Package console takes a person at a terminal through the gate.
+package console
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/kube"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/write"
+	"github.com/unjam/unjam/remediate"
+)
+
+// Wish is what the person asked for.
+type Wish struct {
+	ID string
+	// Action and Digest may be empty.
+	Action, Digest string
+	DryRun, Yes    bool
+}
+
+// Console is one person's sitting.
+type Console struct {
+	Gate      *remediate.Gate
+	Ledger    *ledger.Ledger
+	Cluster   *rest.Config
+	Retention time.Duration
+	// Audit is called if the ledger does not have the finding.
+	Audit func() (audit.Report, error)
+
+	In           io.Reader
+	Out, Prompts io.Writer
+}
+
+// Fix shows the action, asks, and applies it. It returns the Fix, if there came
+// to be one. A no, from the person or from the gate, is a policy.Refusal.
+func (c Console) Fix(ctx context.Context, wish Wish) (*ledger.Fix, error) {
+	c.In = bufio.NewReader(c.In)
+	screen := output.NewTerminal(c.Out)
+	ledgerErr := c.Ledger.Ready(ctx)
+	if ledgerErr == nil && !wish.DryRun {
+		if earlier, err := c.settle(ctx, screen, wish.ID); earlier != nil || err != nil {
+			return earlier, err
+		}
+	}
+	began := time.Now()
+	finding, err := c.find(ctx, wish, ledgerErr == nil)
+	if err != nil {
+		return nil, err
+	}
+	screen.Finding(finding, began)
+	action, err := choose(finding, wish)
+	if err != nil {
+		for _, offered := range finding.Actions {
+			screen.Action(offered)
+		}
+		return nil, err
+	}
+	screen.Action(action)
+	screen.Writes(action)
+	fmt.Fprintln(c.Out)
+	if wish.DryRun {
+		return nil, c.dryRun(ctx, screen, action)
+	}
+	if err := c.agree(ctx, wish, action, ledgerErr); err != nil {
+		return nil, unrecorded(err, action)
+	}
+	fix, err := c.apply(ctx, finding, action, began)
+	switch {
+	case err == nil:
+		return fix, verdict(screen, fix)
+	case fix != nil && len(fix.Status.Steps) > 0:
+		return fix, fmt.Errorf("%w\nthe fix may have been applied; run this again to find out and to record its outcome", err)
+	}
+	return nil, unrecorded(err, action)
+}
+
+// settle first sees any fix that is under way to its end. If that leaves nothing to do, it returns it.
+func (c Console) settle(ctx context.Context, screen *output.Terminal, id string) (*ledger.Fix, error) {
+	settled, err := c.Gate.Settle(ctx, id)
+	for _, fix := range settled {
+		fmt.Fprintf(c.Out, "An earlier fix was approved by %s.\n", text.Line(text.List(fix.Approvers(), 5)))
+		err := verdict(screen, fix)
+		if fix.Status.Cleared {
+			return fix, err
+		} else if err != nil {
+			fmt.Fprintln(c.Out, text.Line(err.Error()))
+		}
+	}
+	return nil, err
+}
+
+// agree gets the person's yes to the action, and to installing the ledger if need be.
+func (c Console) agree(ctx context.Context, wish Wish, action audit.Action, ledgerErr error) error {
+	missing := errors.Is(ledgerErr, ledger.ErrNotInstalled)
+	if ledgerErr != nil && !missing {
+		return ledgerErr
+	}
+	if !wish.Yes && !c.ask(ctx, fmt.Sprintf("Apply %s?", action.Name)) {
+		return policy.Refusal("Nothing was changed. Answer y, or pass --yes, to apply it.")
+	}
+	if !missing {
+		return nil
+	}
+	offer := fmt.Sprintf("A fix is recorded in unjam's ledger: three CRDs and namespace %s, which this cluster lacks.", c.Ledger.Namespace())
+	if wish.Yes {
+		fmt.Fprintln(c.Prompts, offer, "Running unjam init.")
+	} else if !c.ask(ctx, offer+" Run unjam init?") {
+		return policy.Refusal("Nothing was changed, since there would be no record of it.")
+	}
+	return c.Ledger.Install(ctx)
+}
+
+func (c Console) ask(ctx context.Context, question string) bool {
+	fmt.Fprintf(c.Prompts, "%s [y/N] ", question)
+	answered := make(chan string, 1)
+	go func() {
+		var answer string
+		_, _ = fmt.Fscanln(c.In, &answer) // No answer is a no.
+		answered <- answer
+	}()
+	select {
+	case <-ctx.Done():
+		fmt.Fprintln(c.Prompts)
+		return false
+	case answer := <-answered:
+		if answer == "" || !output.IsTerminal(c.Prompts) {
+			fmt.Fprintln(c.Prompts)
+		}
+		return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+	}
+}
+
+// apply enters the finding in the ledger as the person saw it, then passes the gate.
+func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.Action, seen time.Time) (*ledger.Fix, error) {
+	user, err := kube.WhoAmI(ctx, c.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Ledger.Reconcile(ctx, audit.Report{Findings: []audit.Finding{finding}, Started: seen}, c.Retention); err != nil {
+		return nil, err
+	}
+	stored, err := c.Ledger.Finding(ctx, finding.ID)
+	if err != nil {
+		return nil, err
+	}
+	return c.Gate.Apply(ctx, ledger.Request{
+		Finding: finding.ID, Occurrence: stored.Spec.ID, Action: action.Name, Digest: action.Digest,
+		Actor: ledger.Actor{ID: user, Name: user},
+	})
+}
+
+func (c Console) dryRun(ctx context.Context, screen *output.Terminal, action audit.Action) error {
+	if err := c.Gate.DryRun(ctx, action); write.Refused(err) {
+		return policy.Refusal(fmt.Sprintf("The cluster would refuse to %v.", err))
+	} else if err != nil {
+		return err
+	}
+	screen.Verdict(true, "Dry run passed.", "Nothing was changed. By hand, and without a record, it is:")
+	for _, command := range write.ByHand(action) {
+		fmt.Fprintln(c.Out, " ", text.Line(command))
+	}
+	return nil
+}
+
+// unrecorded gives the manual way when only the ledger stands between the person and the fix.
+func unrecorded(err error, action audit.Action) error {
+	if _, refused := errors.AsType[policy.Refusal](err); refused {
+		return err
+	}
+	return write.WithCommands(fmt.Errorf("nothing was changed, because it could not be recorded: %w", err), write.ByHand(action))
+}
+
+func verdict(screen *output.Terminal, fix *ledger.Fix) error {
+	name, status := fix.Spec.Action.Name, fix.Status
+	switch status.Phase {
+	case ledger.Applied:
+		screen.Verdict(true, fmt.Sprintf("Applied %s.", name), status.Outcome)
+		return nil
+	case ledger.Refused:
+		return policy.Refusal(fmt.Sprintf("Did not apply %s. %s", name, status.Outcome))
+	case ledger.Unknown:
+		return fmt.Errorf("the outcome of %s is unknown. %s", name, status.Outcome)
+	}
+	return fmt.Errorf("%s failed. %s", name, status.Outcome)
+}

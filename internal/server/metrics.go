@@ -1,0 +1,79 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/unjam/unjam/internal/ledger"
+)
+
+const scrapeTimeout = 5 * time.Second
+
+var (
+	openFindings = prometheus.NewDesc("unjam_findings_open", "Open findings at the last recorded audit.", []string{"reason", "severity"}, nil)
+	gaps         = prometheus.NewDesc("unjam_gaps", "Parts of the cluster that the last recorded audit could not read.", nil, nil)
+	lastAudit    = prometheus.NewDesc("unjam_last_audit_timestamp_seconds", "When the last recorded audit began; 0 if there was none.", nil, nil)
+	ledgerUp     = prometheus.NewDesc("unjam_ledger_up", "Whether the ledger could be read for this scrape.", nil, nil)
+	connected    = prometheus.NewDesc("unjam_slack_connected", "Whether this replica has a Socket Mode connection. Absent in HTTP mode.", nil, nil)
+)
+
+// metrics reads the audit's figures from the ledger at each scrape, since the
+// audit is another process.
+type metrics struct {
+	server  *Server
+	fixes   *prometheus.CounterVec
+	handler http.Handler
+}
+
+func newMetrics(server *Server) *metrics {
+	m := &metrics{server: server, fixes: prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "unjam_fixes_total", Help: "Fixes that this replica ended, by outcome.",
+	}, []string{"outcome"})}
+	// A series that begins at zero lets increase() see the first failure.
+	for _, phase := range []ledger.Phase{ledger.Applied, ledger.Failed, ledger.Unknown, ledger.Refused} {
+		m.outcome(phase)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m, m.fixes, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 5})
+	return m
+}
+
+func (m *metrics) outcome(phase ledger.Phase) prometheus.Counter {
+	return m.fixes.WithLabelValues(strings.ToLower(string(phase)))
+}
+
+func (m *metrics) count(fix *ledger.Fix) { m.outcome(fix.Status.Phase).Inc() }
+
+func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{openFindings, gaps, lastAudit, ledgerUp, connected} {
+		descriptions <- description
+	}
+}
+
+func (m *metrics) Collect(samples chan<- prometheus.Metric) {
+	gauge := func(description *prometheus.Desc, value int64, labels ...string) {
+		samples <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
+	}
+	one := map[bool]int64{true: 1}
+	if m.server.socketMode() {
+		gauge(connected, one[m.server.receiver.Connected()])
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	overview, err := m.server.ledger.Overview(ctx)
+	if gauge(ledgerUp, one[err == nil]); err != nil {
+		return
+	}
+	gauge(lastAudit, max(overview.AuditedAt.Unix(), 0))
+	gauge(gaps, int64(overview.Gaps))
+	for _, tally := range overview.Open {
+		gauge(openFindings, int64(tally.Count), tally.Reason, string(tally.Severity))
+	}
+}

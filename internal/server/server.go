@@ -1,0 +1,117 @@
+// Package server is the long-running half of unjam: it takes clicks, has the
+// gate carry them out, and keeps the messages in step.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/notify"
+	"github.com/unjam/unjam/remediate"
+)
+
+const stopTimeout = 10 * time.Second
+
+// Server is one replica. Any number can run: the ledger is their only coordinator.
+type Server struct {
+	settings config.Config
+	ledger   *ledger.Ledger
+	gate     *remediate.Gate
+	notifier *notify.Notifier
+	receiver *notify.Receiver
+	metrics  *metrics
+	log      *slog.Logger
+
+	work, show alarm
+	// ledgerUp says whether the last look at the ledger succeeded.
+	ledgerUp atomic.Bool
+	started  time.Time
+	// shown holds, by finding, the state of its Fixes that its message was last edited for.
+	shown map[string]string
+}
+
+// New returns a Server that is not yet running.
+func New(settings config.Config, book *ledger.Ledger, gate *remediate.Gate, log *slog.Logger) *Server {
+	s := &Server{
+		settings: settings, ledger: book, gate: gate, notifier: notify.New(settings, book, log), log: log,
+		work: newAlarm(), show: newAlarm(), started: time.Now(), shown: map[string]string{},
+	}
+	s.receiver = notify.NewReceiver(s.notifier, gate, func() {
+		s.work.ring()
+		s.show.ring()
+	})
+	s.metrics = newMetrics(s)
+	return s
+}
+
+// Run serves until ctx ends. It then finishes the fix that it has begun.
+func (s *Server) Run(ctx context.Context, listener net.Listener) error {
+	web := &http.Server{Handler: s.routes(), ReadTimeout: 10 * time.Second, WriteTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute}
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		<-running.Done()
+		stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+		defer cancel()
+		return web.Shutdown(stopping)
+	})
+	if s.socketMode() {
+		group.Go(func() error { return s.receiver.Listen(running) })
+	}
+	group.Go(func() error { return s.repeat(running, "carry out fixes", s.work, s.carryOut) })
+	group.Go(func() error { return s.repeat(running, "update Slack", s.show, s.updateSlack) })
+	err := group.Wait()
+	s.lastWords(context.WithoutCancel(ctx))
+	return err
+}
+
+func (s *Server) socketMode() bool { return s.settings.Slack.AppToken != "" }
+
+// lastWords gives replies and edits a moment. What is left is shown by the next server or audit.
+func (s *Server) lastWords(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+	defer cancel()
+	go func() {
+		defer cancel()
+		if err := s.showFixes(ctx); err != nil {
+			s.log.Warn("could not update Slack before stopping", "cause", err)
+		}
+		s.receiver.Wait()
+	}()
+	<-ctx.Done()
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	if s.settings.Slack.SigningSecret != "" {
+		mux.Handle("POST /slack/interactions", s.receiver)
+	}
+	mux.Handle("GET /metrics", s.metrics.handler)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		switch {
+		case !s.ledgerUp.Load():
+			http.Error(w, "the ledger cannot be read", http.StatusServiceUnavailable)
+		case s.socketMode() && !s.receiver.Connected():
+			http.Error(w, "there is no connection to Slack", http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	return mux
+}
