@@ -1,15 +1,32 @@
-LAB := .tools/lab/bin
+CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: build tools lint test
+.PHONY: help build demo playground test lint generate tools
 
-build:
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/unjam
 	go build -o bin/unjam ./cmd/unjam
 
-tools:
-	hack/tools.sh
+demo: tools bin/demo ## Find, approve and fix three incidents on a throwaway control plane
+	@bin/demo
 
-lint: tools
-	$(LAB)/golangci-lint run --allow-serial-runners ./...
+playground: tools bin/demo ## The same, but you click the buttons; runs until Ctrl-C
+	@exec bin/demo -playground
 
-test: tools
-	go test -race -count=1 -timeout 20m ./...
+.PHONY: bin/demo
+bin/demo:
+	@echo "Building. The first time takes a few minutes."
+	@go build -o $@ ./internal/lab/demo
+
+test: tools ## Run every test, with the race detector
+	go test -race -count=1 -timeout 30m ./...
+
+lint: tools ## Run golangci-lint on all code
+	.tools/lab/bin/golangci-lint run --allow-serial-runners ./...
+
+generate: ## Write the CRDs from the ledger's types
+	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=./internal/ledger output:crd:dir=internal/ledger/crds
+
+tools: ## Install the lab's programs into .tools
+	@hack/tools.sh

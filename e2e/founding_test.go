@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/incident"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/ledger"
+)
+
+// The audits here are of a whole cluster, so the test has a lab to itself.
+func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	labtest.Check(t, lab.Need(lab.Tofu, lab.Helm3, lab.Kubectl))
+	l := labtest.Must(lab.Start(ctx))(t)
+	t.Cleanup(func() { labtest.Check(t, l.Stop()) })
+	s := siteOn(t, l, "unjam")
+	lister := labtest.Must(l.User(ctx, "lister", "", lab.ListEverything))(t)
+	listed := func() audit.Report {
+		return decode[audit.Report](t, s.withoutSlack().run(0, lister, "audit", "-o", "json").Stdout)
+	}
+
+	labtest.Check(t, incident.Healthy(ctx, l, "healthy"))
+	if report := listed(); len(report.Findings)+len(report.Gaps) > 0 || report.UnderThreshold != 1 {
+		t.Fatalf("a healthy cluster with one fresh lock gives %+v", report)
+	}
+	s.run(0, s.Auditor, "audit")
+	if messages := s.Slack.Messages(); len(messages) > 0 {
+		t.Fatalf("a clean run said %q", messages[0].Body())
+	}
+
+	incidents := labtest.Must(incident.Founding(ctx, l))(t)
+	lock, binding, release := incidents[0], incidents[1], incidents[2]
+	report := listed()
+	var found []audit.Ref
+	for _, finding := range report.Findings {
+		found = append(found, finding.Object)
+	}
+	if diff := cmp.Diff([]audit.Ref{lock.Object, binding.Object, release.Object}, found); diff != "" || len(report.Gaps) > 0 {
+		t.Fatalf("findings (-want +got):\n%s\ngaps: %v", diff, report.Gaps)
+	}
+	if blocks := report.Findings[1].Blocks; len(blocks) != 1 || blocks[0].Kind != "ServiceInstance" {
+		t.Errorf("the binding blocks %v, want its instance", blocks)
+	}
+
+	auditorsBook := labtest.Must(ledger.New(s.Auditor.Config, "unjam", "", nil))(t)
+	_, err := auditorsBook.UpsertFix(ctx, ledger.FixSpec{Finding: "forged"}, func(*ledger.Fix) error { return nil })
+	if !apierrors.IsForbidden(err) {
+		t.Fatalf("the auditor's attempt to create a Fix gave %v, want it forbidden", err)
+	}
+	printed := s.run(0, s.Auditor, "audit").Stdout
+	contains(t, printed, "(3h ago)", "for apply", "state Secret is missing", "AsyncBindingOperations", "Upgrading again will not help",
+		"3 findings (1 critical, 2 warning).", "1 suspect is still under its threshold (--min-age 0s shows it).")
+	s.run(0, s.Auditor, "audit")
+	if count := len(s.Slack.Messages()); count != 3 {
+		t.Fatalf("two audits posted %d messages, want 3", count)
+	}
+	for _, finding := range report.Findings {
+		contains(t, s.message(finding.Object).Body(), append(finding.Actions[0].Consequences, finding.Summary, finding.Evidence[0])...)
+	}
+	contains(t, s.button(binding.Object, "abandon").Confirm, report.Findings[1].Blocks[0].Name+" will be deprovisioned")
+	contains(t, labtest.Must(l.Run(ctx, lab.Kubectl, "get", "findings", "-n", "unjam"))(t),
+		"Open", "critical", "TerraformLockHeld", lock.Object.String(), "3 open findings, 0 gaps")
+
+	server := s.serve()
+	unlock, before := s.button(lock.Object, "unlock"), s.version(lock.Object)
+	if status := post(t, server, s.Slack.Payload(rig.OnCall, unlock), nil); status != http.StatusUnauthorized {
+		t.Errorf("an unsigned click got status %d", status)
+	}
+	s.click(rig.Guest, unlock)
+	s.told(rig.Guest, "not one of unjam's approvers")
+	s.logs(lock.Object, "opened refused")
+	if s.version(lock.Object) != before {
+		t.Fatal("a click without authority changed the lock")
+	}
+
+	for _, staged := range incidents {
+		s.click(rig.OnCall, s.button(staged.Object, staged.Action))
+		message := s.await(staged.Object, "Applied "+staged.Action)
+		contains(t, message.Body(), "Approved by oncall", "A re-check finds nothing wrong")
+		if len(message.Buttons) > 0 {
+			t.Errorf("after the fix the message still has %v", message.Buttons)
+		}
+		labtest.Must(staged.Prove(ctx))(t)
+	}
+
+	contains(t, s.run(0, s.Auditor, "audit").Stdout, "Nothing is stuck.")
+	for i, staged := range incidents {
+		contains(t, s.message(staged.Object).Body(), "Resolved", "Approved by oncall")
+		if events := strings.Replace(s.events(staged.Object), " refused", "", 1); events != "opened approved intent applied resolved" {
+			t.Fatalf("the log of %s has %q", staged.Object, events)
+		}
+		entries := s.entries(staged.Object)
+		approved, applied := entries[len(entries)-4], entries[len(entries)-2]
+		if applied.Finding != report.Findings[i].ID || applied.Actor != (ledger.Actor{ID: rig.OnCall, Name: "oncall"}) || applied.Action != staged.Action {
+			t.Errorf("the outcome is logged as %+v", applied)
+		}
+		if diff := cmp.Diff(report.Findings[i].Actions[0].Consequences, approved.Consequences); diff != "" {
+			t.Errorf("logged consequences (-shown +logged):\n%s", diff)
+		}
+	}
+	contains(t, s.run(0, s.Auditor, "log", "verify").Stdout, "16 records intact")
+	contains(t, labtest.Must(l.Run(ctx, lab.Kubectl, "describe", "service", "-n", release.Object.Namespace))(t), "Unjammed", "approved by oncall")
+	contains(t, labtest.Must(rig.Get(ctx, server.URL("/metrics")))(t), `unjam_fixes_total{outcome="applied"} 3`, "unjam_gaps 0")
+}

@@ -1,0 +1,204 @@
+// Package e2e drives the built binary against the lab and the Slack stand-in.
+//
+// Parallel tests each get a state namespace, a channel and a namespace to break.
+// A test that disturbs the whole cluster is not parallel, and so runs alone.
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/lab/standin"
+	"github.com/unjam/unjam/internal/ledger"
+)
+
+func TestMain(m *testing.M) { labtest.Main(m) }
+
+var (
+	plainBinary = sync.OnceValues(func() (string, error) { return rig.Build(context.Background(), "unjam") })
+	// raceBinary is for servers, where the concurrency is. It starts too slowly for every command.
+	raceBinary = sync.OnceValues(func() (string, error) { return rig.Build(context.Background(), "unjam-race", "-race") })
+)
+
+// site is one installation under test.
+type site struct {
+	*rig.Rig
+	t *testing.T
+	// namespace is both the state namespace and the one that audit looks at.
+	namespace string
+	book      *ledger.Ledger
+}
+
+func newSite(t *testing.T, settings ...string) site {
+	t.Helper()
+	return siteOn(t, labtest.Lab(t), labtest.Namespace(t), settings...)
+}
+
+// siteOn fails the test at its end if Slack refused a message or anyone was pinged.
+func siteOn(t *testing.T, l *lab.Lab, namespace string, settings ...string) site {
+	t.Helper()
+	r := labtest.Must(rig.New(t.Context(), l, labtest.Must(plainBinary())(t), namespace))(t).With(settings...)
+	t.Cleanup(func() {
+		r.Slack.Close()
+		if trouble := slices.Concat(r.Slack.Refusals(), r.Slack.Pings()); len(trouble) > 0 {
+			t.Errorf("Slack refused or pinged: %q", trouble)
+		}
+	})
+	return site{Rig: r, t: t, namespace: namespace, book: labtest.Must(ledger.New(l.Config, namespace, "lab", slog.New(slog.DiscardHandler)))(t)}
+}
+
+func (s site) with(settings ...string) site {
+	s.Rig = s.With(settings...)
+	return s
+}
+
+func (s site) withoutSlack() site {
+	s.Rig = s.WithoutSlack()
+	return s
+}
+
+// run fails the test unless unjam exits with that status.
+func (s site) run(status int, as lab.Identity, args ...string) rig.Result {
+	s.t.Helper()
+	result := s.Run(s.t.Context(), as, args...)
+	if result.Status != status {
+		s.t.Fatalf("want exit status %d, but %s", status, result)
+	}
+	return result
+}
+
+// auditArgs leave out the deletions check, which lists every kind, unless told otherwise.
+func (s site) auditArgs(more ...string) []string {
+	return append([]string{"audit", "-n", s.namespace, "--check", "leases,conditions,helm"}, more...)
+}
+
+// audit runs as the auditor on the site's namespace.
+func (s site) audit(more ...string) audit.Report {
+	s.t.Helper()
+	return decode[audit.Report](s.t, s.run(0, s.Auditor, s.auditArgs(append(more, "-o", "json")...)...).Stdout)
+}
+
+func decode[T any](t *testing.T, data string) (value T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(data), &value); err != nil {
+		t.Fatalf("%v in:\n%s", err, data)
+	}
+	return value
+}
+
+// serve starts a server with the race detector on, for the rest of the test.
+func (s site) serve() rig.Server {
+	s.t.Helper()
+	racing := s.With()
+	racing.Binary = labtest.Must(raceBinary())(s.t)
+	return s.watchOver(labtest.Must(racing.Serve(s.t.Context(), s.Fixer))(s.t))
+}
+
+func (s site) watchOver(server rig.Server) rig.Server {
+	s.t.Cleanup(func() {
+		server.Kill()
+		if output := server.Output(); strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic") {
+			s.t.Errorf("the server misbehaved:\n%s", output)
+		} else if s.t.Failed() {
+			s.t.Logf("the server's log:\n%s", output)
+		}
+	})
+	return server
+}
+
+func (s site) apply(manifest string) {
+	s.t.Helper()
+	labtest.Check(s.t, s.Apply(s.t.Context(), s.namespace, manifest))
+}
+
+func (s site) message(object audit.Ref) standin.Message {
+	s.t.Helper()
+	return labtest.Must(s.Message(object))(s.t)
+}
+
+func (s site) await(object audit.Ref, words string) standin.Message {
+	s.t.Helper()
+	return labtest.Must(s.Await(s.t.Context(), object, words))(s.t)
+}
+
+func (s site) button(object audit.Ref, action string) standin.Button {
+	s.t.Helper()
+	return labtest.Must(s.Button(object, action))(s.t)
+}
+
+func (s site) click(user string, button standin.Button) {
+	s.t.Helper()
+	labtest.Check(s.t, s.Slack.Click(s.t.Context(), user, button))
+}
+
+// told waits until the user has been told the words in private.
+func (s site) told(user, words string) {
+	s.t.Helper()
+	labtest.Eventually(s.t, func(context.Context) error {
+		if whispers := s.Slack.Whispers(user); !strings.Contains(strings.Join(whispers, "\n"), words) {
+			return fmt.Errorf("%s was not told %q, only %q", user, words, whispers)
+		}
+		return nil
+	})
+}
+
+// version changes with every write to the object.
+func (s site) version(object audit.Ref) string {
+	s.t.Helper()
+	return labtest.Must(s.Get(s.t.Context(), object))(s.t).GetResourceVersion()
+}
+
+// entries returns the exported log entries about an object.
+func (s site) entries(object audit.Ref) (entries []ledger.Chained) {
+	s.t.Helper()
+	for line := range strings.Lines(s.run(0, s.Auditor, "log", "export", "-n", object.Namespace).Stdout) {
+		if entry := decode[ledger.Chained](s.t, line); entry.Object == object {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// events returns the events of entries, joined by spaces.
+func (s site) events(object audit.Ref) string {
+	s.t.Helper()
+	var events []string
+	for _, entry := range s.entries(object) {
+		events = append(events, string(entry.Event))
+	}
+	return strings.Join(events, " ")
+}
+
+// logs waits until the log holds exactly these events about the object.
+func (s site) logs(object audit.Ref, want string) {
+	s.t.Helper()
+	labtest.Eventually(s.t, func(context.Context) error {
+		got := s.events(object)
+		if len(got) > len(want) {
+			s.t.Fatalf("the log has %q, want %q", got, want)
+		}
+		if got != want {
+			return fmt.Errorf("the log has %q, want %q", got, want)
+		}
+		return nil
+	})
+}
+
+func contains(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, words := range wanted {
+		if !strings.Contains(text, words) {
+			t.Errorf("%q is missing from:\n%s", words, text)
+		}
+	}
+}
