@@ -13,10 +13,13 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/text"
 )
 
 type auditFlags struct {
 	selection
+	from                 []string
 	format, now, failOn  string
 	record, showSetAside bool
 }
@@ -32,7 +35,8 @@ An audit only lists. It needs no install and writes nothing, unless Slack is set
 --record is given: then it also keeps its findings in the ledger.`,
 		Example: `  unjam audit
   unjam audit -n payments --check helm --min-age 0s
-  unjam audit -o json --fail-on critical`,
+  unjam audit -o json --fail-on critical
+  kubectl get servicebindings,serviceinstances -A -o yaml | unjam audit --from -`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			run, err := a.prepareAudit(cmd, &flags)
@@ -45,7 +49,9 @@ An audit only lists. It needs no install and writes nothing, unless Slack is set
 	flags.bind(cmd)
 	cmd.Flags().StringVar(&flags.now, "now", "", "measure ages against this time, such as 2026-01-05T10:00:00Z; nothing is recorded or posted")
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "exit 3 on a gap, or on a finding this bad or worse: critical, warning, info")
+	cmd.Flags().StringArrayVar(&flags.from, "from", nil, "audit a saved file or folder, or - for standard input; may be repeated; nothing is recorded or posted")
 	cmd.MarkFlagsMutuallyExclusive("now", "record")
+	cmd.MarkFlagsMutuallyExclusive("from", "record")
 	completeWith(cmd, "fail-on", severities...)
 	return cmd
 }
@@ -70,10 +76,7 @@ func (a *app) prepareAudit(cmd *cobra.Command, flags *auditFlags) (func(context.
 		oneOf("fail-on", cmp.Or(flags.failOn, severities[0]), severities...)); err != nil {
 		return nil, err
 	}
-	if err := a.loadCluster(); err != nil {
-		return nil, err
-	}
-	reader, err := audit.Connect(a.cluster)
+	reader, err := a.openReader(cmd, flags.from)
 	if err != nil {
 		return nil, err
 	}
@@ -85,13 +88,32 @@ func (a *app) prepareAudit(cmd *cobra.Command, flags *auditFlags) (func(context.
 		if err := flags.print(cmd, report); err != nil {
 			return err
 		}
-		if (flags.record || a.slackIsSetUp()) && now.IsZero() {
+		if (flags.record || a.slackIsSetUp()) && now.IsZero() && len(flags.from) == 0 {
 			if err := a.record(ctx, reader, report); err != nil {
 				return err
 			}
 		}
 		return flags.verdict(report)
 	}, nil
+}
+
+// maxPassedOver is how many files are named. A must-gather holds thousands of logs.
+const maxPassedOver = 20
+
+// openReader loads the dump if there is one, and then never looks at a kubeconfig.
+func (a *app) openReader(cmd *cobra.Command, from []string) (audit.Reader, error) {
+	if len(from) == 0 {
+		if err := a.loadCluster(); err != nil {
+			return nil, err
+		}
+		return audit.Connect(a.cluster)
+	}
+	a.settings.ClusterName = "the dump"
+	reader, passedOver, err := source.Load(from, cmd.InOrStdin())
+	if len(passedOver) > 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), "unjam: passed over, as not part of the dump:", text.Line(text.List(passedOver, maxPassedOver)))
+	}
+	return reader, err
 }
 
 // audit runs under the deadline, after which what is left unread is a gap.
@@ -123,7 +145,11 @@ func (f *auditFlags) print(cmd *cobra.Command, report audit.Report) error {
 		for _, namespace := range namespaces {
 			args = append(args, "-n", namespace)
 		}
-		return output.FixLine(cmd.Root().DisplayName(), finding, action, append(args, carriedFlags(cmd)...)...)
+		program, args := cmd.Root().DisplayName(), append(args, carriedFlags(cmd)...)
+		if len(f.from) > 0 {
+			return "A dump cannot be fixed. Audit the cluster itself: " + program + " audit " + text.Command(args...)
+		}
+		return output.FixLine(program, finding, action, args...)
 	})
 	return nil
 }

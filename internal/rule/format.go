@@ -12,6 +12,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/config"
 )
 
 const formatVersion = 1
@@ -123,9 +124,9 @@ func (l *line) UnmarshalJSON(data []byte) error {
 type duration time.Duration
 
 func (d *duration) UnmarshalJSON(data []byte) error {
-	parsed, err := time.ParseDuration(strings.Trim(string(data), `"`))
+	parsed, err := config.ParseDuration(strings.Trim(string(data), `"`))
 	if err != nil || parsed <= 0 {
-		return fmt.Errorf("patience: %s is not a duration in hours or minutes, such as 6h or 90m", data)
+		return fmt.Errorf("patience: %s is not a duration such as 90m, 6h or 2d", data)
 	}
 	*d = duration(parsed)
 	return nil
