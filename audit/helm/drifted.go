@@ -86,7 +86,7 @@ func (r *release) driftEvidence(changes []change) []string {
 		evidence = append(evidence, fmt.Sprintf("It was edited outside Helm, with %s.", text.List(sets.List(editors), 4)))
 	}
 	if slices.ContainsFunc(changes, func(c change) bool { return c.Type != audit.Missing && c.Manager == "" }) {
-		evidence = append(evidence, "The cluster has no record of who made some of these changes. Admission may have.")
+		evidence = append(evidence, "The cluster has no record of who made some of these changes.")
 	}
 	if len(conflicts) > 0 {
 		evidence = append(evidence, fmt.Sprintf("The next Helm 4 upgrade will fail with a conflict on %s, unless it sets the live value.", text.List(conflicts, 3)))

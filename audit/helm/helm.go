@@ -39,12 +39,13 @@ func New(opts Options) (audit.Check, error) {
 type check struct {
 	pendingAge, driftAge time.Duration
 	ignored              []drift.Pattern
+	parser               drift.Parser
 }
 
 func (*check) Name() string { return "helm" }
 
 func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
-	e := &exam{check: c, src: in.Source, focused: in.Focus != nil, schemas: drift.Schemas{Fetch: in.Source.OpenAPI}}
+	e := &exam{check: c, src: in.Source, focused: in.Focus != nil, schemas: drift.Schemas{Fetch: in.Source.OpenAPI, Parser: &c.parser}}
 	var name string
 	if e.focused {
 		name = in.Focus.Name

@@ -1,30 +1,67 @@
 package helm_test
 
 import (
-	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
-	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/internal/lab"
 	"github.com/unjam/unjam/internal/lab/incident"
 	"github.com/unjam/unjam/internal/lab/labtest"
 )
 
+var lostPorts = []string{
+	"missing Service .spec.ports[port=443,protocol=UDP]",
+	"missing Deployment POD.containers[name=proxy].ports[containerPort=8443,protocol=UDP]",
+}
+
 func TestLostPortIsRepairedInPlace(t *testing.T) {
-	l, namespace := labtest.Lab(t, lab.Helm3, lab.Kubectl), labtest.Namespace(t)
-	check := labtest.Must(helm.New(helm.Options{}))(t)
-	labtest.Check(t, incident.UntouchedRelease(t.Context(), l, namespace))
-	port := labtest.Must(incident.Port(t.Context(), l, namespace))(t)
-	report := labtest.Audit(t, []audit.Check{check})
-	out, _ := json.MarshalIndent(report, "", " ")
-	t.Log(string(out))
-	if len(report.Findings) != 1 {
-		t.Fatal(report)
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	labtest.Check(t, incident.UntouchedRelease(t.Context(), s.lab, s.namespace))
+	port := labtest.Must(incident.Port(t.Context(), s.lab, s.namespace))(t)
+	if said, err := port.Prove(t.Context()); err == nil {
+		t.Fatalf("proved before the fix: %s", said)
 	}
-	labtest.Fix(t, check, report.Findings[0], port.Action)
-	t.Log(labtest.Must(port.Prove(t.Context()))(t))
-	if report = labtest.Audit(t, []audit.Check{check}); len(report.Findings)+len(report.Gaps) > 0 {
-		t.Fatal(report)
+	finding := s.finding("HelmDrift")
+	s.wantSame("changes", lostPorts, changesOf(finding))
+	s.wantSame("object", []string{port.Object.String()}, []string{finding.Object.String()})
+	labtest.Fix(t, s.check, finding, port.Action)
+	labtest.Must(port.Prove(t.Context()))(t)
+	s.wantClean()
+}
+
+func TestLostPortUnderTerraformLeavesThePlanClean(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Tofu)
+	labtest.Check(t, lab.Need(lab.TofuPlugins))
+	labtest.Check(t, os.WriteFile(filepath.Join(s.chart, "main.tf"), fmt.Appendf(nil, `
+terraform {
+  required_providers {
+    helm = { source = "registry.terraform.io/hashicorp/helm" }
+  }
+}
+variable "http3" { default = "true" }
+resource "helm_release" "proxy" {
+  name      = "proxy"
+  namespace = %q
+  chart     = %q
+  wait      = false
+  set       = [{ name = "http3.enabled", value = var.http3 }]
+}
+`, s.namespace, labtest.Must(incident.PortChart(s.lab))(t)), 0o600))
+	tofu := func(args ...string) {
+		t.Helper()
+		labtest.Must(s.lab.Run(t.Context(), lab.Tofu, append([]string{"-chdir=" + s.chart}, args...)...))(t)
 	}
+	tofu("init", "-plugin-dir="+lab.TofuPlugins.Path())
+	tofu("apply", "-auto-approve", "-var=http3=false")
+	tofu("apply", "-auto-approve")
+
+	finding := s.finding("HelmDrift")
+	s.wantSame("changes", lostPorts, changesOf(finding))
+	labtest.Fix(t, s.check, finding, "repair")
+	s.wantClean()
+	tofu("plan", "-detailed-exitcode")
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ const maxReuseDepth = 10
 // user values; each further such upgrade carries them on.
 type reuse struct {
 	// defaults and version are those of the oldest revision reached so far.
-	defaults leaves
+	defaults json.RawMessage
 	version  string
 	// subcharts are the keys under which Helm adds subcharts' defaults either way.
 	subcharts sets.Set[string]
@@ -36,6 +35,8 @@ type reuse struct {
 	// proven says that user values were seen to turn into defaults, which two
 	// chart versions with equal defaults would not explain.
 	proven bool
+	// readBefore are the values that the templates of that version read.
+	readBefore sets.Set[string]
 	// unset are the values that only the new templates read, and that have no default.
 	unset []string
 }
@@ -46,76 +47,87 @@ func (u *reuse) found() bool { return u != nil && u.from != "" && u.proven }
 // spares most releases the reading of their history.
 func suspectReuse(record *helmrecord.Record, history helmrecord.History) *reuse {
 	earlier := slices.DeleteFunc(slices.Clone(history), func(h helmrecord.Header) bool { return h.Label != helmrecord.Superseded })
-	config := flatten(record.Config)
-	if len(earlier) == 0 || len(config) == 0 {
+	if len(earlier) == 0 || !sharesLeaf(record.Config, record.Chart.Values) {
 		return nil
 	}
-	defaults := flatten(record.Chart.Values)
-	if !slices.ContainsFunc(slices.Collect(maps.Keys(config)), func(path string) bool { return defaults[path] == config[path] }) {
-		return nil
+	u := &reuse{
+		defaults: record.Chart.Values, version: record.Chart.Metadata.Version,
+		earlier: earlier[:min(len(earlier), maxReuseDepth)], subcharts: sets.New("global"),
 	}
-	u := &reuse{defaults: defaults, version: record.Chart.Metadata.Version, earlier: earlier[:min(len(earlier), maxReuseDepth)], subcharts: sets.New("global")}
 	for _, subchart := range record.Chart.Metadata.Dependencies {
 		u.subcharts.Insert(subchart.Name, subchart.Alias)
-	}
-	for path := range valuesRead(record) {
-		if !defaults.reaches(path) && !config.reaches(path) {
-			u.unset = append(u.unset, path)
-		}
 	}
 	return u
 }
 
 // findReusedValues reads one more revision of every suspect in each round.
 func (e *exam) findReusedValues(ctx context.Context, releases []*release) {
-	for {
-		var next []helmrecord.Header
-		following := map[helmrecord.ID]*release{}
-		for _, r := range releases {
-			if u := r.reuse; u != nil && len(u.earlier) > 0 && !u.found() {
-				next, following[r.ID] = append(next, u.earlier[0]), r
-				u.earlier = u.earlier[1:]
-			}
-		}
-		if len(next) == 0 {
-			return
-		}
-		err := helmrecord.Load(ctx, e.src, next, func(h helmrecord.Header, previous *helmrecord.Record, err error) {
-			if r := following[h.ID]; err != nil || !r.reuse.stepBack(previous) {
-				r.reuse = nil
-			}
-			if err != nil {
-				e.gap(h.ID, err.Error())
-			}
-		})
-		if err != nil {
-			e.recordsUnread(err)
-			return
-		}
+	for e.visitSuspects(ctx, releases, nextToVisit, (*release).stepBack) {
 	}
+	confirmed := func(r *release) (helmrecord.Header, bool) { return r.Header, r.reuse.found() }
+	e.visitSuspects(ctx, releases, confirmed, (*release).findUnset)
 }
 
-// stepBack reports whether the previous revision explains the defaults.
-func (u *reuse) stepBack(previous *helmrecord.Record) bool {
-	defaults := flatten(previous.Chart.Values)
+func nextToVisit(r *release) (next helmrecord.Header, more bool) {
+	if more = len(r.reuse.earlier) > 0 && !r.reuse.found(); more {
+		next, r.reuse.earlier = r.reuse.earlier[0], r.reuse.earlier[1:]
+	}
+	return next, more
+}
+
+// visitSuspects loads the record that pick chooses for each suspect. It reports
+// whether it read any.
+func (e *exam) visitSuspects(ctx context.Context, releases []*release, pick func(*release) (helmrecord.Header, bool), visit func(*release, *helmrecord.Record)) bool {
+	var headers []helmrecord.Header
+	suspects := map[helmrecord.ID]*release{}
+	for _, r := range releases {
+		if r.reuse == nil {
+			continue
+		}
+		if header, picked := pick(r); picked {
+			headers, suspects[r.ID] = append(headers, header), r
+		}
+	}
+	err := helmrecord.Load(ctx, e.src, headers, func(h helmrecord.Header, record *helmrecord.Record, err error) {
+		if err != nil {
+			suspects[h.ID].reuse = nil
+			e.gap(h.ID, err.Error())
+			return
+		}
+		visit(suspects[h.ID], record)
+	})
+	e.recordsUnread(err)
+	return len(headers) > 0 && err == nil
+}
+
+// stepBack clears the suspicion unless the previous revision explains the defaults.
+func (r *release) stepBack(previous *helmrecord.Record) {
+	u := r.reuse
 	merged := mergedLeaves(previous.Chart.Values, previous.Config)
-	for path, value := range merged {
-		if u.defaults[path] != value {
-			return false
-		}
+	if !u.explainedBy(merged) {
+		r.reuse = nil
+		return
 	}
-	for path := range u.defaults {
-		if top, _, _ := strings.Cut(path, "."); merged[path] == "" && !u.subcharts.Has(top) {
-			return false
-		}
-	}
-	u.proven = u.proven || !maps.Equal(merged, defaults)
 	if version := previous.Chart.Metadata.Version; version != u.version {
-		read := valuesRead(previous)
-		u.from, u.version, u.unset = version, version, slices.DeleteFunc(u.unset, read.Has)
+		u.from, u.version, u.readBefore = version, version, valuesRead(previous)
 	}
-	u.defaults = defaults
-	return true
+	// Reuse that came after the change of version dropped nothing.
+	u.proven = u.from != "" && !maps.Equal(merged, mergedLeaves(previous.Chart.Values, nil))
+	u.defaults = previous.Chart.Values
+}
+
+func (u *reuse) explainedBy(merged leaves) bool {
+	defaults := mergedLeaves(u.defaults, nil)
+	maps.DeleteFunc(defaults, func(path, _ string) bool {
+		top, _, _ := strings.Cut(path, ".")
+		return merged[path] == "" && u.subcharts.Has(top)
+	})
+	return maps.Equal(merged, defaults)
+}
+
+func (r *release) findUnset(current *helmrecord.Record) {
+	set := mergedLeaves(current.Chart.Values, current.Config)
+	r.reuse.unset = slices.DeleteFunc(sets.List(valuesRead(current).Difference(r.reuse.readBefore)), set.reaches)
 }
 
 func reusedValues(r *release) audit.Finding {
@@ -135,65 +147,9 @@ func reusedValues(r *release) audit.Finding {
 			r.traceAdvice(),
 		},
 	}
-	if unset := slices.Sorted(slices.Values(r.reuse.unset)); len(unset) > 0 {
+	if unset := r.reuse.unset; len(unset) > 0 {
 		f.Severity = audit.Warning
 		f.Evidence = append(f.Evidence, fmt.Sprintf("The new templates read %s, which nothing sets.", text.List(unset, 5)))
 	}
 	return f
-}
-
-var valueReference = regexp.MustCompile(`\.Values\.(\w+(?:\.\w+)*)`)
-
-// valuesRead returns the paths of the values that the chart's templates name.
-func valuesRead(record *helmrecord.Record) sets.Set[string] {
-	paths := sets.New[string]()
-	for _, template := range record.Templates() {
-		for _, match := range valueReference.FindAllSubmatch(template, -1) {
-			paths.Insert(string(match[1]))
-		}
-	}
-	return paths
-}
-
-// leaves holds each scalar and list of a values document as JSON, by dotted path.
-type leaves map[string]string
-
-func flatten(document json.RawMessage) leaves { return mergedLeaves(document, nil) }
-
-// mergedLeaves lays user values over defaults as Helm does: null deletes.
-func mergedLeaves(defaults, config json.RawMessage) leaves {
-	var under, over map[string]any
-	_, _ = json.Unmarshal(defaults, &under), json.Unmarshal(config, &over) // An absent document has no leaves.
-	all := leaves{}
-	all.add("", under, over)
-	return all
-}
-
-func (l leaves) add(prefix string, under, over map[string]any) {
-	both := map[string]any{}
-	maps.Copy(both, under)
-	maps.Copy(both, over)
-	for key, value := range both {
-		if _, isMap := value.(map[string]any); isMap {
-			lower, _ := under[key].(map[string]any)
-			upper, _ := over[key].(map[string]any)
-			l.add(prefix+key+".", lower, upper)
-		} else if value != nil {
-			data, _ := json.Marshal(value) // It was decoded from JSON.
-			l[prefix+key] = string(data)
-		}
-	}
-}
-
-// reaches reports whether something is set at the path or below it.
-func (l leaves) reaches(path string) bool {
-	if l[path] != "" {
-		return true
-	}
-	for leaf := range l {
-		if strings.HasPrefix(leaf, path) && leaf[len(path)] == '.' {
-			return true
-		}
-	}
-	return false
 }

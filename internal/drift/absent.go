@@ -42,7 +42,7 @@ func (w *walk) whyAbsent(at place, want any) absence {
 		for i, item := range items {
 			worst = max(worst, w.whyAbsent(at.item(itemStep(at.schema, item, i)), item))
 		}
-	case want == nil, isZero(want) && (!isScalar(want) || !w.keepsZero(at.path)):
+	case want == nil, isZero(want) && (!isScalar(want) || !w.keepsZero(at)):
 	case at.ownedAt == 0 && w.owners.helmOwns(at.path):
 		worst = removedByAdmission
 	default:

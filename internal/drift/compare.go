@@ -118,7 +118,7 @@ func (w *walk) fields(at place, want, live map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(live)) {
 		if _, mentioned := want[name]; !mentioned {
 			next := at.field(name, live)
-			next.retyped = retyped && name == "rollingUpdate"
+			next.retyped = at.retyped || retyped && name == "rollingUpdate"
 			w.undeclared(next, live[name])
 		}
 	}
@@ -196,7 +196,7 @@ func (w *walk) leaf(at place, want, live any) {
 	if intact && (other == nil || !w.hasExtras(at, want, live)) {
 		return
 	}
-	unset := isZero(want) && !w.keepsZero(at.path)
+	unset := isZero(want) && !w.keepsZero(at)
 	if unset && (other == nil && len(w.owners) > 0 || w.isDefault(at, live)) {
 		return
 	}

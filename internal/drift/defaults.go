@@ -22,7 +22,8 @@ var builtInDefaults = map[string][]string{
 	"suspend": {"false"}, "concurrencyPolicy": {`"Allow"`}, "successfulJobsHistoryLimit": {"3"}, "failedJobsHistoryLimit": {"1"},
 	"backoffLimit": {"6"}, "completions": {"1"}, "parallelism": {"1"}, "completionMode": {`"NonIndexed"`},
 	"manualSelector": {"false"}, "podReplacementPolicy": {`"TerminatingOrFailed"`}, "minReplicas": {"1"},
-	"type": {`"RollingUpdate"`, `"ClusterIP"`, `"Opaque"`, `""`},
+	"type":    {`"RollingUpdate"`, `"ClusterIP"`, `"Opaque"`, `""`},
+	"metrics": {`[{"resource":{"name":"cpu","target":{"averageUtilization":80,"type":"Utilization"}},"type":"Resource"}]`},
 	// Services and storage
 	"sessionAffinity": {`"None"`}, "internalTrafficPolicy": {`"Cluster"`}, "externalTrafficPolicy": {`"Cluster"`},
 	"ipFamilyPolicy": {`"SingleStack"`}, "allocateLoadBalancerNodePorts": {"true"},

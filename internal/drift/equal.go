@@ -123,8 +123,12 @@ func (p *Pair) builtIn() bool { return scheme.Scheme.Recognizes(p.kind) }
 
 // keepsZero reports whether a declared zero means something other than unset, as
 // "replicas: 0" does. The schema cannot tell, but the kind's Go type can. Custom
-// resources lose their zeros whenever an operator writes them back.
-func (w *walk) keepsZero(path Path) bool {
+// resources lose their zeros whenever an operator writes them back, which matters
+// only where a default then takes their place.
+func (w *walk) keepsZero(at place) bool {
+	if !w.builtIn() {
+		return at.schema != nil && !isZero(at.schema.Default)
+	}
 	if w.stored == nil {
 		w.stored = map[string]any{}
 		if typed, err := scheme.Scheme.New(w.kind); err == nil && runtime.DefaultUnstructuredConverter.FromUnstructured(w.want, typed) == nil {
@@ -134,7 +138,7 @@ func (w *walk) keepsZero(path Path) bool {
 		}
 	}
 	var value any = w.stored
-	for _, s := range path {
+	for _, s := range at.path {
 		if items := asList(value); s.isItem() && s.index < len(items) {
 			value = items[s.index]
 		} else {

@@ -84,7 +84,7 @@ func entangle(found []Difference) {
 		}
 	}
 	for i, d := range found {
-		if d.Type != audit.Missing {
+		if d.Type != audit.Missing || underUserKeys(d.Path) || d.Path.inMetadata() {
 			continue
 		}
 		nearby := edits[d.Path[:len(d.Path)-1].String()]
@@ -104,8 +104,6 @@ func displaces(edit, missing Difference) bool {
 		name := asString(asMap(missing.want)["name"])
 		unnamedPort := name == "" && lost.keyField("port") != nil
 		return edit.Type == audit.Added && (unnamedPort || name != "" && name == asString(asMap(edit.live)["name"]))
-	case underUserKeys(missing.Path) || missing.Path.inMetadata():
-		return false
 	case edited.field == "type", missing.Path.back(2).field == "volumes":
 		return true
 	}

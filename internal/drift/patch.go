@@ -13,7 +13,7 @@ import (
 // Undo returns the JSON patch that undoes these differences and no others. It
 // addresses items by index, so it holds only for this version of the live object.
 func (p *Pair) Undo(differences []Difference) []byte {
-	var edit editor
+	edit := editor{ids: map[string][]string{}}
 	var object any = runtime.DeepCopyJSON(p.live)
 	for _, d := range differences {
 		object = edit.undo(object, nil, d.Path, d)
@@ -25,6 +25,8 @@ func (p *Pair) Undo(differences []Difference) []byte {
 // next one sees the indexes that the server will.
 type editor struct {
 	ops []jsonpatch.Op
+	// ids holds the items' identities for each list met so far, by its path.
+	ids map[string][]string
 }
 
 // undo returns the container, which is at pointer, with the difference undone.
@@ -60,35 +62,46 @@ func emptyFor(next step) any {
 
 func (e *editor) undoInList(items []any, pointer []string, rest Path, d Difference) []any {
 	at := func(i int) []string { return append(slices.Clip(pointer), strconv.Itoa(i)) }
-	index := indexItems(rest[0].list, items)
-	switch i := index.last[rest[0].id]; {
+	list, item := d.Path[:len(d.Path)-len(rest)].identity(), rest[0]
+	ids, known := e.ids[list]
+	for i := 0; !known && i < len(items); i++ {
+		ids = append(ids, itemStep(item.list, items[i], i).id)
+	}
+	switch i := lastIndex(ids, item.id); {
 	case len(rest) > 1:
 		items[i] = e.undo(items[i], at(i), rest[1:], d)
 	case d.Type == audit.Added:
-		for i, s := range slices.Backward(index.steps) {
-			if s.id == rest[0].id {
-				items = slices.Delete(items, i, i+1)
-				e.ops = append(e.ops, jsonpatch.Remove(at(i)...))
-			}
+		for ; i >= 0; i = lastIndex(ids, item.id) {
+			items, ids = slices.Delete(items, i, i+1), slices.Delete(ids, i, i+1)
+			e.ops = append(e.ops, jsonpatch.Remove(at(i)...))
 		}
 	case d.Type == audit.Changed:
 		items[i] = d.want
 		e.ops = append(e.ops, jsonpatch.Replace(d.want, at(i)...))
 	default:
-		i = index.after(d.siblings[:rest[0].index])
-		items = slices.Insert(items, i, d.want)
+		i = placeAfter(ids, d.siblings[:item.index])
+		items, ids = slices.Insert(items, i, d.want), slices.Insert(ids, i, item.id)
 		e.ops = append(e.ops, jsonpatch.Add(d.want, at(i)...))
 	}
+	e.ids[list] = ids
 	return items
 }
 
-// after returns the place behind the last of these items that is present. Order
-// matters to init containers, and to variables that refer to each other.
-func (index itemIndex) after(earlier []step) int {
+// placeAfter returns the index behind the last of these items that is present.
+// Order matters to init containers, and to variables that refer to each other.
+func placeAfter(ids []string, earlier []step) int {
 	for _, s := range slices.Backward(earlier) {
-		if i, present := index.last[s.id]; present {
+		if i := lastIndex(ids, s.id); i >= 0 {
 			return i + 1
 		}
 	}
 	return 0
+}
+
+func lastIndex(ids []string, id string) int {
+	i := len(ids) - 1
+	for i >= 0 && ids[i] != id {
+		i--
+	}
+	return i
 }

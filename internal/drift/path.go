@@ -105,6 +105,15 @@ func (p Path) String() string {
 	return out.String()
 }
 
+// identity differs for different paths, which String, hiding credentials, may not.
+func (p Path) identity() string {
+	var out strings.Builder
+	for _, s := range p {
+		out.WriteString(strconv.Quote(s.managedName()))
+	}
+	return out.String()
+}
+
 // Under reports whether the path starts with these fields.
 func (p Path) Under(fields ...string) bool {
 	return len(p) >= len(fields) && slices.EqualFunc(p[:len(fields)], fields, func(s step, name string) bool { return s.field == name })

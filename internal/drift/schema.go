@@ -1,11 +1,9 @@
 package drift
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -145,46 +143,4 @@ func parseSchemas(document []byte) (map[schema.GroupVersionKind]*Schema, error) 
 		}
 	}
 	return kinds, nil
-}
-
-// Schemas fetches and parses each API version's schemas once, on first use. It
-// is safe for concurrent use.
-type Schemas struct {
-	// Fetch returns the OpenAPI v3 document of one API version.
-	Fetch func(context.Context, schema.GroupVersion) ([]byte, error)
-
-	versions sync.Map // GroupVersion to *version
-}
-
-type version struct {
-	fetch func() ([]byte, error)
-	parse func() (map[schema.GroupVersionKind]*Schema, error)
-}
-
-func (s *Schemas) version(ctx context.Context, name schema.GroupVersion) *version {
-	v := &version{fetch: sync.OnceValues(func() ([]byte, error) { return s.Fetch(ctx, name) })}
-	v.parse = sync.OnceValues(func() (map[schema.GroupVersionKind]*Schema, error) {
-		document, err := v.fetch()
-		if err != nil {
-			return nil, err
-		}
-		return parseSchemas(document)
-	})
-	first, _ := s.versions.LoadOrStore(name, v)
-	return first.(*version)
-}
-
-// Available fetches an API version's schemas without parsing them.
-func (s *Schemas) Available(ctx context.Context, name schema.GroupVersion) error {
-	_, err := s.version(ctx, name).fetch()
-	return err
-}
-
-// For returns the schema of one kind.
-func (s *Schemas) For(ctx context.Context, kind schema.GroupVersionKind) (*Schema, error) {
-	kinds, err := s.version(ctx, kind.GroupVersion()).parse()
-	if err == nil && kinds[kind] == nil {
-		err = fmt.Errorf("the cluster publishes no schema for %s", kind.Kind)
-	}
-	return kinds[kind], err
 }

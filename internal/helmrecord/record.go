@@ -146,20 +146,3 @@ func pack(unpacked []byte) ([]byte, error) {
 	err = errors.Join(err, writer.Close())
 	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
 }
-
-// Templates decodes the source of the chart's own templates.
-func (r *Record) Templates() [][]byte {
-	var stored struct {
-		Chart struct {
-			Templates []struct {
-				Data []byte `json:"data"`
-			} `json:"templates"`
-		} `json:"chart"`
-	}
-	_ = json.Unmarshal(r.JSON, &stored) // Whatever does decode is of use.
-	var sources [][]byte
-	for _, template := range stored.Chart.Templates {
-		sources = append(sources, template.Data)
-	}
-	return sources
-}

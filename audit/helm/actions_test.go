@@ -1,0 +1,117 @@
+package helm_test
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/write"
+)
+
+func TestRepairKeepsTheHotfixAndTheOrder(t *testing.T) {
+	eachHelm(t, func(s *site) {
+		s.deploy(deployment)
+		s.kubectl("set env deployment/app FIRST- HOTFIX=1")
+		labtest.Fix(s, s.check, s.finding("HelmDrift"), "repair")
+		names := s.kubectl("get deployment app -o jsonpath={.spec.template.spec.containers[0].env[*].name}")
+		s.wantSame("variables", []string{"FIRST SECOND DB_PASSWORD HOTFIX"}, []string{names})
+	})
+}
+
+func TestConflictIsForetoldOnlyWhereItHappens(t *testing.T) {
+	eachHelm(t, func(s *site) {
+		s.deploy(deployment)
+		s.kubectl("set image deployment/app app=app:hotfix")
+		foretold := strings.Contains(prose(s.finding("HelmDrift")), "will fail with a conflict")
+		err := s.tryDeploy()
+		if happened := err != nil && strings.Contains(err.Error(), "conflict"); foretold != happened || happened != (s.tool == lab.Helm4) {
+			s.Errorf("foretold: %t; the upgrade: %v", foretold, err)
+		}
+	})
+}
+
+// The next upgrade must be able to change and to remove what a fix wrote, even
+// when it is the one that moves the release to server-side apply.
+func TestHelmOwnsWhatWasRepaired(t *testing.T) {
+	eachHelm(t, func(s *site) {
+		s.deploy(deployment + configMap)
+		s.kubectl("set env deployment/app FIRST- SECOND-")
+		s.kubectl("delete configmap app")
+		action, _ := s.finding("HelmDrift").Action("repair")
+		writer := labtest.Must(write.New(s.lab.Config))(s)
+		for _, step := range action.Steps {
+			labtest.Check(s, writer.Apply(s.Context(), step))
+			// After a crash the step has no body, and may have been handed over already.
+			step.Body = nil
+			labtest.Check(s, writer.HandOver(s.Context(), step))
+			labtest.Check(s, writer.HandOver(s.Context(), step))
+		}
+
+		labtest.Check(s, lab.Need(lab.Helm4))
+		s.tool = lab.Helm4
+		s.deploy(with(deployment, `- {name: FIRST, value: "$N"}`, "")+with(configMap, `, blank: ""`, ""), "--set=num=2", "--server-side=true")
+		live := s.kubectl("get deployment,configmap app -o json --show-managed-fields")
+		for _, stale := range []string{`"FIRST"`, `"blank"`, `"unjam"`} {
+			if strings.Contains(live, stale) {
+				s.Errorf("%s is still there:\n%s", stale, live)
+			}
+		}
+	})
+}
+
+func TestDigestFollowsWhatWouldBeOverwritten(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(deployment + secret)
+	digestAfter := func(command string) string {
+		s.kubectl(command)
+		return s.finding("HelmDrift").Actions[0].Digest
+	}
+	first := digestAfter("set env deployment/app DB_PASSWORD=tangerine8")
+	if digestAfter(`patch deployment app --subresource=status --type=merge -p {"status":{"replicas":1}}`) != first {
+		t.Error("a status update voids the approval")
+	}
+	second := digestAfter("set env deployment/app DB_PASSWORD=tangerine9")
+	third := digestAfter(`patch secret app -p {"stringData":{"one":"tangerine8"}}`)
+	if first == second || third == digestAfter(`patch secret app -p {"stringData":{"one":"tangerine9"}}`) {
+		t.Error("another hidden value keeps the approval")
+	}
+	for _, step := range s.finding("HelmDrift").Actions[0].Steps {
+		if !step.Confidential {
+			t.Errorf("the step on %s is not confidential", step.Object)
+		}
+	}
+}
+
+// Whoever can edit a record can name any object in it.
+func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(configMap)
+	elsewhere := labtest.Namespace(t)
+	labtest.Check(t, s.lab.Apply(t.Context(), elsewhere, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}"))
+	s.rewriteRecord(1, func(release map[string]any) { release["namespace"] = elsewhere })
+	s.wantSame("actions", riskyRepair, actionsOf(s.finding("HelmDrift")))
+}
+
+func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(secret)
+	s.rewriteRecord(1, func(release map[string]any) {
+		release["manifest"] = strings.ReplaceAll("apiVersion: v1\nkind: Namespace\nmetadata: {name: $NS-2}\n---\n"+
+			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app, namespace: $NS-2}\ndata: {a: b}", "$NS", s.namespace)
+	})
+	finding := s.finding("HelmDrift")
+	s.wantSaid(finding, "its namespace is gone")
+	labtest.Fix(t, s.check, finding, "repair")
+	labtest.Fix(t, s.check, s.finding("HelmDrift"), "repair")
+	live := labtest.Must(s.lab.Get(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
+	if value, _, _ := unstructured.NestedString(live.Object, "data", "a"); value != "b" {
+		t.Errorf("the ConfigMap is %v", live)
+	}
+}

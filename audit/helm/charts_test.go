@@ -1,0 +1,57 @@
+//go:build charts
+
+package helm_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/helm"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+var chartList = flag.String("charts", "", "a file with one chart on each line: its folder, then any flags for helm install")
+
+// Charts bring cluster-wide objects, so each Helm gets a lab of its own.
+func TestUntouchedChartsAreQuiet(t *testing.T) {
+	list := labtest.Must(os.ReadFile(*chartList))(t)
+	for name, tool := range map[string]lab.Tool{"helm3": lab.Helm3, "helm4": lab.Helm4} {
+		t.Run(name, func(t *testing.T) {
+			l := labtest.Must(lab.Start(t.Context()))(t)
+			t.Cleanup(func() { labtest.Check(t, l.Stop()) })
+			installed := 0
+			for line := range strings.Lines(string(list)) {
+				words := strings.Fields(line)
+				release := filepath.Base(words[0])
+				// No pod runs here, so a hook would never finish.
+				if _, err := l.Run(t.Context(), tool, append([]string{"install", release, "-n", release, "--create-namespace", "--no-hooks"}, words...)...); err != nil {
+					t.Error(err)
+					continue
+				}
+				installed++
+			}
+			lister := labtest.Must(l.User(t.Context(), "lister", "", lab.ListEverything))(t)
+			checks := []audit.Check{labtest.Must(helm.New(helm.Options{}))(t)}
+			started := time.Now()
+			report := labtest.Must(audit.Run(t.Context(), labtest.Must(audit.Connect(lister.Config))(t), checks, audit.Options{}))(t)
+			t.Logf("%d charts: %d findings, %d gaps, %d set aside, in %s", installed, len(report.Findings), len(report.Gaps), len(report.SetAside), time.Since(started))
+			for _, aside := range report.SetAside {
+				t.Logf("set aside: %+v", aside)
+			}
+			for _, finding := range report.Findings {
+				if t.Logf("%+v", finding); finding.Severity != audit.Info {
+					t.Fail()
+				}
+			}
+			for _, gap := range report.Gaps {
+				t.Errorf("gap: %+v", gap)
+			}
+		})
+	}
+}

@@ -1,0 +1,220 @@
+package helm_test
+
+import "github.com/unjam/unjam/internal/lab"
+
+var driftingCases = []driftCase{
+	// Helm's own merge
+	{
+		name: "UDP twin never arrives", only: lab.Helm3, chart: service, upgrade: service + udpPort,
+		changes: []string{"missing Service .spec.ports[port=53,protocol=UDP]"}, actions: repair, says: "Upgrading again will not help",
+	},
+	{
+		name: "UDP twin overwrites a port without a protocol", only: lab.Helm3,
+		chart: with(service, "protocol: TCP, ", ""), upgrade: with(service, "protocol: TCP, ", "") + udpPort,
+		changes: []string{
+			"missing Service .spec.ports[port=53,protocol=TCP]", "changed Service .spec.ports[port=53,protocol=UDP].name helm",
+			"changed Service .spec.ports[port=53,protocol=UDP].targetPort helm",
+		},
+		actions: repair,
+	},
+	{
+		name: "dropping the UDP twin takes the TCP port", only: lab.Helm3,
+		chart: service + udpPort + "    - {name: web, port: 80}\n", upgrade: service + "    - {name: web, port: 80}\n",
+		changes: []string{"missing Service .spec.ports[port=53,protocol=TCP]"}, actions: repair,
+	},
+	{
+		name: "merge writes to the wrong twin", only: lab.Helm3, chart: service + udpPort, upgrade: service + with(udpPort, "200$N", "3000"),
+		changes: []string{
+			"changed Service .spec.ports[port=53,protocol=TCP].targetPort helm", "changed Service .spec.ports[port=53,protocol=UDP].targetPort helm",
+		},
+		actions: repair,
+	},
+	{
+		name: "failed upgrade leaves a variable behind", only: lab.Helm3, chart: deployment,
+		then: func(s *site) {
+			s.writeChart("1.0.0", "num: 1", with(deployment, "env:\n", "env:\n            - {name: STRAY, value: x}\n")+with(cronJob, "$N * * * *", "never"))
+			if s.tryDeploy() == nil {
+				s.Fatal("the upgrade succeeded")
+			}
+			s.deploy(deployment)
+		},
+		changes: []string{"added Deployment APP.env[name=STRAY] helm"}, actions: revert, says: "upgrade that failed",
+	},
+
+	// Missing
+	{
+		name: "objects deleted", chart: deployment + service + configMap + secret, kubectl: []string{"delete deployment,service,configmap,secret app"},
+		changes: []string{"missing Deployment", "missing Service", "missing ConfigMap", "missing Secret"}, actions: repair, says: "starts its pods",
+	},
+	{
+		name: "cluster-wide object deleted", chart: role, kubectl: []string{"delete clusterrole $NS"},
+		changes: []string{"missing ClusterRole"}, actions: riskyRepair, says: "outside the release's namespace",
+	},
+	{
+		name: "object in another namespace deleted", chart: with(configMap, "{name: app}", "{name: $NS, namespace: default}"),
+		kubectl: []string{"delete configmap $NS -n default"}, changes: []string{"missing ConfigMap"}, actions: riskyRepair,
+	},
+	{name: "Job deleted", chart: job, kubectl: []string{"delete job app"}, changes: []string{"missing Job"}, actions: riskyRepair, says: "runs again"},
+	{
+		name: "variable removed comes back in order", chart: deployment, kubectl: []string{"set env deployment/app FIRST-"},
+		changes: []string{"missing Deployment APP.env[name=FIRST]"}, actions: repair, says: "restarts its pods",
+	},
+	{
+		name: "mount, limits and probe removed", chart: deployment,
+		kubectl: []string{patchPod + `{"volumes":null,"containers":[{"name":"app","volumeMounts":null,"resources":null,"readinessProbe":null}]}}}}`},
+		changes: []string{
+			"missing Deployment APP.volumeMounts[mountPath=/cache]", "missing Deployment POD.volumes[name=cache]", "missing Deployment APP.readinessProbe",
+			"missing Deployment APP.resources.limits.cpu", "missing Deployment APP.resources.limits.memory",
+		},
+		actions: repair,
+	},
+	{
+		name: "meaningful false removed", chart: deployment, kubectl: []string{patchPod + `{"automountServiceAccountToken":null}}}}`},
+		changes: []string{"missing Deployment POD.automountServiceAccountToken"}, actions: repair,
+	},
+	{
+		name: "Secret key removed", chart: secret, kubectl: []string{`patch secret app -p {"data":{"one":null}}`},
+		changes: []string{"missing Secret .data.one"}, actions: repair,
+	},
+	{
+		name: "kubectl replace strips Helm's metadata", chart: configMap,
+		then: func(s *site) {
+			s.kubectl("replace --validate=false -f " + s.file("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata: {mode: m1, api-token: tangerine1, blank: ''}"))
+		},
+		changes: []string{
+			`missing ConfigMap .metadata.labels["app.kubernetes.io/managed-by"]`, `missing ConfigMap .metadata.annotations["meta.helm.sh/release-name"]`,
+			`missing ConfigMap .metadata.annotations["meta.helm.sh/release-namespace"]`,
+		},
+		actions: repair, says: "No pod restarts",
+	},
+
+	// Changed
+	{
+		name: "image set", chart: deployment, kubectl: []string{"set image deployment/app app=app:hotfix"},
+		changes: []string{"changed Deployment APP.image kubectl-set"}, actions: revert, says: "move it into the release's values",
+	},
+	{
+		name: "scaled by hand", chart: deployment, kubectl: []string{"scale deployment app --replicas=3"},
+		changes: []string{"changed Deployment .spec.replicas kubectl"}, actions: revert, says: "scales from 3 to 1",
+	},
+	{
+		name: "scaled to zero which leaves no owner", chart: deployment, kubectl: []string{"scale deployment app --replicas=0"},
+		changes: []string{"changed Deployment .spec.replicas"}, actions: revert, says: "no record of who",
+	},
+	{
+		name: "unknown tool overwrites a declared field", chart: deployment,
+		kubectl: []string{`patch deployment app --field-manager=mystery -p {"spec":{"replicas":7}}`},
+		changes: []string{"changed Deployment .spec.replicas mystery"}, actions: revert,
+	},
+	{
+		name: "credentials changed", chart: deployment + configMap + secret,
+		kubectl: []string{
+			"set env deployment/app DB_PASSWORD=tangerine9", `patch configmap app -p {"data":{"api-token":"tangerine9"}}`,
+			`patch secret app -p {"stringData":{"one":"tangerine9","three":"tangerine"}}`,
+		},
+		changes: []string{
+			"changed Deployment APP.env[name=DB_PASSWORD].value kubectl-set", "changed ConfigMap .data.api-token kubectl-patch",
+			"changed Secret .data.one kubectl-patch", "added Secret .data.three kubectl-patch",
+		},
+		actions: revert,
+	},
+	{
+		name: "atomic lists and maps changed", chart: deployment + service + role,
+		kubectl: []string{
+			patchPod + `{"tolerations":[{"key":"k1","operator":"Exists","effect":"NoSchedule"}]}}}}`, `patch service app -p {"spec":{"selector":{"x":"y"}}}`,
+			`patch clusterrole $NS --type=json -p [{"op":"add","path":"/rules/0/verbs/-","value":"delete"}]`,
+		},
+		changes: []string{"changed Deployment POD.tolerations kubectl-patch", "changed Service .spec.selector kubectl-patch", "changed ClusterRole .rules kubectl-patch"},
+		actions: revert,
+	},
+	{
+		name: "Service exposed", chart: service, kubectl: []string{`patch service app -p {"spec":{"type":"LoadBalancer"}}`},
+		changes: []string{"changed Service .spec.type kubectl-patch"}, actions: revert, says: "release its load balancer",
+	},
+	{
+		name: "port renumbered", chart: service, kubectl: []string{`patch service app --type=json -p [{"op":"replace","path":"/spec/ports/0/port","value":54}]`},
+		changes: []string{"missing Service .spec.ports[port=53,protocol=TCP]", "added Service .spec.ports[port=54,protocol=TCP] kubectl-patch"}, actions: revert,
+	},
+	{
+		name: "one alternative swapped for another", chart: deployment,
+		kubectl: []string{patchPod + `{"containers":[{"name":"app","readinessProbe":{"httpGet":null,"exec":{"command":["true"]}}}]}}}}`},
+		changes: []string{"missing Deployment APP.readinessProbe.httpGet", "added Deployment APP.readinessProbe.exec kubectl-patch"}, actions: revert,
+	},
+	{
+		name: "strategy changed", chart: with(deployment, "  replicas:", "  strategy: {type: Recreate}\n  replicas:"),
+		kubectl: []string{`patch deployment app -p {"spec":{"strategy":{"type":"RollingUpdate"}}}`},
+		changes: []string{"changed Deployment .spec.strategy.type kubectl-patch", "added Deployment .spec.strategy.rollingUpdate kubectl-patch"}, actions: revert,
+	},
+	{
+		name: "webhook loosened by a stranger", chart: with(webhook, "Ignore", "Fail"),
+		kubectl: []string{patchWebhook + `mystery -p {"webhooks":[{"name":"w.example.com","failurePolicy":"Ignore"}]}`},
+		changes: []string{"changed ValidatingWebhookConfiguration .webhooks[name=w.example.com].failurePolicy mystery"}, actions: revert,
+	},
+
+	// Added
+	{
+		name: "variable and sidecar added", chart: deployment,
+		kubectl: []string{"set env deployment/app API_KEY=tangerine", patchPod + `{"containers":[{"name":"debug","image":"busybox","args":["--password","tangerine"]}]}}}}`},
+		changes: []string{"added Deployment APP.env[name=API_KEY] kubectl-set", "added Deployment POD.containers[name=debug] kubectl-patch"}, actions: revert,
+	},
+	{
+		name: "CronJob suspended", chart: cronJob, kubectl: []string{`patch cronjob app -p {"spec":{"suspend":true}}`},
+		changes: []string{"added CronJob .spec.suspend kubectl-patch"}, actions: revert,
+	},
+	{
+		name: "probe, label and a default overridden", chart: deployment,
+		kubectl: []string{"label deployment app x=y", patchPod + `{"containers":[{"name":"app","imagePullPolicy":"Always","livenessProbe":{"tcpSocket":{"port":1}}}]}}}}`},
+		changes: []string{
+			"added Deployment .metadata.labels.x kubectl-label", "added Deployment APP.livenessProbe kubectl-patch", "added Deployment APP.imagePullPolicy kubectl-patch",
+		},
+		actions: revert,
+	},
+	{
+		name: "unknown tool applies a variable and a probe", chart: deployment,
+		then: func(s *site) {
+			s.kubectl("apply --server-side --validate=false --field-manager=mystery -f " + s.file("apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: app}\n"+
+				"spec: {template: {spec: {containers: [{name: app, env: [{name: X, value: x}], livenessProbe: {tcpSocket: {port: 1}}}]}}}"))
+		},
+		changes: []string{"added Deployment APP.env[name=X] mystery", "added Deployment APP.livenessProbe mystery"}, actions: revert,
+	},
+
+	// Mixed
+	{
+		name: "no managedFields", chart: deployment,
+		kubectl: []string{"patch deployment app" + forgetOwners, "set env deployment/app FIRST=9 EXTRA=1", removeFromApp + `/args"}]`},
+		changes: []string{"changed Deployment APP.env[name=FIRST].value", "added Deployment APP.env[name=EXTRA]", "missing Deployment APP.args"},
+		actions: both, says: "no record of who", only: lab.Helm3,
+	},
+	{
+		name: "custom resource edited", chart: widget,
+		kubectl: []string{`patch widget app --type=merge -p {"spec":{"suspend":true,"tags":["t1"],"free":{"depth":5},"routes":[{"host":"c"},{"host":"a<b>","weight":9}]}}`},
+		changes: []string{
+			"added Widget .spec.suspend kubectl-patch", "missing Widget .spec.tags[=red]", "changed Widget .spec.free.depth kubectl-patch",
+			"missing Widget .spec.routes[host=b]", "added Widget .spec.routes[host=c] kubectl-patch", "changed Widget .spec.routes[host=a<b>].weight kubectl-patch",
+		},
+		actions: both,
+	},
+
+	// No write can work
+	{
+		name: "claim deleted", chart: claim, kubectl: []string{`patch pvc app -p {"metadata":{"finalizers":null}}`, "delete pvc app"},
+		changes: []string{"missing PersistentVolumeClaim"}, says: "would not bring its data back",
+	},
+	{
+		name: "immutable field of a built-in kind", chart: job, then: replacing("image: app", "image: other"),
+		changes: []string{"changed Job APP.image kubectl-replace"}, says: "immutable",
+	},
+	{
+		name: "immutable field of a custom resource", chart: widget, then: replacing("north", "south"),
+		changes: []string{"changed Widget .spec.region kubectl-replace"}, says: "immutable",
+	},
+	{
+		name: "immutable ConfigMap", chart: configMap + "immutable: true\n", then: replacing("m1", "m9"),
+		changes: []string{"changed ConfigMap .data.mode kubectl-replace"}, says: "marked immutable",
+	},
+	{name: "pruned field", only: lab.Helm3, chart: widget + "  colour: red\n", changes: []string{"missing Widget .spec.colour"}, says: "has no such field"},
+	{
+		name: "managed by Flux", chart: with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: gitops}}"),
+		kubectl: []string{"delete configmap app"}, changes: []string{"missing ConfigMap"}, says: "flux reconcile helmrelease shop -n gitops --force",
+	},
+}

@@ -1,0 +1,158 @@
+package helm_test
+
+import (
+	"strings"
+
+	"github.com/unjam/unjam/internal/lab"
+)
+
+const (
+	everything = deployment + service + configMap + secret + cronJob + job + autoscaler + claim + role + webhook + widget
+
+	oddlySpelled = `
+---
+# only a comment
+---
+apiVersion: v1
+kind: List
+items:
+  - {apiVersion: v1, kind: ServiceAccount, metadata: {name: app, annotations: null, labels: {app.kubernetes.io/managed-by: someone}}, secrets: []}
+--- # a comment after the separator
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: app, creationTimestamp: null}
+spec:
+  minReadySeconds: 0
+  serviceName: first
+  serviceName: app
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}, annotations: {}}
+    spec:
+      hostNetwork: no
+      nodeSelector: {}
+      tolerations: []
+      priorityClassName: ""
+      containers:
+        - name: app
+          image: app
+          imagePullPolicy: ""
+          env: [{name: EMPTY, value: ""}, {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
+          resources: {requests: {cpu: 0.1, memory: 1e3}, limits: {cpu: 1, memory: 1024Mi}}
+      volumes: [{name: c, configMap: {name: c, defaultMode: 0644}}]
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 0.5Gi}}}}]
+status: {replicas: 0}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: $NS, namespace: $NS}
+roleRef: {apiGroup: "", kind: ClusterRole, name: none}
+subjects: [{kind: User, name: nobody}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: app}
+spec: {podSelector: {}, ingress: [{ports: [{port: 80}]}, {}]}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: wrapped}
+data: {a: "dGFuZ2Vy\naW5l"}
+`
+)
+
+func annotated(template, annotations string) string {
+	return with(template, "{name: app}", "{name: app, annotations: {"+annotations+"}}")
+}
+
+var quietCases = []driftCase{
+	{name: "untouched", chart: everything + oddlySpelled},
+	{
+		name: "untouched, without managedFields", chart: everything + oddlySpelled,
+		kubectl: []string{
+			"patch deployment/app service/app configmap/app secret/app secret/wrapped cronjob/app job/app hpa/app pvc/app widget/app statefulset/app " +
+				"networkpolicy/app clusterrolebinding/$NS validatingwebhookconfiguration/$NS" + forgetOwners,
+		},
+	},
+	{
+		name: "created again by hand and unchanged", chart: strings.Replace(everything, claim, "", 1) + oddlySpelled,
+		then: recreate(func(manifest string) string {
+			return strings.ReplaceAll(manifest, "app.kubernetes.io/managed-by: someone", "")
+		}),
+	},
+	{name: "upgraded", chart: deployment + service, upgrade: strings.ReplaceAll(deployment, "$N", "2") + configMap},
+	{name: "UDP twin added server-side", only: lab.Helm4, chart: service, upgrade: service + udpPort},
+	{name: "variable repeated", only: lab.Helm3, chart: with(deployment, "env:\n", "env:\n            - {name: FIRST, value: shadowed}\n")},
+	{name: "random template", chart: with(secret, "two: tangerine", "two: {{ randAlpha 9 }}")},
+	{name: "hook deleted", chart: configMap + annotated(secret, "helm.sh/hook: pre-install"), kubectl: []string{"delete secret app"}},
+	{name: "Job expired", chart: job + "  ttlSecondsAfterFinished: 0\n", kubectl: []string{"delete job app"}, says: "by design"},
+	{name: "rollout restart", chart: deployment, kubectl: []string{"rollout restart deployment app"}, says: "rollout restart"},
+	{
+		name: "edits undone by hand", chart: deployment + cronJob,
+		kubectl: []string{
+			`patch deployment app -p {"spec":{"paused":true,"replicas":3,"revisionHistoryLimit":2}}`, `patch cronjob app -p {"spec":{"suspend":true}}`,
+			`patch deployment app -p {"spec":{"paused":false,"replicas":1,"revisionHistoryLimit":10}}`, `patch cronjob app -p {"spec":{"suspend":false}}`,
+		},
+	},
+	{
+		name: "autoscaled", chart: deployment, says: "as autoscalers do",
+		kubectl: []string{`patch deployment app --subresource=scale --field-manager=kube-controller-manager --type=merge -p {"spec":{"replicas":5}}`},
+	},
+	{
+		name: "autoscaled, without managedFields", chart: deployment + autoscaler, says: "HorizontalPodAutoscaler app",
+		kubectl: []string{"patch deployment app" + forgetOwners, "scale deployment app --replicas=5"},
+	},
+	{
+		name: "CA injected and webhook tuned by its server", chart: webhook, says: "maintains this webhook",
+		kubectl: []string{patchWebhook + `pilot -p {"webhooks":[{"name":"w.example.com","timeoutSeconds":9,"clientConfig":{"caBundle":"Y2E="}}]}`},
+	},
+	{
+		name: "cloud narrows a webhook", chart: webhook, says: "maintains this webhook",
+		kubectl: []string{patchWebhook + `enforcer --type=json -p [{"op":"add","path":"/webhooks/0/namespaceSelector/matchExpressions/-","value":{"key":"b","operator":"DoesNotExist"}}]`},
+	},
+	{
+		name: "role aggregated", chart: role + "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}\n", says: "aggregated",
+		kubectl: []string{`patch clusterrole $NS --field-manager=aggregator -p {"rules":[]}`},
+	},
+	{
+		name: "controllers fill in what is open", chart: secret + service + widget, says: "leaves open",
+		kubectl: []string{
+			`patch secret app --field-manager=certs -p {"stringData":{"tls.crt":"tangerine","tls.key":"tangerine"}}`,
+			`patch service app --field-manager=cloud -p {"metadata":{"annotations":{"lb":"1"},"finalizers":["example.com/lb"]},"spec":{"selector":{"hash":"1"}}}`,
+			`patch widget app --field-manager=operator --type=merge -p {"spec":{"zone":"a","every":"1h0m0s","paused":null}}`,
+		},
+	},
+	{
+		name: "admission changes, adds and removes", says: "admission",
+		chart: with(deployment, deploymentHead, mutated(`[
+			{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"mirror/app:1"},
+			{"op":"add","path":"/spec/template/spec/containers/-","value":{"name":"mesh","image":"mesh"}},
+			{"op":"add","path":"/spec/template/spec/tolerations/-","value":{"key":"spot","operator":"Exists"}},
+			{"op":"remove","path":"/spec/template/spec/containers/0/env/0"},
+			{"op":"remove","path":"/spec/template/spec/containers/0/resources/limits"}]`)) +
+			with(secret, "metadata: {name: app}", mutated(`[{"op":"replace","path":"/data/one","value":"eA=="}]`)),
+	},
+	{
+		name: "taken over by another release", chart: configMap, says: "taken it over",
+		kubectl: []string{`patch configmap app -p {"metadata":{"annotations":{"meta.helm.sh/release-name":"other"}},"data":{"mode":"x"}}`},
+	},
+	{
+		name: "object opted out", chart: configMap + annotated(secret, "unjam.io/ignore: 'true'"), says: "unjam.io/ignore",
+		kubectl: []string{`patch configmap app -p {"metadata":{"annotations":{"unjam.io/ignore":"true"}},"data":{"mode":"x"}}`, "delete secret app"},
+	},
+	{
+		name: "namespace opted out", chart: configMap, says: "unjam.io/ignore",
+		kubectl: []string{"annotate namespace $NS unjam.io/ignore=true", "delete configmap app"},
+	},
+	{
+		name: "paths opted out", chart: deployment, says: "unjam.io/ignore-paths",
+		kubectl: []string{
+			"annotate deployment app unjam.io/ignore-paths=.spec.replicas,.spec.template.spec.containers[*].env",
+			"scale deployment app --replicas=4", "set env deployment/app X=1",
+		},
+	},
+	{
+		name: "Flux opt-out", chart: annotated(configMap, "helm.toolkit.fluxcd.io/driftDetection: disabled"), says: "driftDetection",
+		kubectl: []string{`patch configmap app -p {"data":{"mode":"x"}}`},
+	},
+}

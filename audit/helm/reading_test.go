@@ -1,0 +1,190 @@
+package helm_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/helm"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// auditThrough calls before ahead of each request, which may change it.
+func (s *site) auditThrough(config *rest.Config, before func(*http.Request)) audit.Report {
+	config = rest.CopyConfig(config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			before(r)
+			return next.RoundTrip(r)
+		})
+	})
+	reader := labtest.Must(audit.Connect(config))(s)
+	return labtest.Must(audit.Run(s.Context(), reader, []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+}
+
+func (s *site) installAs(name string) {
+	labtest.Must(s.lab.Run(s.Context(), s.tool, "install", name, s.chart, "-n", s.namespace, "--disable-openapi-validation"))(s)
+}
+
+func gapsOf(report audit.Report) (all []string) {
+	for _, gap := range report.Gaps {
+		if gap.Check == "helm" {
+			all = append(all, fmt.Sprintf("%s/%s: %s", gap.Kind, gap.Name, gap.Why))
+		}
+	}
+	return all
+}
+
+var namedByRelease = strings.ReplaceAll(configMap+service, "{name: app}", "{name: {{ .Release.Name }}}")
+
+func TestCorruptionIsAGapForThatReleaseAlone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(namedByRelease)
+	s.installAs("broken")
+	s.kubectl(`patch secret sh.helm.release.v1.broken.v1 -p {"stringData":{"release":"tangerine!"}}`)
+	s.rewriteRecord(1, func(release map[string]any) { release["manifest"] = "a: [tangerine\n" + release["manifest"].(string) })
+	s.kubectl("delete service app")
+	report := s.audit()
+	s.wantSame("gaps", []string{
+		"Release/app: document 1 of the manifest is not a Kubernetes object in valid YAML",
+		"Release/broken: the record of revision 1 cannot be read: it is not base64",
+	}, gapsOf(report))
+	s.wantSame("changes", []string{"missing Service"}, changesOf(report.Findings[0]))
+}
+
+func TestWhatMayNotBeListedIsAGap(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(secret + service)
+	s.kubectl("delete secret,service app")
+	auditWith := func(resource string) audit.Report {
+		rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, Verbs: []string{"list"}}
+		user := labtest.Must(s.lab.User(t.Context(), s.namespace+resource, s.namespace, rule))(t)
+		return s.auditThrough(user.Config, func(*http.Request) {})
+	}
+	report := auditWith("secrets")
+	s.wantSame("gaps", []string{"Release/: records in ConfigMaps: permission to list was denied", "Service/: permission to list was denied"}, gapsOf(report))
+	finding := report.Findings[0]
+	s.wantSame("changes", []string{"missing Secret"}, changesOf(finding))
+	if report = auditWith("configmaps"); len(report.Findings) > 0 || report.WouldShow(finding) {
+		t.Errorf("unread records count as healthy: %+v", report)
+	}
+}
+
+func TestWithoutSchemasDriftIsOneGap(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(namedByRelease)
+	s.installAs("drifted")
+	s.kubectl("delete service,configmap drifted")
+	s.rewriteRecord(1, func(release map[string]any) { release["info"].(map[string]any)["status"] = "failed" })
+	report := s.auditThrough(s.lab.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/openapi/", "/absent/", 1) })
+	if gaps := gapsOf(report); len(gaps) != 1 || !strings.Contains(gaps[0], "drift was not checked") || len(report.Findings) != 1 || report.Findings[0].Reason != "HelmFailed" {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestUpgradeDuringTheAuditIsNotDrift(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(service)
+	s.writeChart("1.0.0", "num: 1", configMap)
+	upgrade := sync.OnceValue(func() error { return s.tryDeploy() })
+	report := s.auditThrough(s.lab.Config, func(r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/services") {
+			_ = upgrade()
+		}
+	})
+	labtest.Check(t, upgrade())
+	if len(report.Findings)+len(report.Gaps) > 0 || len(report.SetAside) != 1 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestRequestsDoNotGrowWithReleases(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(namedByRelease)
+	requestsWith := func(releases ...string) int64 {
+		for _, name := range releases {
+			s.installAs(name)
+			s.kubectl("delete service " + name)
+		}
+		var requests atomic.Int64
+		s.auditThrough(s.lab.Config, func(*http.Request) { requests.Add(1) })
+		return requests.Load()
+	}
+	if few, many := requestsWith("a", "b"), requestsWith("c", "d", "e"); few != many {
+		t.Errorf("%d requests became %d", few, many)
+	}
+}
+
+func TestSettings(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(configMap)
+	s.kubectl(`patch configmap app -p {"data":{"mode":"x","more":"y"}}`)
+
+	s.check = labtest.Must(helm.New(helm.Options{IgnorePaths: []string{"ConfigMap/app:.data.mode", "Secret:.data"}}))(t)
+	s.wantSame("changes", []string{"added ConfigMap .data.more kubectl-patch"}, changesOf(s.finding("HelmDrift")))
+
+	checks := []audit.Check{labtest.Must(helm.New(helm.Options{DriftAge: time.Hour}))(t)}
+	for later, findings := range map[time.Duration]int{0: 0, time.Hour + time.Second: 1} {
+		report := labtest.Must(audit.Run(t.Context(), labtest.Reader(t), checks, audit.Options{Namespaces: []string{s.namespace}, Now: time.Now().Add(later)}))(t)
+		if len(report.Findings) != findings || report.UnderThreshold != 1-findings {
+			t.Errorf("%s after the deploy: %+v", later, report)
+		}
+	}
+
+	s.kubectl("annotate configmap app unjam.io/ignore-paths=.data[mode")
+	if report := s.audit(); len(report.Findings) > 0 || len(report.Gaps) != 1 || !strings.Contains(report.Gaps[0].Why, `".data[mode" is not a path`) {
+		t.Errorf("a bad annotation should be a gap: %+v", report)
+	}
+	if _, err := helm.New(helm.Options{IgnorePaths: []string{".spec..x"}}); err == nil {
+		t.Error("a bad setting was accepted")
+	}
+}
+
+func TestFluxIgnoreRules(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	defineCRD(t, `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: helmreleases.helm.toolkit.fluxcd.io}
+spec:
+  group: helm.toolkit.fluxcd.io
+  scope: Namespaced
+  names: {kind: HelmRelease, plural: helmreleases}
+  versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`, "helm.toolkit.fluxcd.io/v2")
+	labtest.Check(t, s.lab.Apply(t.Context(), s.namespace, `
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: shop}
+spec:
+  driftDetection:
+    ignore:
+      - {paths: [/data/mode], target: {kind: Config.*}}
+      - {paths: [/data/more], target: {kind: Secret}}
+      - {paths: [""], target: {kind: Service}}
+`))
+	s.deploy(with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop}}") + service)
+	s.kubectl(`patch configmap app -p {"data":{"mode":"x","more":"y"}}`)
+	s.kubectl("delete service app")
+	s.wantSame("changes", []string{"added ConfigMap .data.more kubectl-patch"}, changesOf(s.finding("HelmDrift")))
+}

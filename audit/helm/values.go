@@ -1,0 +1,80 @@
+package helm
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/internal/helmrecord"
+)
+
+// valuesRead returns the paths of the values that the chart's templates name.
+func valuesRead(record *helmrecord.Record) sets.Set[string] {
+	paths := sets.New[string]()
+	for _, template := range record.Templates() {
+		paths.Insert(helmrecord.ValuesNamedIn(template)...)
+	}
+	return paths
+}
+
+// sharesLeaf reports whether two values documents agree on some scalar or list.
+// It decodes only the branches of defaults that config has too.
+func sharesLeaf(config, defaults json.RawMessage) bool {
+	var set, known map[string]json.RawMessage
+	if json.Unmarshal(config, &set) != nil {
+		return len(config) > 0 && bytes.Equal(config, defaults)
+	}
+	if len(set) == 0 || json.Unmarshal(defaults, &known) != nil {
+		return false
+	}
+	for key, value := range set {
+		if sharesLeaf(value, known[key]) {
+			return true
+		}
+	}
+	return false
+}
+
+// leaves holds each scalar and list of a values document as JSON, by dotted path.
+type leaves map[string]string
+
+// mergedLeaves lays user values over defaults as Helm does: null deletes.
+func mergedLeaves(defaults, config json.RawMessage) leaves {
+	var under, over map[string]any
+	_, _ = json.Unmarshal(defaults, &under), json.Unmarshal(config, &over) // An absent document has no leaves.
+	all := leaves{}
+	all.add("", under, over)
+	return all
+}
+
+func (l leaves) add(prefix string, under, over map[string]any) {
+	both := map[string]any{}
+	maps.Copy(both, under)
+	maps.Copy(both, over)
+	for key, value := range both {
+		if _, isMap := value.(map[string]any); isMap {
+			lower, _ := under[key].(map[string]any)
+			upper, _ := over[key].(map[string]any)
+			l.add(prefix+key+".", lower, upper)
+		} else if value != nil {
+			data, _ := json.Marshal(value) // It was decoded from JSON.
+			l[prefix+key] = string(data)
+		}
+	}
+}
+
+// reaches reports whether something is set at the path or below it.
+func (l leaves) reaches(path string) bool {
+	if l[path] != "" {
+		return true
+	}
+	for leaf := range l {
+		if strings.HasPrefix(leaf, path) && leaf[len(path)] == '.' {
+			return true
+		}
+	}
+	return false
+}
