@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -44,7 +45,7 @@ func (j *judgement) judgeAPIServices() {
 		target, b := handle{apiServiceResource, lookup.Name{Name: api.Name}}, j.backends[api.Spec.Service.name()]
 		available := meta.FindStatusCondition(api.Status.Conditions, "Available")
 		finding := audit.Finding{
-			Reason: "APIServiceUnavailable", Severity: audit.Warning, Since: available.LastTransitionTime.Time,
+			Reason: "APIServiceUnavailable", Severity: audit.Warning, Since: cmp.Or(available.LastTransitionTime, api.CreationTimestamp).Time,
 			Object: target.ref(), Instance: string(api.UID),
 			Summary:  fmt.Sprintf("%s is unavailable, so no namespace can finish deleting.", target),
 			Evidence: []string{fmt.Sprintf("The API server gives the reason %s.", quote(available.Reason)), b.describe()},

@@ -95,9 +95,18 @@ func (g *gatherer) readBackends(ctx context.Context) {
 	}
 	g.readEndpoints(ctx, existing)
 	g.readWorkloads(ctx, missing)
+	g.noteUnknownBackends()
+}
+
+func (g *gatherer) noteUnknownBackends() {
 	for _, config := range g.webhooks {
 		if slices.ContainsFunc(config.Webhooks, func(w webhook) bool { return w.strict() && w.backend(g.backends).state == backendUnknown }) {
 			g.undecided(config.kind(), config.name, "whether its webhooks have a backend is unknown")
+		}
+	}
+	for name, crd := range g.crds {
+		if service := crd.converter(); service != nil && g.backends[service.name()].state == backendUnknown {
+			g.undecided(crdKind, name, "whether its conversion webhook has a backend is unknown")
 		}
 	}
 }

@@ -130,13 +130,17 @@ func TestDeadConversionWebhook(t *testing.T) {
 			{"name":"v2","served":true,"storage":true,"schema":{"openAPIV3Schema":{"type":"object"}}}],
 		"conversion":{"strategy":"Webhook","webhook":{"conversionReviewVersions":["v1"],
 			"clientConfig":{"service":{"namespace":"`+s.namespace+`","name":"converter"}}}}}}`))
+	s.delete(s.itself())
+	s.awaitText(s.itself(), "conversion webhook")
+	s.is(s.only(crd, s.itself()), audit.Critical, "ConversionWebhookDown")
+	s.is(labtest.Must(audit.Recheck(t.Context(), labtest.Reader(t), atOnce, crd))(t), audit.Critical, "ConversionWebhookDown")
 	s.delete(crd)
-	s.awaitText(crd, "conversion webhook")
+	s.awaitText(crd, "could not list instances")
 
-	finding := s.anywhere(crd)
+	finding := s.anywhere(crd, s.itself())
 
 	s.is(finding, audit.Warning, "ConversionWebhookDown")
 	_, command, _ := strings.Cut(finding.Advice[0], ": kubectl ")
 	labtest.Must(s.lab.Run(t.Context(), lab.Kubectl, strings.Fields(strings.ReplaceAll(command, "'", ""))...))(t)
-	s.awaitGone(crd)
+	s.awaitGone(crd, s.itself())
 }

@@ -1,18 +1,28 @@
 package deletion
 
 import (
+	"context"
 	"fmt"
+	"regexp"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/source"
 )
 
 // definition is a CustomResourceDefinition without its schemas.
 type definition struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
+		Group string `json:"group"`
+		Names struct {
+			Kind string `json:"kind"`
+		} `json:"names"`
 		Conversion struct {
 			Webhook struct {
 				ClientConfig struct {
@@ -34,6 +44,72 @@ func (d *definition) converter() *serviceRef {
 	return d.Spec.Conversion.Webhook.ClientConfig.Service
 }
 
+var (
+	crdResource      = &source.Resource{GroupVersionKind: crdKind.WithVersion("v1"), Plural: "customresourcedefinitions"}
+	failedConversion = regexp.MustCompile(`conversion webhook for ([^/ ]+)/\S+, Kind=(\w+) failed`)
+)
+
+func (d *definition) defines() schema.GroupKind {
+	return schema.GroupKind{Group: d.Spec.Group, Kind: d.Spec.Names.Kind}
+}
+
+// unconverted returns the namespaces whose emptying fails on each kind's conversion webhook.
+func (f *facts) unconverted() map[schema.GroupKind][]object {
+	waiting := map[schema.GroupKind][]object{}
+	for _, o := range f.deleting {
+		if !f.emptying(o) {
+			continue
+		}
+		for _, match := range failedConversion.FindAllStringSubmatch(strings.Join(f.complaints(o), "\n"), -1) {
+			kind := schema.GroupKind{Group: match[1], Kind: match[2]}
+			waiting[kind] = append(waiting[kind], o)
+		}
+	}
+	return waiting
+}
+
+// readDefinitions reads those being deleted and those that namespaces complain of.
+func (g *gatherer) readDefinitions(ctx context.Context) {
+	g.crds = find[definition](ctx, g, crdKind, g.names(crdKind))
+	if blamed := g.unconverted(); len(blamed) > 0 {
+		g.unread.Unread(source.Each(ctx, g.src, source.Query{Kind: crdKind}, func(crd *definition) {
+			if blamed[crd.defines()] != nil {
+				g.crds[lookup.Name{Name: crd.Name}] = crd
+			}
+		}))
+	}
+}
+
+// judgeConverters blames a dead conversion webhook for the namespaces that fail on it.
+func (j *judgement) judgeConverters() {
+	blamed := j.unconverted()
+	for name, crd := range j.crds {
+		if !j.converterDead(crd) || blamed[crd.defines()] == nil {
+			continue
+		}
+		target, namespaces := handle{crdResource, name}, blamed[crd.defines()]
+		for _, namespace := range namespaces {
+			j.wait(namespace.ref(), target.ref())
+		}
+		j.suspect(audit.Finding{
+			Reason: "ConversionWebhookDown", Severity: audit.Critical, Since: firstDeleted(namespaces), Object: target.ref(), Instance: string(crd.UID),
+			Summary:  fmt.Sprintf("The conversion webhook of %s is down, so its instances can be neither read nor deleted.", target),
+			Evidence: []string{j.backends[crd.converter().name()].describe()},
+			Advice: []string{"Bring the webhook back. Only if it is gone for good, turn conversion off, knowing that " +
+				"instances in every namespace are then read unconverted and can lose fields: " + turnOffConversion(target)},
+		}, audit.OptedOut(crd) || allOptedOut(namespaces))
+	}
+}
+
+func (j *judgement) converterDead(crd *definition) bool {
+	service := crd.converter()
+	return service != nil && j.backends[service.name()].dead()
+}
+
+func turnOffConversion(crd handle) string {
+	return kubectl("patch", crd, "--type=merge", `--patch={"spec":{"conversion":{"strategy":"None","webhook":null}}}`)
+}
+
 func (j *judgement) explainDefinition(finding *audit.Finding, o object) {
 	if !o.has(finalizer.CRDCleanup) {
 		return
@@ -50,12 +126,11 @@ func (j *judgement) explainDefinition(finding *audit.Finding, o object) {
 			finding.Evidence = append(finding.Evidence, "The API server says: "+quote(condition.Message))
 		}
 	}
-	if service := crd.converter(); service != nil && j.backends[service.name()].dead() {
+	if j.converterDead(crd) {
 		finding.Reason = "ConversionWebhookDown"
 		finding.Summary = fmt.Sprintf("%s is being deleted, but its conversion webhook is down, so its instances cannot be read.", o)
-		finding.Evidence = append(finding.Evidence, j.backends[service.name()].describe())
+		finding.Evidence = append(finding.Evidence, j.backends[crd.converter().name()].describe())
 		finding.Advice = append([]string{"Bring the webhook back until the deletion ends. If it is gone for good, turn conversion off, " +
-			"and all instances are then deleted: " +
-			kubectl("patch", o.handle, "--type=merge", `--patch={"spec":{"conversion":{"strategy":"None","webhook":null}}}`)}, finding.Advice...)
+			"and all instances are then deleted: " + turnOffConversion(o.handle)}, finding.Advice...)
 	}
 }

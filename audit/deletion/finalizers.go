@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
@@ -80,15 +78,18 @@ func (j *judgement) gravestFirst(o object, skipped string) []string {
 	consequences := append(destroyed, skipped)
 	switch next := j.deletedWith(o); {
 	case o.kind() == namespaceKind:
-		consequences = append(consequences, "Any cluster-scoped object that it owns is deleted next.")
+		return append(consequences, "Any cluster-scoped object that it owns is deleted next.")
 	case len(next) > 0:
-		sentence := fmt.Sprintf("What it owns is deleted next: %s.", text.List(next, listLimit))
+		sentence := fmt.Sprintf("What it owns is deleted next: %s.", text.Clip(text.List(next, listLimit), messageLimit))
 		if slices.ContainsFunc(j.owned[o.meta.UID], func(d dependent) bool { return d.kind() == claimKind && d.doomed() }) {
 			sentence += " A claim's data goes with it, unless its volume is set to Retain."
 		}
 		consequences = append(consequences, sentence)
-	default:
-		consequences = append(consequences, "unjam sees nothing that it owns and that would be deleted next.")
+	case !j.mayOwnMore(o):
+		consequences = append(consequences, "unjam found nothing that it owns and that would be deleted next.")
+	}
+	if j.mayOwnMore(o) {
+		consequences = append(consequences, "Some kinds could not be read. Whatever it owns among them is deleted next.")
 	}
 	return append(consequences, kept...)
 }
@@ -105,10 +106,4 @@ func (j *judgement) deletedWith(o object) (names []string) {
 		}
 	}
 	return names
-}
-
-// stopping says that the object, a pod in practice, is in a graceful deletion
-// that its node has not confirmed.
-func stopping(meta *metav1.ObjectMeta) bool {
-	return meta.DeletionGracePeriodSeconds != nil && *meta.DeletionGracePeriodSeconds > 0
 }

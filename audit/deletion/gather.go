@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/finalizer"
@@ -20,13 +22,16 @@ type facts struct {
 	inventory
 	storage
 	namespaces lookup.Found[corev1.Namespace]
-	pods       lookup.Found[corev1.Pod]
-	nodes      lookup.Found[corev1.Node]
-	crds       lookup.Found[definition]
+	// pods holds those that are past their grace period.
+	pods  lookup.Found[corev1.Pod]
+	nodes lookup.Found[corev1.Node]
+	crds  lookup.Found[definition]
 	// apiServices holds the unavailable ones.
 	apiServices []apiService
 	webhooks    []webhookConfig
-	backends    map[lookup.Name]backend
+	// groups holds every API group, or is nil if they were not all read.
+	groups   sets.Set[string]
+	backends map[lookup.Name]backend
 	// controllers is empty in a re-check, since no action depends on it.
 	controllers map[heldBy]finalizer.Controller
 }
@@ -40,25 +45,27 @@ type heldBy struct {
 type gatherer struct {
 	facts
 	src    *source.Source
+	now    time.Time
 	focus  *audit.Ref
 	unread audit.Result
 }
 
 func gather(ctx context.Context, in audit.Input) (facts, []audit.Gap) {
-	g := &gatherer{src: in.Source, focus: in.Focus}
+	g := &gatherer{src: in.Source, now: in.Now, focus: in.Focus}
 	if g.focus == nil {
 		g.scanEverything(ctx)
 		g.guessControllers(ctx)
 	} else {
 		g.scanAroundFocus(ctx)
 	}
-	g.crds = find[definition](ctx, g, crdKind, g.names(crdKind))
+	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, g.names(namespaceKind))
+	g.readDefinitions(ctx)
 	g.readPods(ctx)
 	g.readStorage(ctx)
 	g.readAPIServices(ctx)
 	g.readWebhooks(ctx)
 	g.readBackends(ctx)
-	g.readNamespaces(ctx)
+	g.readWebhookContext(ctx)
 	g.extendGaps()
 	return g.facts, g.unread.Gaps
 }
@@ -73,6 +80,10 @@ func (g *gatherer) scanEverything(ctx context.Context) {
 	listings, err := everything(g.src)
 	g.unread.Unread(err)
 	g.scan(ctx, listings)
+	// A failure that names no group is a dump of only some kinds.
+	if slices.ContainsFunc(source.Failures(err), func(f *source.Failure) bool { return f.Group == "" }) {
+		g.missed(true, "")
+	}
 }
 
 func (g *gatherer) scan(ctx context.Context, listings []listing) {
@@ -102,6 +113,8 @@ func (g *gatherer) scanAroundFocus(ctx context.Context) {
 		g.scanKind(ctx, claimKind, "")
 	case kind == nodeKind:
 		g.scanKind(ctx, podKind, "")
+	case kind == crdKind:
+		g.scanKind(ctx, namespaceKind, "")
 	}
 }
 
@@ -125,29 +138,21 @@ func (g *gatherer) guessControllers(ctx context.Context) {
 	g.unread.Unread(controllers.Err())
 }
 
+// readPods passes over those within their grace period, which a busy cluster always has.
 func (g *gatherer) readPods(ctx context.Context) {
-	g.pods = find[corev1.Pod](ctx, g, podKind, g.names(podKind))
-	var nodes []lookup.Name
+	var late, nodes []lookup.Name
+	for _, o := range g.deleting {
+		if o.kind() == podKind && stopping(&o.meta.ObjectMeta) && !o.inGrace(g.now) {
+			late = append(late, o.name)
+		}
+	}
+	g.pods = find[corev1.Pod](ctx, g, podKind, late)
 	for _, pod := range g.pods {
-		if pod != nil && pod.Spec.NodeName != "" && stopping(&pod.ObjectMeta) {
+		if pod != nil && pod.Spec.NodeName != "" {
 			nodes = append(nodes, lookup.Name{Name: pod.Spec.NodeName})
 		}
 	}
 	g.nodes = find[corev1.Node](ctx, g, nodeKind, nodes)
-}
-
-// readNamespaces reads the deleting ones for their conditions, and those of other
-// deleting objects if a dead webhook may select them by label.
-func (g *gatherer) readNamespaces(ctx context.Context) {
-	names := g.names(namespaceKind)
-	if slices.ContainsFunc(g.webhooks, func(c webhookConfig) bool { return len(c.dead(g.backends)) > 0 }) {
-		for _, o := range g.deleting {
-			if o.resource.Namespaced {
-				names = append(names, lookup.Name{Name: o.name.Namespace})
-			}
-		}
-	}
-	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, names)
 }
 
 // extendGaps covers the findings that are about one kind and come from reading another.
@@ -158,6 +163,8 @@ func (g *gatherer) extendGaps() {
 			g.undecided(podKind, lookup.Name{Namespace: gap.Namespace}, "whether a pod holds up a claim is unknown")
 		case kind == podKind && len(g.src.Namespaces()) == 0:
 			g.undecided(nodeKind, lookup.Name{}, "whether a node holds up a pod is unknown")
+		case kind == namespaceKind && len(g.src.Namespaces()) == 0:
+			g.undecided(crdKind, lookup.Name{}, "whether a conversion webhook holds up a namespace is unknown")
 		}
 	}
 }

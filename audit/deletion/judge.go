@@ -32,12 +32,13 @@ func judge(seen facts, now time.Time, age time.Duration) audit.Result {
 		j.ofResource[o.resourceName()] = append(j.ofResource[o.resourceName()], o.handle)
 	}
 	for _, o := range j.deleting {
-		if !stopping(&o.meta.ObjectMeta) || !o.meta.DeletionTimestamp.After(now) {
+		if !o.inGrace(now) {
 			j.suspect(j.judgeDeleting(o), audit.OptedOut(o.meta))
 		}
 	}
 	j.judgeClaimUsers()
 	j.judgeNodes()
+	j.judgeConverters()
 	j.judgeAPIServices()
 	j.judgeWebhooks()
 	return j.result

@@ -115,10 +115,6 @@ func (s scene) root(checks []audit.Check, namespaces []string, root audit.Ref, b
 		found = findings[0]
 		return nil
 	})
-	s.Logf("%s\nevidence: %q\nadvice: %q", found.Summary, found.Evidence, found.Advice)
-	for _, action := range found.Actions {
-		s.Logf("%s (%s): %q", action.Name, action.Risk, action.Consequences)
-	}
 	return found
 }
 

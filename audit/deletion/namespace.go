@@ -12,20 +12,20 @@ import (
 )
 
 // emptied says that the namespace controller is known to have finished with it.
-func (j *judgement) emptied(o object) bool {
-	namespace := j.namespaces[o.name]
+func (f *facts) emptied(o object) bool {
+	namespace := f.namespaces[o.name]
 	return namespace != nil && len(namespace.Spec.Finalizers) == 0
 }
 
 // emptying says that the namespace controller has not finished, as far as is known.
-func (j *judgement) emptying(o object) bool {
-	namespace := j.namespaces[o.name]
+func (f *facts) emptying(o object) bool {
+	namespace := f.namespaces[o.name]
 	return o.kind() == namespaceKind && (namespace == nil || slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes))
 }
 
 // complaints returns what the namespace controller says is in its way.
-func (j *judgement) complaints(o object) (messages []string) {
-	if namespace := j.namespaces[o.name]; namespace != nil {
+func (f *facts) complaints(o object) (messages []string) {
+	if namespace := f.namespaces[o.name]; namespace != nil {
 		for _, condition := range namespace.Status.Conditions {
 			if condition.Status == corev1.ConditionTrue {
 				messages = append(messages, condition.Message)

@@ -28,7 +28,7 @@ func coreResource(kind schema.GroupKind, plural string, namespaced bool) *source
 // nodeOf returns the node that has yet to confirm that the object, a pod, has stopped.
 func (j *judgement) nodeOf(o object) (node lookup.Name, awaited bool) {
 	pod := j.pods[o.name]
-	if o.kind() != podKind || pod == nil || !stopping(&o.meta.ObjectMeta) {
+	if o.kind() != podKind || pod == nil {
 		return node, false
 	}
 	return lookup.Name{Name: pod.Spec.NodeName}, pod.Spec.NodeName != ""
@@ -56,7 +56,7 @@ func (j *judgement) explainPod(finding *audit.Finding, o object) {
 func (j *judgement) judgeNodes() {
 	stuck := map[lookup.Name][]object{}
 	for _, o := range j.deleting {
-		if name, awaited := j.nodeOf(o); awaited && j.suspected[o.ref()] && j.nodes[name] != nil {
+		if name, awaited := j.nodeOf(o); awaited && j.nodes[name] != nil {
 			if since, silent := silentSince(j.nodes[name]); silent && j.explains(since.Time, o) {
 				stuck[name] = append(stuck[name], o)
 			}
@@ -98,4 +98,15 @@ func firstDeleted(objects []object) time.Time {
 // allOptedOut says that nobody wants to hear of these objects, nor so of what holds them up.
 func allOptedOut(objects []object) bool {
 	return !slices.ContainsFunc(objects, func(o object) bool { return !audit.OptedOut(o.meta) })
+}
+
+// stopping says that the object, a pod in practice, is in a graceful deletion
+// that its node has not confirmed.
+func stopping(meta *metav1.ObjectMeta) bool {
+	return meta.DeletionGracePeriodSeconds != nil && *meta.DeletionGracePeriodSeconds > 0
+}
+
+// inGrace says that the object still has time to stop. Its deletionTimestamp is the deadline.
+func (o object) inGrace(now time.Time) bool {
+	return stopping(&o.meta.ObjectMeta) && o.meta.DeletionTimestamp.After(now)
 }

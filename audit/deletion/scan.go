@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -74,6 +75,10 @@ type dependent struct {
 type inventory struct {
 	deleting []object
 	owned    map[types.UID][]dependent
+	// unseen holds the namespaces in which some kind could not be read, the empty
+	// one standing for all, and incomplete says that anything at all could not.
+	unseen     sets.Set[string]
+	incomplete bool
 }
 
 // listing is one query of a scan.
@@ -102,7 +107,7 @@ func everything(src *source.Source) ([]listing, error) {
 }
 
 func scan(ctx context.Context, src *source.Source, listings []listing) (inventory, error) {
-	inv := inventory{owned: map[types.UID][]dependent{}}
+	inv := inventory{owned: map[types.UID][]dependent{}, unseen: sets.New[string]()}
 	failures := make([]error, len(listings))
 	var mu sync.Mutex
 	var lists errgroup.Group
@@ -119,7 +124,29 @@ func scan(ctx context.Context, src *source.Source, listings []listing) (inventor
 	}
 	_ = lists.Wait() // A kind that fails must not stop the others.
 	inv.tidy()
-	return inv, errors.Join(failures...)
+	var unread []error
+	for i, err := range failures {
+		for _, failure := range source.Failures(err) {
+			// Not found means that the kind went, with its objects, since discovery.
+			if !apierrors.IsNotFound(failure) {
+				unread = append(unread, failure)
+				inv.missed(listings[i].resource.Namespaced, failure.Namespace)
+			}
+		}
+	}
+	return inv, errors.Join(unread...)
+}
+
+func (inv *inventory) missed(namespaced bool, namespace string) {
+	inv.incomplete = true
+	if namespaced {
+		inv.unseen.Insert(namespace)
+	}
+}
+
+// mayOwnMore says that a dependent of the object could be among what was not read.
+func (inv *inventory) mayOwnMore(o object) bool {
+	return inv.unseen.HasAny("", o.name.Namespace) || inv.incomplete && !o.resource.Namespaced
 }
 
 func (inv *inventory) add(resource *source.Resource, meta *source.Metadata) {

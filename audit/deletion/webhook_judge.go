@@ -59,7 +59,7 @@ func (j *judgement) describeWebhooks(config webhookConfig, dead []webhook) audit
 		finding.Severity = audit.Critical
 		finding.Summary = fmt.Sprintf("%s has no backend and checks every kind, so writes fail across the cluster.", config.handle)
 		finding.Advice = append(finding.Advice, "If it blocks unjam's own log too, unjam applies no fix until it is dealt with by hand.")
-	case config.idle:
+	case config.idle(j.groups):
 		finding.Severity = audit.Info
 		finding.Summary = fmt.Sprintf("%s has no backend, and the kinds that it checks are gone too.", config.handle)
 	}
