@@ -75,7 +75,7 @@ func (j *judgement) removeFinalizer(o object) []audit.Action {
 // gravestFirst words what follows when the object goes, around what is skipped.
 func (j *judgement) gravestFirst(o object, skipped string) []string {
 	destroyed, kept := j.volumeFates(j.claimsFreedBy(o))
-	consequences := append(destroyed, skipped)
+	consequences := slices.Concat(destroyed, []string{skipped})
 	switch next := j.deletedWith(o); {
 	case o.kind() == namespaceKind:
 		return append(consequences, "Any cluster-scoped object that it owns is deleted next.")

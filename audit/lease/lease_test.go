@@ -17,6 +17,7 @@ import (
 	"github.com/unjam/unjam/internal/lab"
 	"github.com/unjam/unjam/internal/lab/incident"
 	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/source"
 )
 
 func TestMain(m *testing.M) { labtest.Main(m) }
@@ -201,5 +202,23 @@ func TestRequestsDoNotGrowWithLeases(t *testing.T) {
 	}
 	if few, many := count(0, 5), count(5, 20); many > few {
 		t.Errorf("%d requests grew to %d", few, many)
+	}
+}
+
+func TestWhatADumpLacksIsNotCalledMissing(t *testing.T) {
+	dump := strings.ReplaceAll(heldBy("x", "runner-0")+expired("node-1", "node-1"), "{name: node-1}", "{name: node-1, namespace: kube-node-lease}")
+	dump = strings.Replace(dump, `"Who"`, `"Created":"2999-01-01T00:00:00Z","Who"`, 1)
+	reader, _, err := source.Load([]string{"-"}, strings.NewReader(dump))
+	labtest.Check(t, err)
+
+	report := labtest.Must(audit.Run(t.Context(), reader, []audit.Check{atOnce}, audit.Options{}))(t)
+
+	if f := report.Findings; len(f) != 2 || strings.Contains(f[0].Summary, "missing") || f[1].Reason != "LeaseExpired" || len(f[1].Actions) != 0 {
+		t.Errorf("found %+v", f)
+	}
+	for _, want := range []string{"Secret", "Node", "Pod", "the lock's age is unknown"} {
+		if !strings.Contains(fmt.Sprint(report.Gaps), want) {
+			t.Errorf("%q is not in the gaps %+v", want, report.Gaps)
+		}
 	}
 }
