@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
-
-	"sigs.k8s.io/yaml"
 )
 
 // document is one top-level value of a file, as JSON.
@@ -44,7 +41,10 @@ func splitJSON(data []byte) ([]document, error) {
 		}
 		start := int(decoder.InputOffset()) - len(value)
 		line, counted = line+bytes.Count(data[counted:start], newline), start
-		documents = append(documents, document{line, value})
+		// Indentation is most of kubectl's JSON, and what is kept is read many times.
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, value) // The decoder has found it valid.
+		documents = append(documents, document{line, compact.Bytes()})
 	}
 }
 
@@ -60,9 +60,9 @@ func splitYAML(data []byte) ([]document, error) {
 		hasVersion    bool
 	)
 	flush := func() error {
-		converted, err := yaml.YAMLToJSONStrict(data[start:end])
+		converted, err := documentToJSON(data[start:end], first)
 		if err != nil {
-			return describeYAMLError(err, first)
+			return err
 		}
 		if string(converted) != "null" {
 			documents = append(documents, document{first, converted})
@@ -84,23 +84,4 @@ func splitYAML(data []byte) ([]document, error) {
 	return documents, err
 }
 
-var (
-	separator = regexp.MustCompile(`^---(\s|$)`)
-	// The parser's complaints about syntax are fixed phrases. Its others quote the file.
-	syntaxComplaint = regexp.MustCompile(`^yaml: line (\d+): ((?:did not find|could not find|found|mapping|block) [ -~]*)$`)
-	repeatedKey     = regexp.MustCompile(`line (\d+): key .* already set`)
-)
-
-func describeYAMLError(err error, firstLine int) error {
-	lineOf := func(match []string) int {
-		line, _ := strconv.Atoi(match[1])
-		return firstLine + line - 1
-	}
-	if match := syntaxComplaint.FindStringSubmatch(err.Error()); match != nil {
-		return fmt.Errorf("line %d: not valid YAML: %s", lineOf(match), match[2])
-	}
-	if match := repeatedKey.FindStringSubmatch(err.Error()); match != nil {
-		return fmt.Errorf("line %d: a key is repeated (put --- between documents)", lineOf(match))
-	}
-	return fmt.Errorf("the document at line %d is not valid YAML", firstLine)
-}
+var separator = regexp.MustCompile(`^---(\s|$)`)

@@ -173,6 +173,7 @@ func TestFullDumpGivesTheFindingsOfTheLiveAudit(t *testing.T) {
 		"YAML": asYAML, "JSON": asJSON,
 		"YAML with CRLF and a byte order mark": "\ufeff" + crlf(asYAML),
 		"JSON from PowerShell":                 utf16(unicode.LittleEndian, crlf(asJSON)),
+		"YAML read item by item":               padding + asYAML,
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := auditDump(t, now, dump, "-")

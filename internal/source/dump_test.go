@@ -35,6 +35,9 @@ kind: List
 	podB = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "b", "namespace": "shop"}}`
 )
 
+// padding makes a document large enough to be read item by item.
+var padding = "#" + strings.Repeat(" ", 1<<20) + "\n"
+
 func open(t *testing.T, stdin string, paths ...string) *source.Source {
 	t.Helper()
 	if len(paths) == 0 {
@@ -63,20 +66,22 @@ func TestDumpInEveryFormThatPeopleSave(t *testing.T) {
 	a, b := strings.Replace(bare, "NAME", "a", 1), strings.Replace(bare, "NAME", "b", 1)
 	crlf := strings.ReplaceAll(podsAsYAML, "\n", "\r\n")
 	for name, content := range map[string]string{
-		"kubectl's YAML":  podsAsYAML,
-		"kubectl's JSON":  `{"apiVersion": "v1", "items": [` + podB + "," + podA + `], "kind": "List"}`,
-		"raw list":        `{"kind": "PodList", "apiVersion": "v1", "items": [{"metadata": {"name": "a"}}, {"metadata": {"name": "b"}}]}`,
-		"documents":       "# pods\n---\n" + a + "--- # next\n\n---\n" + b + "...\n",
-		"appended YAML":   a + b,
-		"appended JSON":   podA + "\n" + podB,
-		"JSON array":      "[" + podA + "," + podB + "]",
-		"flow style":      "---\n" + podA + "\n---\n" + podB,
-		"repeated":        podsAsYAML + podsAsYAML,
-		"CRLF":            crlf,
-		"byte order mark": "\ufeff" + podsAsYAML,
-		"UTF-16LE":        utf16(unicode.LittleEndian, crlf),
-		"UTF-16BE JSON":   utf16(unicode.BigEndian, podA+podB),
-		"Windows-1252":    "# caf\xe9\n" + podsAsYAML,
+		"kubectl's YAML":       podsAsYAML,
+		"kubectl's JSON":       `{"apiVersion": "v1", "items": [` + podB + "," + podA + `], "kind": "List"}`,
+		"raw list":             `{"kind": "PodList", "apiVersion": "v1", "items": [{"metadata": {"name": "a"}}, {"metadata": {"name": "b"}}]}`,
+		"documents":            "# pods\n---\n" + a + "--- # next\n\n---\n" + b + "...\n",
+		"appended YAML":        a + b,
+		"appended JSON":        podA + "\n" + podB,
+		"JSON array":           "[" + podA + "," + podB + "]",
+		"flow style":           "---\n" + podA + "\n---\n" + podB,
+		"repeated":             podsAsYAML + podsAsYAML,
+		"large list":           padding + crlf,
+		"large list, indented": padding + strings.NewReplacer("\n- ", "\n  - ", "\n  ", "\n    ").Replace(podsAsYAML),
+		"CRLF":                 crlf,
+		"byte order mark":      "\ufeff" + podsAsYAML,
+		"UTF-16LE":             utf16(unicode.LittleEndian, crlf),
+		"UTF-16BE JSON":        utf16(unicode.BigEndian, podA+podB),
+		"Windows-1252":         "# caf\xe9\n" + podsAsYAML,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := podNames(t, open(t, content), source.Query{}); got != "ab" {
@@ -160,6 +165,12 @@ func TestBrokenDumpIsNamedWithItsCauseAndNeverQuoted(t *testing.T) {
 		{secret + "---\npassword: hunter2\n", "document at line 4: it is not a Kubernetes object"},
 		{strings.Replace(secret, "db", "db, creationTimestamp: hunter2", 1), "a time in its metadata"},
 		{strings.Replace(secret, "db", "db, finalizers: hunter2", 1), "metadata.finalizers has a value of the wrong type"},
+		{strings.Replace(secret, "db", "db, namespace: 'hunter2 '", 1), "metadata.namespace may hold only"},
+		{strings.Replace(secret, "Secret", "hunter2.", 1), "its kind is not one word"},
+		{strings.Replace(podsAsYAML, "List", "list", 1), "does not end in List"},
+		{"```yaml\n" + secret, "line 1: not valid YAML: found character"},
+		{padding + strings.Replace(podsAsYAML, "{phase: Failed}", "a: hunter2", 1), "line 11: not valid YAML"},
+		{padding + podsAsYAML + "kind: hunter2", "line 13: a key is repeated"},
 		{strings.TrimSuffix(podsAsYAML, "kind: List\n"), "cut short"},
 		{podA + "\n\n" + `{"a": hunter2}`, "line 3: not valid JSON"},
 		{podA + `{"a": "hunter2`, "cut short"},

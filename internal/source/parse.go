@@ -5,18 +5,22 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 var (
 	errNoObjects = errors.New(`it holds no Kubernetes objects, as "kubectl get -o yaml" or "-o json" prints them`)
 	errNotObject = errors.New("it is not a Kubernetes object with apiVersion, kind and metadata.name")
 )
+
+var kindName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
 // savedList is the objects of one document.
 type savedList struct {
@@ -79,6 +83,8 @@ func parseDocument(data []byte) (savedList, error) {
 	switch {
 	case outer.Kind == "" && outer.APIVersion != "" && outer.Items != nil:
 		return savedList{}, errors.New("the list is cut short: its kind, which comes after its items, is missing")
+	case !isList && outer.APIVersion == "v1" && outer.Items != nil:
+		return savedList{}, errors.New("it has items, but its kind does not end in List")
 	case outer.Kind == "Status" && outer.APIVersion == "v1":
 		return savedList{}, errors.New("it is an error message from the API server, not objects")
 	case strings.HasPrefix(outer.APIVersion, metav1.GroupName+"/"):
@@ -135,6 +141,12 @@ func parseObject(data []byte, outer envelope, listed schema.GroupVersionKind) (*
 	}
 	if metadata.Name == "" {
 		return nil, errNotObject
+	}
+	if metadata.Namespace != "" && len(validation.IsDNS1123Label(metadata.Namespace)) > 0 {
+		return nil, errors.New("metadata.namespace may hold only lower-case letters, digits and hyphens")
+	}
+	if !kindName.MatchString(kind.Kind) {
+		return nil, errors.New("its kind is not one word, such as ServiceBinding")
 	}
 	return &savedObject{
 		GroupVersionKind: kind, NamespacedName: types.NamespacedName{Namespace: metadata.Namespace, Name: metadata.Name},

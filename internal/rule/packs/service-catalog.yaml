@@ -40,7 +40,7 @@ rules:
     deleting: true
     condition: Ready
     when: >-
-      condition.reason == 'UnbindCallFailed' && condition.message.contains('Status: 422') &&
+      condition.reason == 'UnbindCallFailed' && condition.message.matches('Status:.422') &&
       !condition.message.contains('ConcurrencyError')
     since: condition.lastTransitionTime
     summary: "${object} cannot be deleted: the broker only unbinds asynchronously, and Service Catalog is not set up to ask for that."
@@ -120,7 +120,7 @@ rules:
     summary: ${object} has failed, and Service Catalog will not try to bind it again.
     advice:
     - A binding cannot be edited or retried. Mend what the message names, then delete the binding and create it again.
-    - when: "condition.message.contains('Status: 422') && !condition.message.contains('ConcurrencyError')"
+    - when: condition.message.matches('Status:.422') && !condition.message.contains('ConcurrencyError')
       text: >-
         The broker binds only asynchronously. First turn on the controller's AsyncBindingOperations feature gate (chart value
         asyncBindingOperationsEnabled=true), or the deletion hangs as well.

@@ -31,6 +31,8 @@ examples:
   beside: [{apiVersion: servicecatalog.k8s.io/v1beta1, kind: ServiceInstance, metadata: {name: db, namespace: shop}}]
   actions: [abandon]
   says: ServiceInstance shop/db is not being deleted
+# Pasted from a web page, with a no-break space.
+- {is: stuck, reason: UnbindNeedsAsync, deleted: true, conditions: ["Ready Unknown UnbindCallFailed Status:\u00a0422"], actions: [abandon]}
 - is: stuck
   reason: UnbindFailing
   deleted: true
