@@ -36,6 +36,7 @@ Exit status: 0 it ran, 1 it could not do its job, 3 the answer is no.`,
 		a.initCommand(),
 		a.logCommand(),
 		a.serveCommand(),
+		a.traceCommand(),
 		versionCommand(),
 	)
 	return root

@@ -25,7 +25,7 @@ const (
 	NotManagedByHelm = managedByKey + "!=Helm"
 )
 
-var secretKind = schema.GroupKind{Kind: "Secret"}
+const secretKind = "Secret"
 
 // Release is what a comparison needs to know of the release.
 type Release struct {
@@ -112,9 +112,7 @@ func (r Release) Pair(want, live *unstructured.Unstructured) *Pair {
 		kind: want.GroupVersionKind(), name: live.GetName(), serverSide: r.ServerSide,
 		want: withoutServerFields(want.Object), live: withoutServerFields(live.Object), owners: readOwners(live.Object, r.Writer),
 	}
-	if p.kind.GroupKind() == secretKind {
-		p.foldStringData()
-	}
+	p.stringData = foldStringData(p.want)
 	return p
 }
 
@@ -135,18 +133,21 @@ func withoutServerFields(object map[string]any) map[string]any {
 	return object
 }
 
-func (p *Pair) foldStringData() {
-	p.stringData = asMap(p.want["stringData"])
-	delete(p.want, "stringData")
-	if len(p.stringData) == 0 {
-		return
+// foldStringData moves a Secret's plain text into its data, as the server does,
+// and returns what it moved.
+func foldStringData(object map[string]any) map[string]any {
+	if object["kind"] != secretKind || object["apiVersion"] != "v1" {
+		return nil
 	}
+	plain := asMap(object["stringData"])
+	delete(object, "stringData")
 	data := map[string]any{}
-	maps.Copy(data, asMap(p.want["data"]))
-	for key, value := range p.stringData {
+	maps.Copy(data, asMap(object["data"]))
+	for key, value := range plain {
 		data[key] = base64.StdEncoding.EncodeToString([]byte(asString(value)))
 	}
-	p.want["data"] = data
+	object["data"] = data
+	return plain
 }
 
 // Untouched reports whether the pair is so plainly equal that Compare, and so
@@ -173,7 +174,7 @@ func plainlyHolds(want, live any) bool {
 				return false
 			}
 		}
-		return isMap
+		return isMap || len(want) == 0 && live == nil
 	}
 	return want == live
 }

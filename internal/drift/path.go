@@ -119,10 +119,9 @@ func (p Path) Under(fields ...string) bool {
 	return len(p) >= len(fields) && slices.EqualFunc(p[:len(fields)], fields, func(s step, name string) bool { return s.field == name })
 }
 
-// Overlaps reports whether one path leads to or into the other.
-func (p Path) Overlaps(other Path) bool {
-	shared := min(len(p), len(other))
-	return slices.EqualFunc(p[:shared], other[:shared], func(a, b step) bool { return a.field == b.field && a.id == b.id })
+// within reports whether the path is the other, or leads on from it.
+func (p Path) within(other Path) bool {
+	return len(p) >= len(other) && slices.EqualFunc(p[:len(other)], other, func(a, b step) bool { return a.field == b.field && a.id == b.id })
 }
 
 // back returns the nth step from the end, or a zero step if the path is too short.

@@ -58,24 +58,27 @@ func (p *Pair) Confidential() bool { return Confidential(p.want) || Confidential
 func Confidential(object map[string]any) bool {
 	var r redactor
 	r.redact(object, false)
-	return r.hid || object["kind"] == secretKind.Kind
+	return r.hid || object["kind"] == secretKind
 }
 
 func (p *Pair) confidentialAt(path Path) bool {
-	if strings.HasSuffix(p.kind.Kind, "Secret") && !path.Under("metadata", "labels") || path.Under("binaryData") {
+	if strings.HasSuffix(p.kind.Kind, secretKind) && !path.Under("metadata", "labels") || path.Under("binaryData") {
 		return true
 	}
 	last := path.back(0).field
-	if last == "kubectl.kubernetes.io/last-applied-configuration" || credentialName.MatchString(last) && (last == "secret" || underUserKeys(path)) ||
-		last == "key" && underUserKeys(path) {
+	switch {
+	case last == "kubectl.kubernetes.io/last-applied-configuration", last == "secret":
+		return true
+	case path.Under("data") && namesVariable(last), last == "value" && namesVariable(path.back(1).keyField("name")):
 		return true
 	}
-	return last == "value" && namesVariable(path.back(1).keyField("name")) ||
-		slices.ContainsFunc(path, func(s step) bool { return namesCredential(s.field) })
+	return slices.ContainsFunc(path, func(s step) bool { return namesCredential(s.field) })
 }
 
+// namesVariable judges a name that a user chose, which may run its words together.
 func namesVariable(name any) bool {
-	return credentialName.MatchString(asString(name)) || strings.EqualFold(asString(name), "key")
+	word := strings.ToLower(asString(name))
+	return credentialName.MatchString(asString(name)) || strings.HasSuffix(word, "key") || strings.HasSuffix(word, "pass")
 }
 
 type redactor struct {
