@@ -94,7 +94,7 @@ func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 	s.deploy(configMap)
 	elsewhere := labtest.Namespace(t)
 	labtest.Check(t, s.lab.Apply(t.Context(), elsewhere, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}"))
-	s.rewriteRecord(1, func(release map[string]any) { release["namespace"] = elsewhere })
+	s.rewriteRecord(func(release map[string]any) { release["namespace"] = elsewhere })
 	s.wantSame("actions", riskyRepair, actionsOf(s.finding("HelmDrift")))
 }
 
@@ -102,7 +102,7 @@ func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, lab.Helm3)
 	s.deploy(secret)
-	s.rewriteRecord(1, func(release map[string]any) {
+	s.rewriteRecord(func(release map[string]any) {
 		release["manifest"] = strings.ReplaceAll("apiVersion: v1\nkind: Namespace\nmetadata: {name: $NS-2}\n---\n"+
 			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app, namespace: $NS-2}\ndata: {a: b}", "$NS", s.namespace)
 	})

@@ -56,7 +56,7 @@ func TestCorruptionIsAGapForThatReleaseAlone(t *testing.T) {
 	s.deploy(namedByRelease)
 	s.installAs("broken")
 	s.kubectl(`patch secret sh.helm.release.v1.broken.v1 -p {"stringData":{"release":"tangerine!"}}`)
-	s.rewriteRecord(1, func(release map[string]any) { release["manifest"] = "a: [tangerine\n" + release["manifest"].(string) })
+	s.rewriteRecord(func(release map[string]any) { release["manifest"] = "a: [tangerine\n" + release["manifest"].(string) })
 	s.kubectl("delete service app")
 	report := s.audit()
 	s.wantSame("gaps", []string{
@@ -91,7 +91,7 @@ func TestWithoutSchemasDriftIsOneGap(t *testing.T) {
 	s.deploy(namedByRelease)
 	s.installAs("drifted")
 	s.kubectl("delete service,configmap drifted")
-	s.rewriteRecord(1, func(release map[string]any) { release["info"].(map[string]any)["status"] = "failed" })
+	s.rewriteRecord(func(release map[string]any) { release["info"].(map[string]any)["status"] = "failed" })
 	report := s.auditThrough(s.lab.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/openapi/", "/absent/", 1) })
 	if gaps := gapsOf(report); len(gaps) != 1 || !strings.Contains(gaps[0], "drift was not checked") || len(report.Findings) != 1 || report.Findings[0].Reason != "HelmFailed" {
 		t.Errorf("got %+v", report)

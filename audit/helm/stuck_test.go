@@ -51,15 +51,15 @@ func (s *site) record(revision int) (release map[string]any) {
 	return release
 }
 
-func (s *site) rewriteRecord(revision int, edit func(release map[string]any)) {
-	release := s.record(revision)
+func (s *site) rewriteRecord(edit func(release map[string]any)) {
+	release := s.record(1)
 	edit(release)
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	labtest.Check(s, json.NewEncoder(writer).Encode(release))
 	labtest.Check(s, writer.Close())
 	patch := fmt.Sprintf(`{"stringData":{"release":%q}}`, base64.StdEncoding.EncodeToString(packed.Bytes()))
-	labtest.Check(s, s.lab.Merge(s.Context(), s.recordRef(revision), patch))
+	labtest.Check(s, s.lab.Merge(s.Context(), s.recordRef(1), patch))
 }
 
 func TestKilledUpgradeIsFreed(t *testing.T) {
@@ -142,7 +142,7 @@ func TestPendingUnderFluxHasNoAction(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, lab.Helm3)
 	s.deploy(with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop}}"))
-	s.rewriteRecord(1, func(release map[string]any) { release["info"].(map[string]any)["status"] = "pending-install" })
+	s.rewriteRecord(func(release map[string]any) { release["info"].(map[string]any)["status"] = "pending-install" })
 	finding := s.finding("HelmPending")
 	s.wantSame("actions", nil, actionsOf(finding))
 	s.wantSaid(finding, "flux reconcile helmrelease shop")
@@ -151,7 +151,7 @@ func TestPendingUnderFluxHasNoAction(t *testing.T) {
 func TestRemovedAPI(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(cronJob + configMap)
-		s.rewriteRecord(1, func(release map[string]any) {
+		s.rewriteRecord(func(release map[string]any) {
 			release["manifest"] = with(release["manifest"].(string), "batch/v1", "batch/v1beta1")
 		})
 		s.wantSaid(s.finding("HelmRemovedAPI"), "CronJob app is stored as batch/v1beta1. The cluster serves it as batch/v1.")
