@@ -21,8 +21,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	labtest.Check(t, lab.Need(lab.Tofu, lab.Helm3, lab.Kubectl))
-	l := labtest.Must(lab.Start(ctx))(t)
-	t.Cleanup(func() { labtest.Check(t, l.Stop()) })
+	l := labtest.Own(t)
 	s := siteOn(t, l, "unjam")
 	lister := labtest.Must(l.User(ctx, "lister", "", lab.ListEverything))(t)
 	listed := func() audit.Report {

@@ -49,14 +49,14 @@ type Console struct {
 func (c Console) Fix(ctx context.Context, wish Wish) (*ledger.Fix, error) {
 	c.In = bufio.NewReader(c.In)
 	screen := output.NewTerminal(c.Out)
-	ledgerErr := c.Ledger.Ready(ctx)
-	if ledgerErr == nil && !wish.DryRun {
+	hasLedger := c.Ledger.Ready(ctx) == nil
+	if hasLedger && !wish.DryRun {
 		if earlier, err := c.settle(ctx, screen, wish.ID); earlier != nil || err != nil {
 			return earlier, err
 		}
 	}
 	began := time.Now()
-	finding, err := c.find(ctx, wish, ledgerErr == nil)
+	finding, err := c.find(ctx, wish, hasLedger)
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +74,15 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*ledger.Fix, error) {
 	if wish.DryRun {
 		return nil, c.dryRun(ctx, screen, action)
 	}
-	if err := c.agree(ctx, wish, action, ledgerErr); err != nil {
-		return nil, unrecorded(err, action)
+	if !wish.Yes && !c.ask(ctx, fmt.Sprintf("Apply %s?", action.Name)) {
+		return nil, refuse("Nothing was changed. Answer y, or pass --yes, to apply it.")
 	}
 	fix, err := c.apply(ctx, finding, action, began)
+	if errors.Is(err, ledger.ErrNotInstalled) {
+		if err = c.offerInit(ctx, wish); err == nil {
+			fix, err = c.apply(ctx, finding, action, began)
+		}
+	}
 	switch {
 	case err == nil:
 		return fix, verdict(screen, fix)
@@ -102,23 +107,12 @@ func (c Console) settle(ctx context.Context, screen *output.Terminal, id string)
 	return nil, err
 }
 
-// agree gets the person's yes to the action, and to installing the ledger if need be.
-func (c Console) agree(ctx context.Context, wish Wish, action audit.Action, ledgerErr error) error {
-	missing := errors.Is(ledgerErr, ledger.ErrNotInstalled)
-	if ledgerErr != nil && !missing {
-		return ledgerErr
-	}
-	if !wish.Yes && !c.ask(ctx, fmt.Sprintf("Apply %s?", action.Name)) {
-		return policy.Refusal("Nothing was changed. Answer y, or pass --yes, to apply it.")
-	}
-	if !missing {
-		return nil
-	}
+func (c Console) offerInit(ctx context.Context, wish Wish) error {
 	offer := fmt.Sprintf("A fix is recorded in unjam's ledger: three CRDs and namespace %s, which this cluster lacks.", c.Ledger.Namespace())
 	if wish.Yes {
 		fmt.Fprintln(c.Prompts, offer, "Running unjam init.")
 	} else if !c.ask(ctx, offer+" Run unjam init?") {
-		return policy.Refusal("Nothing was changed, since there would be no record of it.")
+		return refuse("Nothing was changed, since there would be no record of it.")
 	}
 	return c.Ledger.Install(ctx)
 }
@@ -164,7 +158,7 @@ func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.
 
 func (c Console) dryRun(ctx context.Context, screen *output.Terminal, action audit.Action) error {
 	if err := c.Gate.DryRun(ctx, action); write.Refused(err) {
-		return policy.Refusal(fmt.Sprintf("The cluster would refuse to %v.", err))
+		return refuse("The cluster would refuse to %v.", err)
 	} else if err != nil {
 		return err
 	}
@@ -190,7 +184,7 @@ func verdict(screen *output.Terminal, fix *ledger.Fix) error {
 		screen.Verdict(true, fmt.Sprintf("Applied %s.", name), status.Outcome)
 		return nil
 	case ledger.Refused:
-		return policy.Refusal(fmt.Sprintf("Did not apply %s. %s", name, status.Outcome))
+		return refuse("Did not apply %s. %s", name, status.Outcome)
 	case ledger.Unknown:
 		return fmt.Errorf("the outcome of %s is unknown. %s", name, status.Outcome)
 	}

@@ -46,6 +46,15 @@ func Lab(t testing.TB, tools ...lab.Tool) *lab.Lab {
 	return started
 }
 
+// Own starts a lab for this test alone. That costs seconds, so it is for tests
+// that need the whole cluster to hold nothing else.
+func Own(t testing.TB) *lab.Lab {
+	t.Helper()
+	own := Must(lab.Start(t.Context()))(t)
+	t.Cleanup(func() { Check(t, own.Stop()) })
+	return own
+}
+
 // Check ends the test on an error. A missing tool only skips it, except in CI.
 func Check(t testing.TB, err error) {
 	t.Helper()

@@ -1,0 +1,295 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/lab/standin"
+	"github.com/unjam/unjam/internal/ledger"
+)
+
+// saying returns the messages and replies that hold the words.
+func (s site) saying(words string) []standin.Message {
+	return slices.DeleteFunc(s.Slack.Messages(), func(m standin.Message) bool { return !strings.Contains(m.Body(), words) })
+}
+
+// says waits until so many messages hold the words, and fails at once if more do.
+func (s site) says(words string, want int) []standin.Message {
+	s.t.Helper()
+	labtest.Eventually(s.t, func(context.Context) error {
+		if got := len(s.saying(words)); got < want {
+			return fmt.Errorf("%d messages say %q, want %d", got, words, want)
+		}
+		return nil
+	})
+	messages := s.saying(words)
+	if len(messages) > want {
+		s.t.Fatalf("%d messages say %q, want %d", len(messages), words, want)
+	}
+	return messages
+}
+
+func (s site) press(user string, message standin.Message, actionID string) standin.Button {
+	s.t.Helper()
+	button, shown := message.Button(actionID)
+	if !shown {
+		s.t.Fatalf("there is no button %s in:\n%s", actionID, message.Body())
+	}
+	s.click(user, button)
+	return button
+}
+
+func TestThousandFindingsPostTenAndASummary(t *testing.T) {
+	t.Parallel()
+	// Its own lab keeps these records out of the other tests' exports.
+	s := siteOn(t, labtest.Own(t), "unjam")
+	var locks []audit.Ref
+	for i := range 1000 {
+		locks = append(locks, s.lockBy(fmt.Sprint(i), "ci@runner", 2000*time.Hour-time.Duration(i)*time.Hour))
+	}
+
+	s.Slack.Fail("chat.postMessage", 1, standin.HTTPStatus(503))
+	s.run(1, s.Auditor, s.auditArgs()...)
+	s.audit()
+	s.audit()
+
+	s.says("Critical", 10)
+	for _, oldest := range locks[:10] {
+		s.message(oldest)
+	}
+	summary := s.says("990 more findings", 1)[0]
+	s.serve()
+	button := s.press(rig.OnCall, summary, "more")
+	s.click(rig.Second, button)
+	s.told(rig.Second, "asked for already")
+	s.says("980 more findings", 1)
+	s.message(locks[19])
+
+	news := s.lock("news")
+	s.audit()
+	s.message(news)
+	s.says("", 22)
+}
+
+func TestOverlappingAuditsPostOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	locks := []audit.Ref{s.lock("a"), s.lock("b"), s.lock("c")}
+	var audits sync.WaitGroup
+	for range 4 {
+		audits.Go(func() {
+			if err := s.Run(t.Context(), s.Auditor, s.auditArgs()...).Err(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	audits.Wait()
+
+	s.says("", 3)
+	for _, lock := range locks {
+		s.logs(lock, "opened")
+	}
+}
+
+func TestMessageFollowsItsFinding(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	s.audit()
+	contains(t, s.message(lock).Body(), "state Secret is missing")
+
+	s.apply("apiVersion: v1\nkind: Secret\nmetadata: {name: tfstate-default-network, labels: {tfstate: 'true'}}")
+	s.audit()
+	if body := s.says("", 1)[0].Body(); strings.Contains(body, "state Secret is missing") {
+		t.Errorf("the message was not updated:\n%s", body)
+	}
+
+	s.Slack.DeleteMessage(s.message(lock).TS)
+	s.audit()
+	s.says("Critical", 1)
+
+	s.unlock(lock)
+	s.run(0, s.Auditor, "audit", "-n", "default", "--check", "leases")
+	s.run(0, s.Auditor, "audit", "-n", s.namespace, "--check", "helm")
+	s.logs(lock, "opened")
+	s.audit()
+	if resolved := s.says("Resolved", 1)[0]; len(resolved.Buttons) > 0 {
+		t.Errorf("a resolved finding has buttons: %v", resolved.Buttons)
+	}
+
+	s.lock("network")
+	s.audit()
+	s.says("Critical", 1)
+	s.says("Resolved", 1)
+	s.logs(lock, "opened resolved opened")
+}
+
+func TestGapIsToldOnceAndResolvesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	s.audit()
+	s.unlock(lock)
+
+	s.Auditor = labtest.Must(s.User(t.Context(), "blinkered", "",
+		rbacv1.PolicyRule{APIGroups: []string{"unjam.io"}, Resources: []string{"*"}, Verbs: []string{"*"}},
+		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"*"}, Verbs: []string{"list"}}))(t)
+	s.audit()
+	s.run(3, s.Auditor, s.auditArgs("--fail-on", "critical")...)
+
+	contains(t, s.says("could not be checked", 1)[0].Body(), "Lease", "permission to list was denied")
+	s.logs(lock, "opened")
+}
+
+func TestRemindersSnoozeAndDismiss(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock, binding := s.lock("network"), s.binding()
+	s.audit()
+	s.audit()
+	s.says("Still stuck", 0)
+	s.serve()
+
+	s = s.with("UNJAM_REMIND_AFTER=0s")
+	s.audit()
+	if reminder := s.says("Still stuck", 1)[0]; reminder.ThreadTS != s.message(lock).TS {
+		t.Errorf("the reminder is not in the critical finding's thread: %s", reminder.Body())
+	}
+
+	s.press(rig.Guest, s.message(lock), "snooze:week")
+	s.told(rig.Guest, "not one of unjam's approvers")
+	s.logs(lock, "opened refused")
+	snooze := s.press(rig.OnCall, s.message(lock), "snooze:day")
+	s.await(lock, "Snoozed by oncall")
+	s.click(rig.OnCall, snooze)
+	s.told(rig.OnCall, "snoozed already")
+	s.audit()
+	s.says("Still stuck", 1)
+
+	labtest.Must(s.book.UpdateFinding(t.Context(), audit.ID("leases", lock), func(f *ledger.Finding) error {
+		f.Spec.Silence.Until = ledger.Now()
+		return nil
+	}))(t)
+	s.audit()
+	s.says("Still stuck", 2)
+
+	s.press(rig.OnCall, s.message(lock), "dismiss")
+	s.await(lock, "Dismissed by oncall")
+	s.audit()
+	s.says("Still stuck", 2)
+	s.apply("apiVersion: v1\nkind: Secret\nmetadata: {name: tfstate-default-network, labels: {tfstate: 'true'}}")
+	s.audit()
+	s.button(lock, "unlock")
+	s.logs(lock, "opened refused snoozed dismissed")
+	s.logs(binding, "opened")
+}
+
+func TestSlackTroubleExitsOneAndTheNextRunDelivers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	fails := func(remedy string) {
+		t.Helper()
+		result := s.run(1, s.Auditor, s.auditArgs()...)
+		contains(t, result.Stdout, lock.Name)
+		contains(t, result.Stderr, remedy)
+		if strings.Contains(result.Stderr, standin.BotToken) {
+			t.Errorf("the token is printed:\n%s", result.Stderr)
+		}
+	}
+
+	s.Slack.SetInChannel(false)
+	fails("/invite @unjam")
+	s.Slack.SetInChannel(true)
+	for _, fault := range []standin.Fault{standin.HTTPStatus(503), standin.DropBefore} {
+		s.Slack.Fail("chat.postMessage", 1, fault)
+		fails("check Slack's status")
+	}
+	s.says("", 0)
+
+	s.Slack.Fail("chat.postMessage", 1, standin.RateLimited(time.Second))
+	began := time.Now()
+	s.audit()
+	if s.says("", 1); time.Since(began) < time.Second {
+		t.Error("Retry-After was not waited out")
+	}
+}
+
+func TestMissedAuditsAreToldOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "UNJAM_SCHEDULE=*/15 * * * *")
+	s.audit()
+	labtest.Must(s.book.UpdateOverview(t.Context(), func(o *ledger.Overview) error {
+		o.AuditedAt = ledger.At(time.Now().Add(-time.Hour))
+		return nil
+	}))(t)
+	lock := s.lock("network")
+
+	s.serve()
+	s.serve()
+	s.says("audits have stopped", 1)
+
+	// By the time that a fix is shown, both servers have looked again.
+	s.withoutSlack().run(0, s.Fixer, "fix", audit.ID("leases", lock), "--yes", "-n", s.namespace, "--check", "leases")
+	s.serve()
+	s.says("audits have stopped", 1)
+}
+
+func TestDeadWebhookGetsOneNoticeAndNoChange(t *testing.T) {
+	s, ctx := newSite(t, "UNJAM_SCHEDULE=@yearly"), t.Context()
+	lock := s.lock("network")
+	id := s.audit().Findings[0].ID
+	s.serve()
+	webhook := audit.Ref{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration", Name: "leftover"}
+	s.apply(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: leftover}
+webhooks:
+- name: everything.example.com
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  clientConfig: {service: {namespace: uninstalled, name: policy}}
+  rules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['*']}]`)
+	canWrite := func(want bool) {
+		labtest.Check(t, lab.Until(context.WithoutCancel(ctx), func(ctx context.Context) error {
+			if err := s.Lab.Namespace(ctx, s.namespace); (err == nil) != want {
+				return fmt.Errorf("a write gives %w", err)
+			}
+			return nil
+		}))
+	}
+	t.Cleanup(func() {
+		labtest.Check(t, s.Delete(context.WithoutCancel(ctx), webhook))
+		canWrite(true)
+	})
+	canWrite(false)
+
+	const byHand = "kubectl delete validatingwebhookconfigurations.admissionregistration.k8s.io/leftover"
+	result := s.run(1, s.Auditor, s.auditArgs()...)
+	contains(t, result.Stdout, lock.Name)
+	contains(t, result.Stderr, "the ledger cannot be written", byHand)
+	notice := s.says("cannot write its ledger", 1)[0]
+	if contains(t, notice.Body(), "everything.example.com", byHand); len(notice.Buttons) > 0 {
+		t.Errorf("the notice has buttons: %v", notice.Buttons)
+	}
+
+	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.told(rig.OnCall, "kubectl patch --namespace "+s.namespace)
+	contains(t, s.run(1, s.Fixer, "fix", id, "--yes").Stderr, "nothing was changed", "kubectl patch")
+	if !s.locked(lock) {
+		t.Error("the lock was changed without a record")
+	}
+}

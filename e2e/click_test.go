@@ -1,0 +1,229 @@
+package e2e
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab/incident"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/lab/standin"
+	"github.com/unjam/unjam/internal/ledger"
+)
+
+func signed(body []byte, secret string, age time.Duration) func(*http.Request) {
+	return func(req *http.Request) { standin.Sign(req, body, secret, time.Now().Add(-age)) }
+}
+
+// writesTo reports whether the request really changes the object.
+func writesTo(r *http.Request, object audit.Ref) bool {
+	return r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, "/"+object.Name) && !r.URL.Query().Has("dryRun")
+}
+
+func TestHundredClicksOnTwoServersAndATerminalApplyOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	id := s.audit().Findings[0].ID
+	var writes atomic.Int32
+	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if writesTo(r, lock) {
+			writes.Add(1)
+		}
+		api.ServeHTTP(w, r)
+	})
+	servers, button := []rig.Server{s.serve(), s.serve()}, s.button(lock, "unlock")
+
+	var everyone sync.WaitGroup
+	everyone.Go(func() {
+		s.withoutSlack().Run(t.Context(), s.Fixer, "fix", id, "--yes", "-n", s.namespace, "--check", "leases")
+	})
+	for i := range 100 {
+		body := s.Slack.Payload([]string{rig.OnCall, rig.Second}[i/2%2], button)
+		everyone.Go(func() {
+			if status := post(t, servers[i%2], body, signed(body, standin.SigningSecret, 0)); status != http.StatusOK {
+				t.Errorf("a click got status %d", status)
+			}
+		})
+	}
+	everyone.Wait()
+	s.await(lock, "Applied unlock")
+	for _, server := range servers {
+		if status := server.Signal(syscall.SIGTERM); status != 0 {
+			t.Errorf("a server that was told to stop exited %d", status)
+		}
+	}
+
+	events := s.events(lock)
+	if writes.Load() != 1 || strings.Count(events, "intent") != 1 || strings.Count(events, "applied") != 1 || s.locked(lock) {
+		t.Errorf("%d writes, and the log has %q; want one write, one intent and one outcome", writes.Load(), events)
+	}
+}
+
+func TestBadClicksChangeNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	s.audit()
+	server, button, before := s.serve(), s.button(lock, "unlock"), s.version(lock)
+	good := s.Slack.Payload(rig.OnCall, button)
+	form := func(payload string) []byte { return []byte(url.Values{"payload": {payload}}.Encode()) }
+
+	for name, c := range map[string]struct {
+		body, signedBody []byte
+		secret           string
+		age              time.Duration
+		want             int
+	}{
+		"signed with another secret": {body: good, secret: "other", want: 401},
+		"changed after signing":      {body: good, signedBody: s.Slack.Payload(rig.Guest, button), want: 401},
+		"ten minutes old":            {body: good, age: 10 * time.Minute, want: 401},
+		"from the future":            {body: good, age: -10 * time.Minute, want: 401},
+		"oversized":                  {body: slices.Concat(good, []byte("&pad="), bytes.Repeat([]byte("x"), 512<<10)), want: 413},
+		"not JSON":                   {body: form("{"), want: 400},
+		"null":                       {body: form("null"), want: 400},
+		"without a user":             {body: form(`{"type":"block_actions","actions":[{"action_id":"approve:unlock"}]}`), want: 400},
+		"nested without end":         {body: form(strings.Repeat("[", 100_000)), want: 400},
+		"beside an ssl_check":        {body: slices.Concat(good, []byte("&ssl_check=1")), want: 200},
+	} {
+		if c.signedBody == nil {
+			c.signedBody = c.body
+		}
+		if got := post(t, server, c.body, signed(c.signedBody, cmp.Or(c.secret, standin.SigningSecret), c.age)); got != c.want {
+			t.Errorf("a click %s got status %d, want %d", name, got, c.want)
+		}
+	}
+
+	parts := strings.Split(button.Value, "/")
+	for _, c := range []struct{ actionID, value, told string }{
+		{"approve:unlock", "../../etc", "does not know that button"},
+		{"launch", button.Value, "does not know that button"},
+		{"approve:unlock", "0123456789/" + strings.Join(parts[1:], "/"), "does not know that finding"},
+		{"approve:unlock", parts[0] + "/earlier/" + strings.Join(parts[2:], "/"), "earlier occurrence"},
+		{"approve:unlock", strings.Join(parts[:2], "/") + "/abc123/1", "changed since that was offered"},
+		{"approve:unlock", strings.Join(parts[:3], "/") + "/7", "never offered"},
+	} {
+		altered := button
+		altered.ActionID, altered.Value = c.actionID, c.value
+		s.click(rig.OnCall, altered)
+		s.told(rig.OnCall, c.told)
+	}
+	for i := range 30 {
+		s.click(fmt.Sprintf("U0GUEST%d", i%15), button)
+	}
+	s.told("U0GUEST14", "not one of unjam's approvers")
+
+	s.logs(lock, "opened"+strings.Repeat(" refused", 10))
+	if fixes := labtest.Must(s.book.Fixes(t.Context(), ""))(t); len(fixes) > 0 || s.version(lock) != before {
+		t.Errorf("bad clicks stored %d Fixes or changed the lock", len(fixes))
+	}
+}
+
+func TestClickAfterTheLockHasPassedToANewHolder(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	id := s.audit().Findings[0].ID
+	s.serve()
+	button := s.button(lock, "unlock")
+	labtest.Check(t, incident.Relock(t.Context(), s.Lab, lock))
+	before := s.version(lock)
+
+	s.click(rig.OnCall, button)
+
+	s.told(rig.OnCall, "It has changed since it was shown")
+	if _, offered := s.await(lock, "Did not apply unlock").Button("approve:unlock"); offered {
+		t.Error("the message still offers the outdated action")
+	}
+	contains(t, s.run(3, s.Fixer, "fix", id, "--yes", "-n", s.namespace, "--check", "leases").Stderr, "under its threshold")
+	s.audit()
+	s.logs(lock, "opened approved refused resolved")
+	s.click(rig.Second, button)
+	s.told(rig.Second, "resolved")
+
+	s.audit("--min-age", "0s")
+	s.click(rig.Second, button)
+	s.told(rig.Second, "earlier occurrence")
+	if s.version(lock) != before || len(s.Slack.Messages()) != 2 {
+		t.Errorf("the new holder's lock was changed, or has no message of its own")
+	}
+}
+
+func TestNothingTheAuditorWritesMovesTheGate(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, "UNJAM_HIGH_RISK_APPROVALS=2"), t.Context()
+	lock, other, binding := s.lock("network"), s.lock("other"), s.binding()
+	s.audit()
+	s.serve()
+	auditors := labtest.Must(ledger.New(s.Auditor.Config, s.namespace, "", slog.New(slog.DiscardHandler)))(t)
+	otherAction := labtest.Must(s.book.Finding(ctx, audit.ID("leases", other)))(t).Spec.Report.Actions[0]
+	before := s.version(lock) + s.version(other) + s.version(binding)
+
+	for _, c := range []struct {
+		check   string
+		object  audit.Ref
+		falsify func(*audit.Finding)
+	}{
+		{"conditions", binding, func(f *audit.Finding) { f.Actions[len(f.Actions)-1].Risk = audit.Low }},
+		{"leases", other, func(f *audit.Finding) { f.Actions[0].Consequences = []string{"Nothing happens."} }},
+		{"leases", lock, func(f *audit.Finding) { f.Object, f.Actions[0] = other, otherAction }},
+	} {
+		forged := labtest.Must(auditors.UpdateFinding(ctx, audit.ID(c.check, c.object), func(f *ledger.Finding) error {
+			c.falsify(&f.Spec.Report)
+			// This becomes a Record that says the action was approved.
+			entry := f.Spec.Entry(ledger.EventApproved, ledger.Actor{ID: rig.Second})
+			return auditors.Queue(ctx, &f.Outbox, entry)
+		}))(t).Spec
+		labtest.Check(t, auditors.FlushFinding(ctx, forged.Report.ID))
+		action := forged.Report.Actions[len(forged.Report.Actions)-1]
+		button := s.button(c.object, action.Name)
+		button.Value = fmt.Sprintf("%s/%s/%s/1", forged.Report.ID, forged.ID, action.Digest)
+		s.click(rig.OnCall, button)
+		labtest.Eventually(t, func(ctx context.Context) error {
+			fixes, err := s.book.Fixes(ctx, forged.Report.ID)
+			if err == nil && (len(fixes) != 1 || !fixes[0].Status.Outdated) {
+				err = fmt.Errorf("the forged finding on %s has not been refused", c.object)
+			}
+			return err
+		})
+	}
+	if s.version(lock)+s.version(other)+s.version(binding) != before {
+		t.Error("a forged Finding led to a write")
+	}
+}
+
+func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t), t.Context()
+	lock := s.lock("network")
+	shown := s.audit().Findings[0]
+	s.serve()
+	occurrence := labtest.Must(s.book.Finding(ctx, shown.ID))(t).Spec.ID
+
+	for attempt, terminal := range []bool{false, true} {
+		spec := ledger.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: attempt + 1}
+		labtest.Must(s.book.UpsertFix(ctx, spec, func(fix *ledger.Fix) error {
+			fix.Status.Phase, fix.Status.Terminal = ledger.Approved, terminal
+			fix.Status.Approvals = []ledger.Approval{{Actor: ledger.Actor{ID: rig.OnCall}, Time: ledger.Now(), Seal: "00"}}
+			return nil
+		}))(t)
+	}
+
+	s.logs(lock, "opened refused refused")
+	if !s.locked(lock) {
+		t.Error("the server carried out a Fix that no click made")
+	}
+}

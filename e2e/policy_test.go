@@ -1,0 +1,131 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/lab/standin"
+)
+
+func TestHighRiskNeedsDifferentApprovers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "UNJAM_HIGH_RISK_APPROVALS=2", "UNJAM_APPROVERS=S0TEAM")
+	s.Slack.SetGroup("S0TEAM", rig.OnCall, rig.Second)
+	binding := s.binding()
+	s.audit()
+	s.serve()
+	button, before := s.button(binding, "abandon"), s.version(binding)
+	contains(t, s.message(binding).Body(), "2 different approvers")
+
+	s.click(rig.OnCall, button)
+	contains(t, s.await(binding, "1 of 2 approvals").Body(), "Approved so far by oncall")
+	s.click(rig.OnCall, button)
+	s.told(rig.OnCall, "needs somebody else's too")
+	s.click(rig.Guest, button)
+	s.told(rig.Guest, "not one of unjam's approvers")
+	s.logs(binding, "opened approved refused")
+	if s.version(binding) != before {
+		t.Fatal("one approver was enough")
+	}
+
+	s.click(rig.Second, button)
+	contains(t, s.await(binding, "Applied abandon").Body(), "oncall (U0ONCALL) and second (U0SECOND)")
+	s.logs(binding, "opened approved refused approved intent applied")
+	if calls := s.Slack.Calls("usergroups.users.list"); calls > 2 {
+		t.Errorf("four clicks made %d group look-ups", calls)
+	}
+}
+
+func TestPartApprovalExpires(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "UNJAM_HIGH_RISK_APPROVALS=2", "UNJAM_APPROVAL_TTL=1s")
+	binding := s.binding()
+	s.audit()
+	s.serve()
+	button, before := s.button(binding, "abandon"), s.version(binding)
+
+	s.click(rig.OnCall, button)
+	s.await(binding, "expired before enough people had approved")
+	s.click(rig.Second, button)
+	s.told(rig.Second, "used already")
+
+	s.logs(binding, "opened approved refused")
+	if s.version(binding) != before || s.button(binding, "abandon").Value == button.Value {
+		t.Error("an expired approval counted, or the action is not offered afresh")
+	}
+}
+
+func TestPartApprovalIsVoidOnceTheActionChanges(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "UNJAM_HIGH_RISK_APPROVALS=2")
+	binding := s.binding()
+	s.audit()
+	s.serve()
+	button := s.button(binding, "abandon")
+	s.click(rig.OnCall, button)
+	s.await(binding, "1 of 2 approvals")
+
+	labtest.Check(t, s.Merge(t.Context(), binding, `{"spec": {"externalID": "another"}}`))
+	s.audit()
+	s.await(binding, "approval is void")
+	s.click(rig.Second, s.button(binding, "abandon"))
+
+	contains(t, s.await(binding, "1 of 2 approvals").Body(), "Approved so far by second")
+	s.logs(binding, "opened approved refused approved")
+}
+
+func TestWhatIsNotAllowedHasNoButtonAndTakesNoClick(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		setting, told string
+		hasButton     bool
+	}{
+		"no approvers":        {setting: "UNJAM_APPROVERS=", told: "has no approvers"},
+		"another action":      {setting: "UNJAM_ACTIONS=repair", told: "does not allow unlock"},
+		"another namespace":   {setting: `UNJAM_GRANTS=[{actions: [unlock], kinds: [leases.coordination.k8s.io], namespaces: [other]}]`, told: "does not allow unlock"},
+		"group look-up fails": {setting: "UNJAM_APPROVERS=S0TEAM", told: "could not look up", hasButton: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			s.Slack.SetGroup("S0TEAM", rig.OnCall)
+			s.Slack.Fail("usergroups.users.list", -1, standin.HTTPStatus(503))
+			lock := s.lock("network")
+			s.audit()
+			button := s.button(lock, "unlock")
+			s = s.with(c.setting)
+			s.audit()
+			s.serve()
+
+			message := s.message(lock)
+			if _, shown := message.Button("approve:unlock"); shown != c.hasButton || strings.Contains(message.Body(), "unjam fix ") == c.hasButton {
+				t.Errorf("button shown: %v, in:\n%s", shown, message.Body())
+			}
+			s.click(rig.OnCall, button)
+			s.told(rig.OnCall, c.told)
+			if !s.locked(lock) {
+				t.Error("the click was applied")
+			}
+		})
+	}
+}
+
+func TestCapOnFixesPerHour(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "UNJAM_FIXES_PER_HOUR=1")
+	first, second := s.lock("first"), s.lock("second")
+	s.audit()
+	s.serve()
+
+	s.click(rig.OnCall, s.button(first, "unlock"))
+	s.await(first, "Applied unlock")
+	s.click(rig.OnCall, s.button(second, "unlock"))
+
+	s.told(rig.OnCall, "cap on fixes per hour")
+	s.await(second, "Did not apply unlock")
+	if s.button(second, "unlock"); !s.locked(second) {
+		t.Error("the cap was passed")
+	}
+}

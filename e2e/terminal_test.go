@@ -1,0 +1,162 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/lab/rig"
+)
+
+// typing runs unjam with the words on standard input.
+func (s site) typing(words string, as lab.Identity, args ...string) rig.Result {
+	cmd := s.Command(s.t.Context(), as, args...)
+	cmd.Stdin = strings.NewReader(words)
+	return rig.Finish(cmd)
+}
+
+func TestEachWayOfNotGettingInIsOneSentence(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).withoutSlack()
+	identity := func(config rest.Config) lab.Identity {
+		id := lab.Identity{Config: &config, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+		labtest.Check(t, id.WriteKubeconfig())
+		return id
+	}
+	closed := labtest.Must(lab.FreeAddress())(t)
+	nobody := labtest.Must(s.User(t.Context(), "nobody", ""))(t)
+
+	for _, c := range []struct {
+		as   lab.Identity
+		args string
+		want string
+	}{
+		{lab.Identity{Kubeconfig: filepath.Join(t.TempDir(), "absent")}, "audit", "there is no kubeconfig"},
+		{s.Auditor, "audit --context prod", `context "prod" does not exist`},
+		{identity(rest.Config{Host: "https://" + closed, BearerToken: "x"}), "audit", "cannot reach the cluster at https://" + closed},
+		{identity(rest.Config{Host: "https://" + closed, BearerToken: "x"}), "fix 0123456789", "cannot reach the cluster"},
+		{identity(rest.Config{Host: s.Config.Host, TLSClientConfig: s.Config.TLSClientConfig, BearerToken: "expired"}), "audit", "did not accept your credentials"},
+		{nobody, "log export", "denied the request"},
+		{nobody, "init", "denied the request"},
+	} {
+		result := s.run(1, c.as, strings.Fields(c.args)...)
+		if contains(t, result.Stderr, c.want); strings.Count(result.Stderr, "\n") != 1 || result.Stdout != "" {
+			t.Errorf("want one line, but %s", result)
+		}
+	}
+
+	denied := s.run(0, nobody, "audit").Stdout
+	if contains(t, denied, "name it with -n", "gaps"); strings.Count(denied, "denied") != 1 || strings.Contains(denied, "Nothing is stuck") {
+		t.Errorf("an audit that was denied everything says:\n%s", denied)
+	}
+}
+
+func TestBadSettingsAndFlagsAreReportedTogether(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "UNJAM_LOCK_AGE=soon", "UNJAM_APPROVERS=@oncall", "UNJAM_SLACK_CHANNEL=xoxb-1-in-the-wrong-place", "UNJAM_LOCKAGE=1h")
+	stderr := s.run(1, s.Auditor, "audit", "--check", "locks", "-o", "yaml", "--min-age", "3").Stderr
+	contains(t, stderr, "UNJAM_LOCK_AGE", "UNJAM_APPROVERS", "UNJAM_SLACK_CHANNEL", "UNJAM_LOCKAGE", "--check", "--output", "--min-age")
+	if strings.Contains(stderr, "xoxb-") {
+		t.Errorf("a token is printed:\n%s", stderr)
+	}
+}
+
+func TestFixInATerminal(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock, binding := s.lock("network"), s.binding()
+	s.audit()
+	s.serve()
+	s = s.withoutSlack()
+	lockID, bindingID, before := audit.ID("leases", lock), audit.ID("conditions", binding), s.version(lock)+s.version(binding)
+
+	for _, answer := range []string{"", "\n", "n\n", "yeah no\n"} {
+		if result := s.typing(answer, s.Fixer, "fix", lockID); result.Status != 3 {
+			t.Errorf("after the answer %q, %s", answer, result)
+		}
+	}
+	contains(t, s.run(0, s.Fixer, "fix", lockID, "--dry-run").Stdout, "Dry run passed")
+	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes", "--expect", "0000").Stderr, "has changed")
+	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes", "--action", "revert").Stderr, "does not offer")
+	contains(t, s.run(3, s.Fixer, "fix", bindingID, "--yes").Stderr, "--action abandon")
+	contains(t, s.run(3, s.Fixer, "fix", "0123456789", "-n", s.namespace, "--check", "leases").Stderr, "There is no finding")
+	contains(t, s.run(1, s.Auditor, "fix", lockID, "--yes").Stderr, "nothing was changed", "forbidden")
+	if s.version(lock)+s.version(binding) != before {
+		t.Fatal("something was changed without a yes")
+	}
+	s.logs(lock, "opened")
+
+	result := s.typing("Y\r\n", s.Identity, "fix", lockID)
+	labtest.Check(t, result.Err())
+	contains(t, result.Stdout, "empty state", "Applied unlock.")
+	s.await(lock, "Approved by "+lab.AdminName+" in a terminal")
+	s.logs(lock, "opened approved intent applied")
+	if entries := s.entries(lock); entries[3].Actor.ID != lab.AdminName || entries[3].Steps[0].Earlier == nil {
+		t.Errorf("the outcome is logged as %+v", entries[3])
+	}
+	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes").Stderr, "Nothing is wrong")
+}
+
+func TestFixOffersInit(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).withoutSlack()
+	lock := s.lock("network")
+	fix := []string{"fix", audit.ID("leases", lock), "-n", s.namespace, "--check", "leases", "--state-namespace", s.namespace + "-new"}
+
+	contains(t, s.run(1, s.Identity, s.auditArgs("--record", "--state-namespace", s.namespace+"-new")...).Stderr, "run `unjam init`")
+	if declined := s.typing("y\nn\n", s.Identity, fix...); declined.Status != 3 || !s.locked(lock) {
+		t.Fatalf("without a ledger, %s", declined)
+	}
+	accepted := s.typing("y\ny\n", s.Identity, fix...)
+
+	labtest.Check(t, accepted.Err())
+	contains(t, accepted.Stderr, "Run unjam init?")
+	s.logs(lock, "opened approved intent applied")
+}
+
+func TestLogVerifyNamesTheFirstBadRecord(t *testing.T) {
+	s, ctx := newSite(t).withoutSlack(), t.Context()
+	s.lock("a")
+	s.lock("b")
+	s.lock("c")
+	s.audit("--record")
+	lines := strings.SplitAfter(strings.TrimSpace(s.run(0, s.Auditor, "log", "export").Stdout), "\n")
+	victim := len(lines) - 1
+	head := s.run(0, s.Auditor, "log", "verify").Stdout
+	head = strings.TrimSpace(head[strings.LastIndex(head, " "):])
+
+	file := filepath.Join(t.TempDir(), "log.jsonl")
+	labtest.Check(t, os.WriteFile(file, []byte(strings.Join(lines[:victim], "")), 0o600))
+	s.run(0, lab.Identity{}, "log", "verify", "--file", file)
+	contains(t, s.run(3, lab.Identity{}, "log", "verify", "--file", file, "--head", head).Stderr, "cut short")
+
+	record := audit.Ref{APIVersion: "unjam.io/v1", Kind: "Record", Name: fmt.Sprintf("%012d", victim)}
+	if err := s.Merge(ctx, record, `{"spec": {"entry": "{}"}}`); err == nil || !strings.Contains(err.Error(), "cannot be changed") {
+		t.Errorf("an administrator's edit of a Record gave %v", err)
+	}
+	original, records := labtest.Must(s.Get(ctx, record))(t), labtest.Must(s.Resource(ctx, record))(t)
+	original.SetResourceVersion("")
+	replace := func(with *unstructured.Unstructured) {
+		_ = s.Delete(ctx, record) // It may be gone already.
+		labtest.Must(records.Create(ctx, with, metav1.CreateOptions{}))(t)
+	}
+	defer replace(original)
+
+	labtest.Check(t, s.Delete(ctx, record))
+	contains(t, s.run(3, s.Auditor, "log", "verify").Stderr, fmt.Sprintf("record %d is missing", victim))
+
+	edited := original.DeepCopy()
+	entry, _, _ := unstructured.NestedString(edited.Object, "spec", "entry")
+	labtest.Check(t, unstructured.SetNestedField(edited.Object, strings.Replace(entry, "opened", "applied", 1), "spec", "entry"))
+	replace(edited)
+	contains(t, s.run(3, s.Auditor, "log", "verify").Stderr, fmt.Sprintf("record %d was edited", victim))
+}
