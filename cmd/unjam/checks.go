@@ -22,7 +22,7 @@ var checkNames = []string{"leases", "conditions", "deletions", "helm"}
 
 // checks returns every check, with these thresholds.
 func (a *app) checks(ages config.Ages) ([]audit.Check, error) {
-	conditions, rulesErr := condition.New(condition.Options{Age: ages.Condition, RulePaths: a.settings.Rules})
+	conditions, rulesErr := condition.New(condition.Options{Age: ages.Condition, DeletionAge: &ages.Finalizer, RulePaths: a.settings.Rules})
 	releases, pathsErr := helm.New(helm.Options{PendingAge: ages.HelmPending, DriftAge: ages.Drift, IgnorePaths: a.settings.IgnorePaths})
 	if pathsErr != nil {
 		pathsErr = fmt.Errorf("UNJAM_IGNORE_PATHS: %w", pathsErr)

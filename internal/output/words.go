@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/source"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -45,9 +46,19 @@ func FixLine(program string, finding audit.Finding, action audit.Action, flags .
 // Gaps words the gaps with one sentence for each cause and place, however many kinds it hides.
 func Gaps(gaps []audit.Gap) []string {
 	type cause struct{ why, namespace string }
+	denied := sets.New[string]()
+	for _, gap := range gaps {
+		if strings.HasSuffix(gap.Why, source.Denied) {
+			denied.Insert(gap.Namespace + "/" + hiddenBy(gap))
+		}
+	}
 	hidden := map[cause]sets.Set[string]{}
 	for _, gap := range gaps {
 		key := cause{gap.Why, gap.Namespace}
+		// Whatever else is unknown of a kind that may not be listed follows from that.
+		if denied.Has(gap.Namespace + "/" + hiddenBy(gap)) {
+			key.why = source.Denied
+		}
 		if hidden[key] == nil {
 			hidden[key] = sets.New[string]()
 		}
