@@ -42,7 +42,7 @@ func optedOutNamespaces(ctx context.Context, src *source.Source) (optedOut sets.
 		for _, failure := range source.Failures(err) {
 			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: failure.Why()})
 		}
-		if err == nil && name != "" && len(namespaces) == 0 {
+		if err == nil && name != "" && len(namespaces) == 0 && src.Proves(namespaceKind, "") {
 			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: "there is no such namespace"})
 		}
 		for _, namespace := range namespaces {

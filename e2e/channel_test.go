@@ -265,7 +265,7 @@ webhooks:
   rules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['*']}]`)
 	canWrite := func(want bool) {
 		labtest.Check(t, lab.Until(context.WithoutCancel(ctx), func(ctx context.Context) error {
-			if err := s.Lab.Namespace(ctx, s.namespace); (err == nil) != want {
+			if err := s.Namespace(ctx, s.namespace); (err == nil) != want {
 				return fmt.Errorf("a write gives %w", err)
 			}
 			return nil

@@ -16,11 +16,12 @@ import (
 // Slack's limits, in characters. Its cap on all blocks together is not
 // documented; messages have been refused from about 11,000.
 const (
-	headerLimit   = 150
-	contextLimit  = 1000
-	confirmLimit  = 300
-	fallbackLimit = 300
-	blocksLimit   = 10_000
+	headerLimit     = 150
+	contextLimit    = 1000
+	confirmLimit    = 300
+	fallbackLimit   = 300
+	blocksLimit     = 10_000
+	blockCountLimit = 50
 )
 
 // message is what is sent to Slack. Text from the cluster or a user enters only
@@ -51,7 +52,7 @@ func (m message) hash() string { return ledger.Hash(m.blocks) }
 
 func (m message) fits() bool {
 	encoded, err := json.Marshal(m.blocks)
-	return err == nil && len(encoded) < blocksLimit
+	return err == nil && len(encoded) < blocksLimit && len(m.blocks) < blockCountLimit
 }
 
 func (m *message) addContext(parts ...string) {
@@ -62,6 +63,16 @@ func (m *message) addText(elements ...slack.RichTextElement) {
 	if elements = slices.DeleteFunc(elements, func(e slack.RichTextElement) bool { return e == nil }); len(elements) > 0 {
 		m.blocks = append(m.blocks, slack.NewRichTextBlock("", elements...))
 	}
+}
+
+// tryText is addText, unless the message would then be too long.
+func (m *message) tryText(elements ...slack.RichTextElement) bool {
+	longer := message{fallback: m.fallback, blocks: slices.Clone(m.blocks)}
+	if longer.addText(elements...); !longer.fits() {
+		return false
+	}
+	*m = longer
+	return true
 }
 
 func (m *message) addButtons(buttons ...slack.BlockElement) {

@@ -6,7 +6,7 @@ import (
 
 	"fmt"
 	"maps"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/unjam/unjam/audit"
@@ -35,17 +35,18 @@ func (n *Notifier) notice(title string) message {
 	return m
 }
 
-// shortList cuts items until a notice is sure to fit.
-func shortList(m message, items []string) (shown []string) {
-	for i, item := range items {
-		longer := append(shown[:i:i], text.Clip(item, noticeChars))
-		trial := message{blocks: m.blocks[:len(m.blocks):len(m.blocks)]}
-		if trial.addText(bullets(longer), paragraph("", strings.Repeat(" ", 1000))); i == noticeItems || !trial.fits() {
-			return append(shown, fmt.Sprintf("and %d more", len(items)-i))
+// addList adds as many of the items as fit, and counts the rest.
+func (m *message) addList(items []string) {
+	clipped := worded(items, func(item string) string { return text.Clip(item, noticeChars) })
+	for shown := min(len(items), noticeItems); shown >= 0; shown-- {
+		list := slices.Clone(clipped[:shown])
+		if rest := len(items) - shown; rest > 0 {
+			list = append(list, fmt.Sprintf("and %d more", rest))
 		}
-		shown = longer
+		if m.tryText(bullets(list)) {
+			return
+		}
 	}
-	return shown
 }
 
 // remind replies in the thread of each critical finding that has gone unanswered.
@@ -92,8 +93,8 @@ func (t *turn) tellGaps(ctx context.Context, gaps []audit.Gap) error {
 	}
 	if len(fresh) > 0 {
 		m := t.notice("⚠️ Part of the cluster could not be checked")
-		m.addText(paragraph("", "Whatever is stuck there goes unreported. This is said once; each audit's own output lists every gap."),
-			bullets(shortList(m, output.Gaps(fresh))))
+		m.addText(paragraph("", "Whatever is stuck there goes unreported. This is said once; each audit's own output lists every gap."))
+		m.addList(output.Gaps(fresh))
 		if _, err := t.post(ctx, m, ledger.Message{}); err != nil {
 			return err
 		}
@@ -123,9 +124,9 @@ func (n *Notifier) TellLedgerDown(ctx context.Context, cause error, report audit
 		m.addText(paragraph("By hand", ""))
 	}
 	for _, command := range commands[:min(len(commands), 3)] {
-		m.addText(code(command))
+		m.tryText(code(command))
 	}
-	m.addText(bullets(shortList(m, advice)))
+	m.addList(advice)
 	_, err := n.post(ctx, m, ledger.Message{})
 	return err
 }

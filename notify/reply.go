@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"slices"
 
 	"github.com/slack-go/slack"
 
@@ -16,12 +15,10 @@ func whisper(words string, commands ...string) message {
 	m := message{fallback: words}
 	m.addText(paragraph("", text.Clip(words, 1000)))
 	for _, command := range commands {
-		longer := message{fallback: words, blocks: slices.Clone(m.blocks)}
-		if longer.addText(code(command)); !longer.fits() || len(longer.blocks) > 20 {
+		if !m.tryText(code(command)) {
 			m.addContext("The rest does not fit. unjam fix with --dry-run prints every command.")
 			break
 		}
-		m = longer
 	}
 	return m
 }

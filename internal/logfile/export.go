@@ -69,15 +69,17 @@ func NewExporter(out io.Writer, format Format, filter Filter) (*Exporter, error)
 // Write exports one record, if the filter selects it.
 func (e *Exporter) Write(record *ledger.Record) error {
 	var entry ledger.Chained
-	if json.Unmarshal([]byte(record.Spec.Entry), &entry) != nil || !oneLine(record.Spec.Entry) {
+	switch {
+	case json.Unmarshal([]byte(record.Spec.Entry), &entry) != nil || !oneLine(record.Spec.Entry):
 		e.Unreadable = append(e.Unreadable, record.Name)
-	} else if e.filter.selects(entry.Entry) && e.table != nil {
+		return nil
+	case !e.filter.selects(entry.Entry):
+		return nil
+	case e.table != nil:
 		return e.table.Write(csvRow(entry, record.Spec))
-	} else if e.filter.selects(entry.Entry) {
-		_, err := fmt.Fprintln(e.out, record.Spec.Line())
-		return err
 	}
-	return nil
+	_, err := fmt.Fprintln(e.out, record.Spec.Line())
+	return err
 }
 
 func oneLine(entry string) bool {

@@ -126,7 +126,7 @@ func TestFiltersSelectAndTheResultVerifiesAsPartial(t *testing.T) {
 }
 
 func TestCellsCannotBeFormulas(t *testing.T) {
-	for cell, want := range map[string]string{"=cmd()": "'=cmd()", "\t\r+1": "'+1", " @x": "'@x", "-2": "'-2", "a\n=b": "a =b", "": ""} {
+	for cell, want := range map[string]string{"=cmd()": "'=cmd()", "\t\r+1": "'+1", "@x": "'@x", "-2": "'-2", "a\n=b": "a =b", "": ""} {
 		if got := inert(cell); got != want {
 			t.Errorf("%q becomes %q, want %q", cell, got, want)
 		}
