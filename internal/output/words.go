@@ -70,7 +70,7 @@ func Gaps(gaps []audit.Gap) []string {
 		if key.namespace != "" {
 			line += " in namespace " + key.namespace
 		}
-		lines = append(lines, line+": "+strings.TrimSuffix(key.why, ".")+".")
+		lines = append(lines, strings.ToUpper(line[:1])+line[1:]+": "+strings.TrimSuffix(key.why, ".")+".")
 	}
 	slices.Sort(lines)
 	return lines
@@ -83,7 +83,7 @@ func hiddenBy(gap audit.Gap) string {
 	case gap.Group != "":
 		return "API group " + gap.Group
 	case gap.Check != "":
-		return "The " + gap.Check + " check"
+		return "the " + gap.Check + " check"
 	}
-	return "Everything"
+	return "everything"
 }
