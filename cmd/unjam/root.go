@@ -32,12 +32,14 @@ Exit status: 0 it ran, 1 it could not do its job, 3 the answer is no.`,
 	a.bind(root)
 	root.AddCommand(
 		a.auditCommand(),
+		a.doctorCommand(),
 		a.fixCommand(),
 		a.initCommand(),
 		a.logCommand(),
 		a.serveCommand(),
 		a.traceCommand(),
 		versionCommand(),
+		a.watchCommand(),
 	)
 	return root
 }

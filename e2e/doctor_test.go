@@ -1,0 +1,68 @@
+package e2e
+
+import (
+	"regexp"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+var padding = regexp.MustCompile(` +`)
+
+// doctor returns the report without its padding.
+func (s site) doctor(status int, as lab.Identity, args ...string) string {
+	s.t.Helper()
+	return padding.ReplaceAllString(s.run(status, as, append([]string{"doctor"}, args...)...).Stdout, " ")
+}
+
+func TestDoctorNamesEachMissingRight(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `UNJAM_GRANTS=[{"actions": ["repair"], "kinds": ["services"], "namespaces": ["edge"]}]`)
+	contains(t, s.doctor(0, s.Auditor, "--for=audit"), "ok recording audits", "ok ledger", "ok Slack channel", "0 failures, 0 warnings.")
+	contains(t, s.doctor(3, s.Auditor), "ok check helm",
+		"FAIL recording clicks You may not create fixes.unjam.io in namespace "+s.namespace,
+		"FAIL action repair You may not create services in namespace edge; patch services in namespace edge. Its button would fail.",
+		"warn events", "2 failures")
+	contains(t, s.doctor(3, s.Auditor, "--for=fix"), "FAIL recording your fixes", "unjam-fix-user", "1 failure,")
+
+	tenant := labtest.Must(s.User(t.Context(), s.namespace, s.namespace,
+		rbacv1.PolicyRule{APIGroups: []string{"", "coordination.k8s.io"}, Resources: []string{"leases", "pods"}, Verbs: []string{"list"}}))(t)
+	alone := s.withoutSlack().with("UNJAM_SLACK_SIGNING_SECRET=")
+	contains(t, alone.doctor(3, tenant, "-n", s.namespace, "--check=leases,helm"),
+		"FAIL check leases You may not list namespaces cluster-wide.", "secrets in namespace "+s.namespace, "2 failures")
+	named := labtest.Must(s.User(t.Context(), s.namespace+"-named", "",
+		rbacv1.PolicyRule{APIGroups: []string{"", "coordination.k8s.io"}, Resources: []string{"leases", "pods", "nodes", "namespaces"}, Verbs: []string{"list"}}))(t)
+	contains(t, alone.doctor(0, named, "--check=leases"), "warn check leases You may not list secrets cluster-wide.", "warn Slack")
+	if len(s.Slack.Messages()) > 0 {
+		t.Error("the doctor posted in the channel")
+	}
+}
+
+func TestDoctorGoesOnPastWhatIsWrong(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	report := s.with("UNJAM_LOCK_AGE=soon", "UNJAM_SCHEDULE=0 0 30 2 *", "UNJAM_APROVERS=U0ANN", "UNJAM_RULES=absent.yaml", "UNJAM_STATE_NAMESPACE=absent").doctor(3, s.Fixer)
+	contains(t, report, "FAIL settings UNJAM_LOCK_AGE", "never fires", "absent.yaml", "warn settings UNJAM_APROVERS",
+		"ok action unlock", "FAIL ledger Namespace absent is missing", "ok Slack channel", "4 failures")
+
+	closed := labtest.Must(lab.FreeAddress())(t)
+	contains(t, s.doctor(3, s.Fixer, "--server=https://"+closed), "FAIL cluster cannot reach the cluster", "ok Slack channel", "1 failure,")
+	contains(t, s.run(1, s.Fixer, "doctor", "--for=all").Stderr, "audit, serve and fix")
+}
+
+// It changes a CRD, and so runs alone.
+func TestDoctorNoticesCRDsOfAnotherVersion(t *testing.T) {
+	s := newSite(t)
+	crds := labtest.Must(s.Resource(t.Context(), audit.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}))(t)
+	labtest.Must(crds.Patch(t.Context(), "fixes.unjam.io", types.JSONPatchType,
+		[]byte(`[{"op": "remove", "path": "/spec/versions/0/additionalPrinterColumns"}]`), metav1.PatchOptions{}))(t)
+	contains(t, s.doctor(3, s.Fixer), "FAIL ledger CRDs of another version are installed: fixes.unjam.io.", "unjam init")
+	s.run(0, s.Identity, "init")
+	contains(t, s.doctor(0, s.Fixer), "ok ledger")
+}

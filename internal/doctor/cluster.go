@@ -1,0 +1,85 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/kube"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Cluster reports on the way into the cluster, the rights that it gives, and the ledger.
+func Cluster(ctx context.Context, cluster *rest.Config, book *ledger.Ledger, settings config.Config, duties Duties) []Result {
+	cluster = rest.CopyConfig(cluster)
+	if cluster.Timeout == 0 {
+		cluster.Timeout = patience
+	}
+	src, access, err := connect(ctx, cluster)
+	if err != nil {
+		return []Result{Failure.of("cluster", "%v", err)}
+	}
+	results := []Result{OK.of("cluster", "%s answers, and knows you as %s.", cluster.Host, access.user)}
+	var undiscovered error
+	access.served, undiscovered = src.Resources()
+	for _, failure := range source.Failures(undiscovered) {
+		results = append(results, Warning.of("cluster", "API group %s does not answer, so its kinds are a gap. This says why: unjam audit --check deletions", failure.Group))
+	}
+	rights, err := access.examine(ctx, settings, duties)
+	if err != nil {
+		return append(results, Failure.of("rights", "They could not be looked up: %v", kube.Explain(err, cluster.Host)))
+	}
+	results = append(results, rights...)
+	if duties.keepLedger() {
+		results = append(results, examineLedger(ctx, src, book))
+	}
+	return results
+}
+
+func connect(ctx context.Context, cluster *rest.Config) (*source.Source, *access, error) {
+	reader, err := source.Connect(cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	src, err := source.Open(ctx, reader, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	access, err := newAccess(ctx, cluster)
+	return src, access, err
+}
+
+func examineLedger(ctx context.Context, src *source.Source, book *ledger.Ledger) Result {
+	const subject = "ledger"
+	if err := book.Ready(ctx); errors.Is(err, ledger.ErrNotInstalled) {
+		return Failure.of(subject, "Its CRDs are not installed. Run this as an administrator: unjam init")
+	} else if err != nil {
+		return Failure.of(subject, "It cannot be read: %v", err)
+	}
+	namespaces, namespaceErr := source.Shared[source.Metadata](ctx, src, source.Query{Kind: schema.GroupKind{Kind: "Namespace"}, Name: book.Namespace()})
+	if namespaceErr == nil && !slices.ContainsFunc(namespaces, func(n *source.Metadata) bool { return n.DeletionTimestamp == nil }) {
+		return Failure.of(subject, "Namespace %s is missing or being deleted. Check UNJAM_STATE_NAMESPACE, or create it: %s",
+			book.Namespace(), text.Command("unjam", "init", "--state-namespace", book.Namespace()))
+	}
+	differing, crdErr := book.DifferingCRDs(ctx)
+	if len(differing) > 0 {
+		return Failure.of(subject, "CRDs of another version are installed: %s. Helm does not upgrade them. Run this as an administrator: unjam init",
+			text.List(differing, len(differing)))
+	}
+	overview, err := book.Overview(ctx)
+	switch {
+	case err != nil:
+		return Failure.of(subject, "It cannot be read: %v", err)
+	case namespaceErr != nil || crdErr != nil:
+		return Warning.of(subject, "It is installed, but its namespace and version could not be checked. That takes list on namespaces and CRDs.")
+	case overview.AuditedAt.IsZero():
+		return OK.of(subject, "It is installed in namespace %s. No audit has been recorded yet.", book.Namespace())
+	}
+	return OK.of(subject, "It is installed in namespace %s. The last audit was recorded at %s.", book.Namespace(), text.Time(overview.AuditedAt.Time))
+}

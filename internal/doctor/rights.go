@@ -1,0 +1,109 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/permission"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/text"
+)
+
+const kindsListed = 5
+
+// need is one purpose and the rights that it takes.
+type need struct {
+	subject string
+	rights  []permission.Right
+	// lacking is how bad it is to lack one, and remedy what to do then.
+	lacking Status
+	remedy  string
+}
+
+func (a *access) examine(ctx context.Context, settings config.Config, duties Duties) (results []Result, err error) {
+	checks, namespaces := duties.Checks, duties.Namespaces
+	if duties.Serve {
+		// A server checks again whatever any audit found.
+		checks, namespaces = slices.Sorted(maps.Keys(permission.Checks)), nil
+	} else if !duties.Audit {
+		checks = nil
+	}
+	for _, check := range checks {
+		result, err := a.examineCheck(ctx, check, namespaces)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
+	for _, need := range writes(settings, duties) {
+		denied, err := a.denied(ctx, need.rights...)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(denied) > 0:
+			results = append(results, need.lacking.of(need.subject, "You may not %s. %s", describe(denied), need.remedy))
+		case len(need.rights) > 0:
+			results = append(results, OK.of(need.subject, "You have the rights that it needs."))
+		}
+	}
+	return results, nil
+}
+
+func (a *access) examineCheck(ctx context.Context, check string, namespaces []string) (Result, error) {
+	subject, reads := "check "+check, permission.Checks[check]
+	denied, err := a.unlistable(ctx, reads.Always, namespaces)
+	if err != nil || len(denied) > 0 {
+		return Failure.of(subject, "You may not %s. Grant that, or every audit will have gaps.", describe(denied)), err
+	}
+	if denied, err = a.unlistable(ctx, reads.Sometimes, namespaces); len(denied) > 0 {
+		return Warning.of(subject, "You may not %s. Where the check needs one of these it reports a gap. Grant list on them to avoid that.", describe(denied)), nil
+	}
+	return OK.of(subject, "You may list all that it reads."), err
+}
+
+func writes(settings config.Config, duties Duties) (needs []need) {
+	state := settings.StateNamespace
+	if duties.Audit && duties.Record {
+		needs = append(needs, need{"recording audits", permission.AuditLedger(state), Failure,
+			"Grant that, as the chart does for its auditor."})
+	}
+	if duties.Fix {
+		needs = append(needs, need{"recording your fixes", permission.FixLedger(state), Failure,
+			"Have the chart's ClusterRole unjam-fix-user bound to you."})
+	}
+	if !duties.Serve {
+		return needs
+	}
+	needs = append(needs, need{"recording clicks", permission.ServeLedger(state), Failure, "Grant that, as the chart does for its fixer."})
+	for _, action := range policy.ActionNames {
+		needs = append(needs, need{"action " + action, permission.Action(settings.Policy, action), Failure,
+			"Its button would fail. Grant that, or keep UNJAM_GRANTS to what is granted."})
+	}
+	return append(needs, need{"events", permission.Events(settings.Policy), Warning, "Grant that, or fixed objects get no Event."})
+}
+
+// describe words rights to follow "You may not": "list pods and secrets in shop; patch services".
+func describe(rights []permission.Right) string {
+	var groups []permission.Right
+	kinds := map[permission.Right][]string{}
+	for _, right := range rights {
+		group := permission.Right{Verb: right.Verb, Namespace: right.Namespace}
+		if kinds[group] == nil {
+			groups = append(groups, group)
+		}
+		kinds[group] = append(kinds[group], strings.Replace(right.Kind, permission.AnyKind, "every kind", 1))
+	}
+	var phrases []string
+	for _, group := range groups {
+		place := "cluster-wide"
+		if group.Namespace != "" {
+			place = "in namespace " + group.Namespace
+		}
+		phrases = append(phrases, fmt.Sprintf("%s %s %s", group.Verb, text.List(kinds[group], kindsListed), place))
+	}
+	return strings.Join(phrases, "; ")
+}

@@ -1,0 +1,116 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/permission"
+	"github.com/unjam/unjam/internal/slackerr"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Slack reports on the tokens, their scopes, the channel and the approvers' groups.
+func Slack(ctx context.Context, settings config.Config, duties Duties) []Result {
+	own := settings.Slack
+	if own.BotToken == "" || own.APIURL == "" {
+		return []Result{Warning.of("Slack", "Nothing will be posted. That takes a valid UNJAM_SLACK_BOT_TOKEN and UNJAM_SLACK_CHANNEL.")}
+	}
+	api := slack.New(own.BotToken, slack.OptionHTTPClient(&http.Client{Timeout: patience}),
+		slack.OptionAPIURL(own.APIURL), slack.OptionAppLevelToken(own.AppToken))
+	results := examineBot(ctx, api, settings)
+	if duties.Serve && own.AppToken != "" {
+		results = append(results, examineAppToken(ctx, api))
+	}
+	if duties.Serve && own.SigningSecret != "" {
+		results = append(results, Warning.of("Slack signing secret", "Only a click can show that it and the app's request URL are right. Have somebody who is not an approver click: they should get a refusal."))
+	}
+	return results
+}
+
+func examineBot(ctx context.Context, api *slack.Client, settings config.Config) []Result {
+	bot, err := api.AuthTestContext(ctx)
+	if err == nil && bot.UserID == "" {
+		err = errors.New("its answer names no user")
+	}
+	if err != nil {
+		return []Result{Failure.of("Slack bot token", "%v", slackerr.Explain("auth.test", err))}
+	}
+	results := []Result{
+		OK.of("Slack bot token", "It is for @%s in workspace %s.", bot.User, bot.Team),
+		examineScopes(bot.Header.Get("X-OAuth-Scopes"), permission.SlackScopes(settings.Policy)),
+	}
+	if results[1].Status == Failure {
+		return results
+	}
+	if channel := settings.Slack.Channel; channel != "" {
+		results = append(results, examineChannel(ctx, api, channel, bot))
+	}
+	for _, id := range settings.Policy.Approvers {
+		if config.IsGroup(id) {
+			results = append(results, examineGroup(ctx, api, id))
+		}
+	}
+	return results
+}
+
+func examineScopes(header string, needed []string) Result {
+	const subject = "Slack scopes"
+	if header == "" {
+		return Warning.of(subject, "Slack's answer does not list them. Check that the app has %s.", text.List(needed, len(needed)))
+	}
+	granted := strings.Split(strings.ReplaceAll(header, " ", ""), ",")
+	if missing := slices.DeleteFunc(slices.Clone(needed), func(scope string) bool { return slices.Contains(granted, scope) }); len(missing) > 0 {
+		return Failure.of(subject, "The bot lacks %s. Add that to its scopes under OAuth & Permissions, then reinstall the app.", text.List(missing, len(missing)))
+	}
+	return OK.of(subject, "The bot has %s.", text.List(needed, len(needed)))
+}
+
+// examineChannel whispers to the bot itself. That takes no further scope, and no person sees it.
+func examineChannel(ctx context.Context, api *slack.Client, channel string, bot *slack.AuthTestResponse) Result {
+	const subject = "Slack channel"
+	_, err := api.PostEphemeralContext(ctx, channel, bot.UserID, slack.MsgOptionText("unjam doctor is checking this channel.", false))
+	explained := slackerr.Explain("chat.postEphemeral", err)
+	switch slackerr.Code(err) {
+	case "not_in_channel", "user_not_in_channel":
+		return Failure.of(subject, "The bot is not in %s. Type this there: /invite @%s", channel, bot.User)
+	case "channel_not_found", "is_archived", "restricted_action", "missing_scope":
+		return Failure.of(subject, "%v", explained)
+	}
+	if err != nil {
+		return Warning.of(subject, "It could not be checked, so see that the bot is in %s. %v", channel, explained)
+	}
+	return OK.of(subject, "The bot is in %s.", channel)
+}
+
+func examineGroup(ctx context.Context, api *slack.Client, id string) Result {
+	subject := "Slack group " + id
+	members, err := api.GetUserGroupMembersContext(ctx, id)
+	switch {
+	case err != nil:
+		return Failure.of(subject, "%v", slackerr.Explain("usergroups.users.list", err))
+	case len(members) == 0:
+		return Warning.of(subject, "It is empty, so it lets nobody approve. Add people to it.")
+	}
+	return OK.of(subject, "It has %s.", text.Count(len(members), "member"))
+}
+
+// examineAppToken asks for a connection and does not open it, since it would take clicks from the server.
+func examineAppToken(ctx context.Context, api *slack.Client) Result {
+	const subject = "Slack app token"
+	_, address, err := api.StartSocketModeContext(ctx)
+	if err == nil && address == "" {
+		err = errors.New("its answer names no address")
+	}
+	if slackerr.Code(err) == "missing_scope" {
+		return Failure.of(subject, "It lacks connections:write. Generate another with that scope, under Basic Information.")
+	} else if err != nil {
+		return Failure.of(subject, "%v", slackerr.Explain("apps.connections.open", err))
+	}
+	return OK.of(subject, "Slack offers it a Socket Mode connection.")
+}

@@ -1,0 +1,39 @@
+package permission
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/unjam/unjam/internal/policy"
+)
+
+func TestEveryActionHasVerbs(t *testing.T) {
+	for _, action := range policy.ActionNames {
+		if len(verbs[action]) == 0 {
+			t.Errorf("%s has no verbs", action)
+		}
+	}
+}
+
+func TestAnActionNeedsRightsOnlyWhereItHasAButton(t *testing.T) {
+	ann := []string{"U0ANN"}
+	grants := []policy.Grant{
+		{Actions: []string{"repair"}, Kinds: []string{"services"}, Namespaces: []string{"edge"}},
+		{Actions: []string{"revert"}, Kinds: []string{"secrets"}},
+	}
+	for name, test := range map[string]struct {
+		policy policy.Policy
+		want   []Right
+	}{
+		"no approvers":    {policy.Policy{Grants: grants}, nil},
+		"action is off":   {policy.Policy{Approvers: ann, Actions: []string{"revert"}, Grants: grants}, nil},
+		"nothing granted": {policy.Policy{Approvers: ann, Grants: []policy.Grant{}}, nil},
+		"granted":         {policy.Policy{Approvers: ann, Grants: grants}, []Right{{"create", "services", "edge"}, {"patch", "services", "edge"}}},
+		"no limit":        {policy.Policy{Approvers: ann}, []Right{{"create", AnyKind, ""}, {"patch", AnyKind, ""}}},
+	} {
+		if diff := cmp.Diff(test.want, Action(test.policy, "repair")); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
