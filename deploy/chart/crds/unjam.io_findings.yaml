@@ -1,0 +1,640 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: findings.unjam.io
+spec:
+  group: unjam.io
+  names:
+    categories:
+    - unjam
+    kind: Finding
+    listKind: FindingList
+    plural: findings
+    singular: finding
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .columns.state
+      name: State
+      type: string
+    - jsonPath: .spec.report.severity
+      name: Severity
+      type: string
+    - jsonPath: .columns.reason
+      name: Reason
+      type: string
+    - jsonPath: .columns.object
+      name: Object
+      type: string
+    - jsonPath: .columns.since
+      name: Since
+      type: date
+    - jsonPath: .spec.report.summary
+      name: Summary
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          columns:
+            properties:
+              object:
+                type: string
+              reason:
+                type: string
+              since:
+                type: string
+              state:
+                type: string
+            type: object
+          earlier:
+            items:
+              properties:
+                absorbedBy:
+                  type: string
+                changedAt:
+                  format: date-time
+                  type: string
+                id:
+                  type: string
+                instance:
+                  type: string
+                message:
+                  properties:
+                    channel:
+                      type: string
+                    shows:
+                      type: string
+                    toldAt:
+                      format: date-time
+                      type: string
+                    ts:
+                      type: string
+                  type: object
+                moreBlocks:
+                  type: integer
+                moreChanges:
+                  type: integer
+                openedAt:
+                  format: date-time
+                  type: string
+                refused:
+                  items:
+                    type: string
+                  type: array
+                report:
+                  properties:
+                    actions:
+                      items:
+                        properties:
+                          consequences:
+                            items:
+                              type: string
+                            type: array
+                          digest:
+                            type: string
+                          externalID:
+                            type: string
+                          name:
+                            type: string
+                          risk:
+                            type: string
+                        required:
+                        - consequences
+                        - digest
+                        - name
+                        - risk
+                        type: object
+                      type: array
+                    advice:
+                      items:
+                        type: string
+                      type: array
+                    blocks:
+                      items:
+                        properties:
+                          apiVersion:
+                            type: string
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                        required:
+                        - apiVersion
+                        - kind
+                        - name
+                        - namespace
+                        type: object
+                      type: array
+                    changes:
+                      items:
+                        properties:
+                          live:
+                            type: string
+                          manager:
+                            type: string
+                          object:
+                            properties:
+                              apiVersion:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                            required:
+                            - apiVersion
+                            - kind
+                            - name
+                            - namespace
+                            type: object
+                          path:
+                            type: string
+                          time:
+                            format: date-time
+                            type: string
+                          type:
+                            type: string
+                          want:
+                            type: string
+                        required:
+                        - live
+                        - manager
+                        - object
+                        - path
+                        - type
+                        - want
+                        type: object
+                      type: array
+                    check:
+                      type: string
+                    evidence:
+                      items:
+                        type: string
+                      type: array
+                    id:
+                      type: string
+                    object:
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    reason:
+                      type: string
+                    severity:
+                      type: string
+                    since:
+                      format: date-time
+                      type: string
+                    summary:
+                      type: string
+                  required:
+                  - actions
+                  - advice
+                  - blocks
+                  - changes
+                  - check
+                  - evidence
+                  - id
+                  - object
+                  - reason
+                  - severity
+                  - since
+                  - summary
+                  type: object
+                silence:
+                  properties:
+                    by:
+                      properties:
+                        id:
+                          type: string
+                        name:
+                          type: string
+                      type: object
+                    until:
+                      format: date-time
+                      type: string
+                    while:
+                      type: string
+                  type: object
+                state:
+                  type: string
+                targets:
+                  additionalProperties:
+                    items:
+                      properties:
+                        kind:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - kind
+                      type: object
+                    type: array
+                  type: object
+              type: object
+            type: array
+          kind:
+            type: string
+          metadata:
+            type: object
+          outbox:
+            properties:
+              after:
+                format: int64
+                type: integer
+              entries:
+                items:
+                  properties:
+                    action:
+                      type: string
+                    actor:
+                      properties:
+                        id:
+                          type: string
+                        name:
+                          type: string
+                      type: object
+                    approvers:
+                      items:
+                        properties:
+                          id:
+                            type: string
+                          name:
+                            type: string
+                        type: object
+                      type: array
+                    cluster:
+                      type: string
+                    consequences:
+                      items:
+                        type: string
+                      type: array
+                    detail:
+                      type: string
+                    digest:
+                      type: string
+                    event:
+                      type: string
+                    externalID:
+                      type: string
+                    finding:
+                      type: string
+                    fix:
+                      type: string
+                    object:
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    occurrence:
+                      type: string
+                    reason:
+                      type: string
+                    risk:
+                      type: string
+                    steps:
+                      items:
+                        properties:
+                          description:
+                            type: string
+                          earlier:
+                            items:
+                              type: string
+                            type: array
+                          handOverTo:
+                            type: string
+                          object:
+                            properties:
+                              apiVersion:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                            required:
+                            - apiVersion
+                            - kind
+                            - name
+                            - namespace
+                            type: object
+                          resent:
+                            type: boolean
+                          resource:
+                            type: string
+                          resourceVersion:
+                            type: string
+                          state:
+                            type: string
+                          uid:
+                            type: string
+                          verb:
+                            type: string
+                        type: object
+                      type: array
+                    time:
+                      format: date-time
+                      type: string
+                  type: object
+                type: array
+            type: object
+          overview:
+            properties:
+              auditedAt:
+                format: date-time
+                type: string
+              channel:
+                properties:
+                  backlog:
+                    items:
+                      type: string
+                    type: array
+                  claim:
+                    properties:
+                      beat:
+                        format: date-time
+                        type: string
+                      token:
+                        type: string
+                      worker:
+                        type: string
+                    type: object
+                  due:
+                    items:
+                      type: string
+                    type: array
+                  page:
+                    type: integer
+                  summary:
+                    properties:
+                      channel:
+                        type: string
+                      shows:
+                        type: string
+                      toldAt:
+                        format: date-time
+                        type: string
+                      ts:
+                        type: string
+                    type: object
+                  summaryDue:
+                    type: boolean
+                  toldGaps:
+                    additionalProperties:
+                      format: date-time
+                      type: string
+                    type: object
+                  toldMissedAt:
+                    format: date-time
+                    type: string
+                type: object
+              gaps:
+                type: integer
+              open:
+                items:
+                  properties:
+                    count:
+                      type: integer
+                    reason:
+                      type: string
+                    severity:
+                      type: string
+                  type: object
+                type: array
+            type: object
+          spec:
+            properties:
+              absorbedBy:
+                type: string
+              changedAt:
+                format: date-time
+                type: string
+              id:
+                type: string
+              instance:
+                type: string
+              message:
+                properties:
+                  channel:
+                    type: string
+                  shows:
+                    type: string
+                  toldAt:
+                    format: date-time
+                    type: string
+                  ts:
+                    type: string
+                type: object
+              moreBlocks:
+                type: integer
+              moreChanges:
+                type: integer
+              openedAt:
+                format: date-time
+                type: string
+              refused:
+                items:
+                  type: string
+                type: array
+              report:
+                properties:
+                  actions:
+                    items:
+                      properties:
+                        consequences:
+                          items:
+                            type: string
+                          type: array
+                        digest:
+                          type: string
+                        externalID:
+                          type: string
+                        name:
+                          type: string
+                        risk:
+                          type: string
+                      required:
+                      - consequences
+                      - digest
+                      - name
+                      - risk
+                      type: object
+                    type: array
+                  advice:
+                    items:
+                      type: string
+                    type: array
+                  blocks:
+                    items:
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    type: array
+                  changes:
+                    items:
+                      properties:
+                        live:
+                          type: string
+                        manager:
+                          type: string
+                        object:
+                          properties:
+                            apiVersion:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - apiVersion
+                          - kind
+                          - name
+                          - namespace
+                          type: object
+                        path:
+                          type: string
+                        time:
+                          format: date-time
+                          type: string
+                        type:
+                          type: string
+                        want:
+                          type: string
+                      required:
+                      - live
+                      - manager
+                      - object
+                      - path
+                      - type
+                      - want
+                      type: object
+                    type: array
+                  check:
+                    type: string
+                  evidence:
+                    items:
+                      type: string
+                    type: array
+                  id:
+                    type: string
+                  object:
+                    properties:
+                      apiVersion:
+                        type: string
+                      kind:
+                        type: string
+                      name:
+                        type: string
+                      namespace:
+                        type: string
+                    required:
+                    - apiVersion
+                    - kind
+                    - name
+                    - namespace
+                    type: object
+                  reason:
+                    type: string
+                  severity:
+                    type: string
+                  since:
+                    format: date-time
+                    type: string
+                  summary:
+                    type: string
+                required:
+                - actions
+                - advice
+                - blocks
+                - changes
+                - check
+                - evidence
+                - id
+                - object
+                - reason
+                - severity
+                - since
+                - summary
+                type: object
+              silence:
+                properties:
+                  by:
+                    properties:
+                      id:
+                        type: string
+                      name:
+                        type: string
+                    type: object
+                  until:
+                    format: date-time
+                    type: string
+                  while:
+                    type: string
+                type: object
+              state:
+                type: string
+              targets:
+                additionalProperties:
+                  items:
+                    properties:
+                      kind:
+                        type: string
+                      namespace:
+                        type: string
+                    required:
+                    - kind
+                    type: object
+                  type: array
+                type: object
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,311 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: fixes.unjam.io
+spec:
+  group: unjam.io
+  names:
+    categories:
+    - unjam
+    kind: Fix
+    listKind: FixList
+    plural: fixes
+    singular: fix
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .spec.action.name
+      name: Action
+      type: string
+    - jsonPath: .spec.object.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.object.name
+      name: Object
+      type: string
+    - jsonPath: .status.approvals[0].actor.name
+      name: Approver
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.outcome
+      name: Outcome
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              action:
+                properties:
+                  consequences:
+                    items:
+                      type: string
+                    type: array
+                  digest:
+                    type: string
+                  externalID:
+                    type: string
+                  name:
+                    type: string
+                  risk:
+                    type: string
+                required:
+                - consequences
+                - digest
+                - name
+                - risk
+                type: object
+              attempt:
+                type: integer
+              check:
+                type: string
+              finding:
+                type: string
+              object:
+                properties:
+                  apiVersion:
+                    type: string
+                  kind:
+                    type: string
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                required:
+                - apiVersion
+                - kind
+                - name
+                - namespace
+                type: object
+              occurrence:
+                type: string
+              reason:
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: what was approved cannot be changed
+              rule: self == oldSelf
+          status:
+            properties:
+              approvals:
+                items:
+                  properties:
+                    actor:
+                      properties:
+                        id:
+                          type: string
+                        name:
+                          type: string
+                      type: object
+                    seal:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  type: object
+                type: array
+              claim:
+                properties:
+                  beat:
+                    format: date-time
+                    type: string
+                  token:
+                    type: string
+                  worker:
+                    type: string
+                type: object
+              cleared:
+                type: boolean
+              finishedAt:
+                format: date-time
+                type: string
+              outbox:
+                properties:
+                  after:
+                    format: int64
+                    type: integer
+                  entries:
+                    items:
+                      properties:
+                        action:
+                          type: string
+                        actor:
+                          properties:
+                            id:
+                              type: string
+                            name:
+                              type: string
+                          type: object
+                        approvers:
+                          items:
+                            properties:
+                              id:
+                                type: string
+                              name:
+                                type: string
+                            type: object
+                          type: array
+                        cluster:
+                          type: string
+                        consequences:
+                          items:
+                            type: string
+                          type: array
+                        detail:
+                          type: string
+                        digest:
+                          type: string
+                        event:
+                          type: string
+                        externalID:
+                          type: string
+                        finding:
+                          type: string
+                        fix:
+                          type: string
+                        object:
+                          properties:
+                            apiVersion:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - apiVersion
+                          - kind
+                          - name
+                          - namespace
+                          type: object
+                        occurrence:
+                          type: string
+                        reason:
+                          type: string
+                        risk:
+                          type: string
+                        steps:
+                          items:
+                            properties:
+                              description:
+                                type: string
+                              earlier:
+                                items:
+                                  type: string
+                                type: array
+                              handOverTo:
+                                type: string
+                              object:
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  name:
+                                    type: string
+                                  namespace:
+                                    type: string
+                                required:
+                                - apiVersion
+                                - kind
+                                - name
+                                - namespace
+                                type: object
+                              resent:
+                                type: boolean
+                              resource:
+                                type: string
+                              resourceVersion:
+                                type: string
+                              state:
+                                type: string
+                              uid:
+                                type: string
+                              verb:
+                                type: string
+                            type: object
+                          type: array
+                        time:
+                          format: date-time
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              outcome:
+                type: string
+              outdated:
+                type: boolean
+              phase:
+                type: string
+              startedAt:
+                format: date-time
+                type: string
+              steps:
+                items:
+                  properties:
+                    description:
+                      type: string
+                    earlier:
+                      items:
+                        type: string
+                      type: array
+                    handOverTo:
+                      type: string
+                    object:
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    resent:
+                      type: boolean
+                    resource:
+                      type: string
+                    resourceVersion:
+                      type: string
+                    state:
+                      type: string
+                    uid:
+                      type: string
+                    verb:
+                      type: string
+                  type: object
+                type: array
+              stumbles:
+                type: integer
+              terminal:
+                type: boolean
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}

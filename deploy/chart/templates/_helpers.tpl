@@ -1,0 +1,36 @@
+{{/* Short enough for "-audit" within a CronJob's 52 characters. */}}
+{{- define "unjam.name" -}}
+{{ ternary .Release.Name (print .Release.Name "-unjam") (contains "unjam" .Release.Name) | trunc 46 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "unjam.labels" -}}
+app.kubernetes.io/name: unjam
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/* Takes (list root component). */}}
+{{- define "unjam.selector" -}}
+{{ include "unjam.labels" (first .) }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/* Takes (list root suffix), and gives the metadata of an object in the release's namespace. */}}
+{{- define "unjam.metadata" -}}
+name: {{ include "unjam.name" (first .) }}-{{ last . }}
+namespace: {{ (first .).Release.Namespace | quote }}
+labels:
+  {{- include "unjam.labels" (first .) | nindent 2 }}
+{{- end }}
+
+{{/* These give "true" or nothing. */}}
+{{- define "unjam.serves" }}{{ if and .Values.slack.channel .Values.serve.enabled }}true{{ end }}{{ end }}
+{{- define "unjam.records" }}{{ if or .Values.slack.channel .Values.audit.record }}true{{ end }}{{ end }}
+
+{{/* The flags that narrow an audit, and the doctor that checks it, as a JSON list. */}}
+{{- define "unjam.auditFlags" }}
+{{- $flags := list }}
+{{- range .Values.audit.namespaces }}{{ $flags = append $flags (print "--namespace=" .) }}{{ end }}
+{{- range .Values.audit.checks }}{{ $flags = append $flags (print "--check=" .) }}{{ end }}
+{{- if .Values.audit.record }}{{ $flags = append $flags "--record" }}{{ end }}
+{{- toJson $flags }}
+{{- end }}

@@ -1,0 +1,23 @@
+{{- if .Values.approvers }}
+{{- $verbsOf := include "unjam.verbs" . | fromYaml }}
+{{- range $grant := .Values.grants }}
+{{- /* Named by content, so that during an upgrade no old binding gives out a new entry's rules. */}}
+{{- $role := print "grant-" (toJson $grant | sha256sum | trunc 8) }}
+{{- $verbs := list }}
+{{- range $grant.actions }}{{ $verbs = concat $verbs (get $verbsOf .) }}{{ end }}
+---
+{{ include "unjam.clusterRole" (list $ $role) }}
+rules:
+  # For {{ join ", " $grant.actions }}.
+  {{- range $grant.kinds }}
+  {{- $parts := splitList "." . }}
+  - {apiGroups: [{{ rest $parts | join "." | quote }}], resources: [{{ first $parts | quote }}], verbs: [{{ uniq $verbs | join ", " }}]}
+  {{- end }}
+  # Each object that was fixed gets an Event.
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+{{- range $grant.namespaces | default (list "") }}
+---
+{{ include "unjam.binding" (dict "root" $ "account" "fixer" "role" $role "namespace" .) }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,42 @@
+{{- $v := .Values -}}
+# The audit and the server both read this, because they must render the same
+# messages and derive the same fixes.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "unjam.metadata" (list . "settings") | nindent 2 }}
+data:
+  UNJAM_STATE_NAMESPACE: {{ quote .Release.Namespace }}
+  UNJAM_CLUSTER_NAME: {{ $v.clusterName | default "" | quote }}
+  UNJAM_SCHEDULE: {{ printf "CRON_TZ=%s %s" $v.timeZone $v.schedule | quote }}
+  UNJAM_AUDIT_TIMEOUT: {{ int $v.audit.timeoutSeconds }}s
+  {{- if $v.slack.channel }}
+  UNJAM_SLACK_CHANNEL: {{ quote $v.slack.channel }}
+  UNJAM_APPROVERS: {{ join "," $v.approvers | quote }}
+  UNJAM_GRANTS: {{ toJson $v.grants | squote }}
+  {{- end }}
+  {{- with $v.slack.apiURL }}
+  UNJAM_SLACK_API_URL: {{ quote . }}
+  {{- end }}
+  {{- with $v.ignorePaths }}
+  UNJAM_IGNORE_PATHS: {{ join "\n" . | quote }}
+  {{- end }}
+  {{- if $v.rules }}
+  UNJAM_RULES: /etc/unjam/rules
+  {{- end }}
+  {{- range $name, $value := $v.settings }}
+  {{- /* toJson, because a large number would otherwise print as 1e+06. */}}
+  UNJAM_{{ snakecase $name | upper }}: {{ toJson $value | trimAll "\"" | quote }}
+  {{- end }}
+{{- with $v.rules }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "unjam.metadata" (list $ "rules") | nindent 2 }}
+{{- /* As bytes, so that a file reaches unjam as it was saved, whatever its encoding. */}}
+binaryData:
+  {{- range $file, $content := . }}
+  {{ quote $file }}: {{ ternary $content (toYaml $content) (kindIs "string" $content) | b64enc | quote }}
+  {{- end }}
+{{- end }}

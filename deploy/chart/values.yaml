@@ -1,0 +1,113 @@
+# With no values, this is a CronJob that prints a report and writes nothing.
+# docs/install.md describes each value.
+
+image:
+  # No image is published. Build the Dockerfile, push it, and name it here.
+  # This default runs only on nodes that already have an image of this name.
+  repository: localhost/unjam
+  tag: dev
+  # Used in place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Shown in messages and in the log.
+clusterName: ""
+
+schedule: "*/15 * * * *"
+timeZone: Etc/UTC
+
+slack:
+  # A channel ID such as C0123ABCD. Setting it turns Slack on.
+  channel: ""
+  # How clicks arrive: socket, or http.
+  mode: socket
+  # A Secret in the release's namespace, which you create, and its keys.
+  existingSecret: unjam-slack
+  keys:
+    botToken: bot-token
+    appToken: app-token
+    signingSecret: signing-secret
+  apiURL: ""
+
+# Slack user IDs (U…) and user-group IDs (S…). While this is empty, no message
+# has a button that fixes anything, and the fixer may write only the ledger.
+approvers: []
+
+# What approvers can approve. This one list gives the buttons and the fixer's
+# RBAC. An entry without namespaces holds in the whole cluster. Whoever may
+# patch a workload can run code as its ServiceAccount: narrow this if you can.
+grants:
+  - actions: [unlock]
+    kinds: [leases.coordination.k8s.io]
+  - actions: [abandon, retry]
+    kinds: [servicebindings.servicecatalog.k8s.io, serviceinstances.servicecatalog.k8s.io]
+  - actions: [repair, revert]
+    kinds:
+      - services
+      - configmaps
+      - deployments.apps
+      - statefulsets.apps
+      - daemonsets.apps
+      - cronjobs.batch
+      - ingresses.networking.k8s.io
+      - horizontalpodautoscalers.autoscaling
+      - poddisruptionbudgets.policy
+
+# More UNJAM_ settings, in camel case: lockAge is UNJAM_LOCK_AGE.
+settings: {}
+# Field paths that are never drift.
+ignorePaths: []
+# Rule files by name: --set-file 'rules.backups\.yaml=backups.yaml'
+rules: {}
+
+audit:
+  # Empty means all.
+  namespaces: []
+  checks: []
+  # Keep findings in the ledger even without Slack.
+  record: false
+  # What is unread by then is a gap. The Job gets five more minutes to record and post.
+  timeoutSeconds: 300
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+    limits: {memory: 1Gi}
+
+serve:
+  # It runs only beside Slack. Without it there are messages, but no clicks,
+  # no metrics and no notice of missed audits.
+  enabled: true
+  replicas: 1
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 512Mi}
+
+# For slack.mode http. It routes /slack/interactions and nothing else.
+ingress:
+  enabled: false
+  host: ""
+  className: ""
+  tlsSecret: ""
+  annotations: {}
+
+# Both need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 60s
+  labels: {}
+alerts:
+  enabled: false
+  # Longer than the longest pause in the schedule.
+  auditMaxAgeSeconds: 3600
+  labels: {}
+
+# For every pod.
+pod:
+  annotations: {}
+  labels: {}
+  # Such as HTTPS_PROXY. UNJAM_ variables have values of their own.
+  env: []
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""

@@ -1,0 +1,89 @@
+// Package deploy tests what the chart renders. The tests in e2e install it.
+package deploy
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+const (
+	namespace = "ops"
+	withSlack = "slack: {channel: C0OPS}\n"
+)
+
+func template(t *testing.T, values string) (string, error) {
+	t.Helper()
+	labtest.Check(t, lab.Need(lab.Helm3))
+	cmd := exec.CommandContext(t.Context(), lab.Helm3.Path(), "template", "unjam", "chart", "--namespace", namespace, "--values", "-")
+	cmd.Env, cmd.Stdin = []string{"HOME=" + t.TempDir()}, strings.NewReader(values)
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+func render(t *testing.T, values string) (objects []unstructured.Unstructured) {
+	t.Helper()
+	manifest, err := template(t, values)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, manifest)
+	}
+	for documents := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifest)); ; {
+		var object unstructured.Unstructured
+		err := documents.Decode(&object)
+		if errors.Is(err, io.EOF) {
+			return objects
+		}
+		labtest.Check(t, err)
+		objects = append(objects, object)
+	}
+}
+
+// all returns the objects of a kind. A field that the kind does not have fails the test.
+func all[T any](t *testing.T, objects []unstructured.Unstructured, kind string) (found []T) {
+	t.Helper()
+	for _, object := range objects {
+		if object.GetKind() == kind {
+			var typed T
+			labtest.Check(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &typed, true))
+			found = append(found, typed)
+		}
+	}
+	return found
+}
+
+func same(t *testing.T, what string, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func TestGeneratedFilesAreFresh(t *testing.T) {
+	labtest.Check(t, lab.Need(lab.Helm3))
+	fresh := t.TempDir()
+	if output, err := exec.CommandContext(t.Context(), "../hack/manifests.sh", fresh).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	contents := func(folder string) map[string]string {
+		files := map[string]string{}
+		for _, entry := range labtest.Must(os.ReadDir(folder))(t) {
+			files[entry.Name()] = string(labtest.Must(os.ReadFile(filepath.Join(folder, entry.Name())))(t))
+		}
+		return files
+	}
+	for _, folder := range []string{"chart/crds", "manifests"} {
+		same(t, folder+" is stale; run `make generate`", contents(filepath.Join(fresh, folder)), contents(folder))
+	}
+}

@@ -1,0 +1,137 @@
+package deploy
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/yaml"
+
+	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/permission"
+	"github.com/unjam/unjam/internal/policy"
+)
+
+type rights = sets.Set[permission.Right]
+
+func rightsOf(role rbacv1.ClusterRole, namespace string) rights {
+	granted := rights{}
+	for _, rule := range role.Rules {
+		for _, group := range rule.APIGroups {
+			for _, resource := range rule.Resources {
+				for _, verb := range rule.Verbs {
+					granted.Insert(permission.Right{Verb: verb, Kind: schema.GroupResource{Group: group, Resource: resource}.String(), Namespace: namespace})
+				}
+			}
+		}
+	}
+	return granted
+}
+
+// bound returns the rights of each subject of a binding, and of each role that has none.
+func bound(t *testing.T, objects []unstructured.Unstructured) map[string]rights {
+	t.Helper()
+	bindings := append(all[rbacv1.RoleBinding](t, objects, "RoleBinding"), all[rbacv1.RoleBinding](t, objects, "ClusterRoleBinding")...)
+	granted := map[string]rights{}
+	for _, role := range all[rbacv1.ClusterRole](t, objects, "ClusterRole") {
+		holders := 0
+		for _, binding := range bindings {
+			for _, subject := range binding.Subjects {
+				if holder := subject.Namespace + "/" + subject.Name; binding.RoleRef.Name == role.Name {
+					granted[holder], holders = granted[holder].Union(rightsOf(role, binding.Namespace)), holders+1
+				}
+			}
+		}
+		if holders == 0 {
+			granted[role.Name] = rightsOf(role, "")
+		}
+	}
+	return granted
+}
+
+// listing adds the right to list everything, in place of each narrower one.
+func listing(needed ...[]permission.Right) rights {
+	writes := slices.DeleteFunc(slices.Concat(needed...), func(r permission.Right) bool { return r.Verb == "list" })
+	return sets.New(writes...).Insert(permission.ListEverything)
+}
+
+func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
+	var eachAction []policy.Grant
+	for _, action := range policy.ActionNames {
+		eachAction = append(eachAction, policy.Grant{Actions: []string{action}, Kinds: []string{action + ".example.com", "pods"}, Namespaces: []string{action, "123"}})
+	}
+	approving := withSlack + "approvers: [U0ANN]\n"
+	for name, test := range map[string]struct {
+		values          string
+		records, serves bool
+		actions         int
+	}{
+		"no values":      {},
+		"record":         {values: "audit: {record: true}", records: true},
+		"posting only":   {values: withSlack + "serve: {enabled: false}", records: true},
+		"no approvers":   {values: withSlack, records: true, serves: true},
+		"no grants":      {values: approving + "grants: []", records: true, serves: true},
+		"default grants": {values: approving, records: true, serves: true, actions: 5},
+		"each action": {
+			values:  fmt.Sprintf("%sgrants: %s", approving, labtest.Must(json.Marshal(eachAction))(t)),
+			records: true, serves: true, actions: len(policy.ActionNames),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			objects := render(t, test.values)
+			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(permission.FixLedger("")...)}
+			if test.records {
+				want["ops/unjam-auditor"] = listing(permission.AuditLedger(namespace))
+			}
+			// The buttons come from the settings that the pods are given.
+			buttons := settingsOf(t, objects).Policy
+			actions := map[string][]permission.Right{}
+			for _, action := range policy.ActionNames {
+				if needed := permission.Action(buttons, action); len(needed) > 0 {
+					actions[action] = needed
+				}
+			}
+			if test.serves {
+				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)), permission.ServeLedger(namespace), permission.Events(buttons))...)
+			}
+			same(t, "actions with a button", test.actions, len(actions))
+			same(t, "rights", want, bound(t, objects))
+		})
+	}
+}
+
+func TestDefaultGrantsLeaveSecretsAndRBACAlone(t *testing.T) {
+	for right := range bound(t, render(t, withSlack+"approvers: [U0ANN]"))["ops/unjam-fixer"] {
+		if right != permission.ListEverything && (strings.Contains(right.Kind, "*") || right.Kind == "secrets" || right.Resource().Group == rbacv1.GroupName) {
+			t.Errorf("the fixer has %+v", right)
+		}
+	}
+}
+
+func TestSlackAppsAskForTheFewestScopes(t *testing.T) {
+	for file, socket := range map[string]bool{"slack/socket-mode.yaml": true, "slack/http.yaml": false} {
+		var app struct {
+			OAuth    struct{ Scopes map[string][]string } `json:"oauth_config"`
+			Settings struct {
+				Socket        bool `json:"socket_mode_enabled"`
+				Interactivity struct {
+					Enabled bool   `json:"is_enabled"`
+					URL     string `json:"request_url"`
+				}
+			}
+		}
+		labtest.Check(t, yaml.Unmarshal(labtest.Must(os.ReadFile(file))(t), &app))
+		same(t, file, map[string][]string{"bot": permission.SlackScopes(policy.Policy{})}, app.OAuth.Scopes)
+		if clicks := app.Settings.Interactivity; !clicks.Enabled || app.Settings.Socket != socket || strings.HasSuffix(clicks.URL, "/slack/interactions") == socket {
+			t.Errorf("%s takes clicks as %+v", file, app.Settings)
+		}
+	}
+}

@@ -1,0 +1,19 @@
+# A Slack app whose clicks arrive over Socket Mode. Make one for each cluster.
+display_information:
+  name: unjam
+  description: Reports stuck Kubernetes state, and applies the fix that you approve
+features:
+  bot_user:
+    display_name: unjam
+oauth_config:
+  scopes:
+    bot:
+      - chat:write
+      # Only if an approver is a user group:
+      # - usergroups:read
+settings:
+  interactivity:
+    is_enabled: true
+  socket_mode_enabled: true
+  org_deploy_enabled: false
+  token_rotation_enabled: false

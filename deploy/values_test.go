@@ -1,0 +1,160 @@
+package deploy
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/yaml"
+
+	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+func environment(t *testing.T, objects []unstructured.Unstructured) map[string]string {
+	t.Helper()
+	return all[corev1.ConfigMap](t, objects, "ConfigMap")[0].Data
+}
+
+// settingsOf reads the rendered settings as unjam would.
+func settingsOf(t *testing.T, objects []unstructured.Unstructured) config.Config {
+	t.Helper()
+	env := environment(t, objects)
+	for _, setting := range config.Settings() {
+		t.Setenv(setting.Name, env[setting.Name])
+	}
+	if env["UNJAM_SLACK_CHANNEL"] != "" {
+		t.Setenv("UNJAM_SLACK_BOT_TOKEN", "xoxb-test")
+	}
+	return labtest.Must(config.Load())(t)
+}
+
+func everyValue(t *testing.T) string {
+	t.Helper()
+	return string(labtest.Must(os.ReadFile("testdata/every-value.yaml"))(t))
+}
+
+func TestValuesReachTheProgram(t *testing.T) {
+	objects := render(t, everyValue(t))
+	// The tokens come from the Secret, the port is fixed, and grants stands in for the list of actions.
+	reached := sets.KeySet(environment(t, objects)).
+		Insert("UNJAM_SLACK_BOT_TOKEN", "UNJAM_SLACK_APP_TOKEN", "UNJAM_SLACK_SIGNING_SECRET", "UNJAM_LISTEN_ADDR", "UNJAM_ACTIONS")
+	known := sets.New[string]()
+	for _, setting := range config.Settings() {
+		known.Insert(setting.Name)
+	}
+	same(t, "settings that have a value", known, reached)
+
+	settings := settingsOf(t, objects)
+	same(t, "cluster name", `prod: "eu" #1`, settings.ClusterName)
+	same(t, "ignored paths", []string{".spec.replicas", ".spec.ports[port=443,protocol=UDP]"}, settings.IgnorePaths)
+	same(t, "a large number", 1000000, settings.Burst)
+	same(t, "days", 36*time.Hour, settings.Ages.Lease)
+	same(t, "the next slot", "07:30", settings.Schedule.Next(time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)).Format("15:04"))
+}
+
+func TestPodsGetWhatIsTheirs(t *testing.T) {
+	objects := render(t, everyValue(t))
+	audit := all[batchv1.CronJob](t, objects, "CronJob")[0].Spec.JobTemplate.Spec.Template
+	serve := all[appsv1.Deployment](t, objects, "Deployment")[0].Spec.Template
+	doctors := all[corev1.Pod](t, objects, "Pod")
+	var got []string
+	for _, pod := range []corev1.PodSpec{audit.Spec, doctors[0].Spec, serve.Spec, doctors[1].Spec} {
+		container := pod.Containers[0]
+		words := append([]string{pod.ServiceAccountName}, container.Args...)
+		for _, variable := range container.Env {
+			if variable.ValueFrom != nil {
+				words = append(words, variable.Name+"="+variable.ValueFrom.SecretKeyRef.Name+"/"+variable.ValueFrom.SecretKeyRef.Key)
+			}
+		}
+		got = append(got, strings.Join(words, " "))
+		same(t, "image", "registry.example.com:5000/unjam@sha256:"+strings.Repeat("a", 64), container.Image)
+		same(t, "node selector", map[string]string{"pool": "system"}, pod.NodeSelector)
+		same(t, "service links", false, *pod.EnableServiceLinks)
+	}
+	same(t, "pods", []string{
+		"unjam-auditor audit --namespace=shop --check=helm --record UNJAM_SLACK_BOT_TOKEN=tokens/bot",
+		"unjam-auditor doctor --for=audit --namespace=shop --check=helm --record UNJAM_SLACK_BOT_TOKEN=tokens/bot",
+		"unjam-fixer serve UNJAM_SLACK_BOT_TOKEN=tokens/bot UNJAM_SLACK_SIGNING_SECRET=tokens/signing",
+		"unjam-fixer doctor --for=serve UNJAM_SLACK_BOT_TOKEN=tokens/bot UNJAM_SLACK_SIGNING_SECRET=tokens/signing",
+	}, got)
+
+	var routes []string
+	for _, path := range all[networkingv1.Ingress](t, objects, "Ingress")[0].Spec.Rules[0].HTTP.Paths {
+		routes = append(routes, string(*path.PathType)+" "+path.Path+" "+path.Backend.Service.Name)
+	}
+	same(t, "routes", []string{"Exact /slack/interactions " + all[corev1.Service](t, objects, "Service")[0].Name}, routes)
+
+	edited := all[appsv1.Deployment](t, render(t, strings.Replace(everyValue(t), "disabled: true", "disabled: false", 1)), "Deployment")[0]
+	if edited.Spec.Template.Annotations["checksum/settings"] == serve.Annotations["checksum/settings"] {
+		t.Error("a changed rule would not restart the server")
+	}
+}
+
+// Commenting out a list's entries leaves its key without a value.
+func TestAKeyWithoutAValueIsEmpty(t *testing.T) {
+	blank := `
+clusterName:
+settings:
+ignorePaths:
+rules:
+image: {digest: , pullSecrets: }
+audit: {namespaces: , checks: }
+pod: {annotations: , labels: , env: , nodeSelector: , tolerations: , affinity: , priorityClassName: }
+`
+	for _, rest := range []string{"", withSlack, withSlack + "approvers: [U0ANN]"} {
+		same(t, rest, render(t, rest), render(t, blank+rest))
+	}
+	same(t, "no approvers", render(t, withSlack), render(t, withSlack+"approvers:"))
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	for values, want := range map[string]string{
+		"aprovers: [U0ANN]":                               "aprovers",
+		"settings: {lockAge: 1 hour}":                     "lockAge",
+		"slack: {channel: '#ops'}":                        "channel",
+		"schedule: TZ=UTC 0 * * * *":                      "schedule",
+		"image: {repository: example.com/unjam:v1}":       "repository",
+		"grants: [{actions: [repair], kinds: ['*']}]":     "kinds",
+		"grants: [{actions: [mend], kinds: [services]}]":  "actions",
+		"approvers: [U0ANN]":                              "approvers needs slack.channel",
+		"alerts: {enabled: true}":                         "metrics come from serve",
+		"pod: {env: [{name: UNJAM_GRANTS, value: '[]'}]}": "may not set UNJAM_GRANTS",
+
+		"grants: [{actions: [repair], kinds: [services], namespaces: ['']}]": "namespaces",
+		withSlack + "ingress: {enabled: true, host: unjam.example.com}":      "slack.mode=http",
+		withSlack + "approvers: [U0ANN]\nsettings: {highRiskApprovals: 2}":   "more people",
+	} {
+		if output, err := template(t, values); err == nil || !strings.Contains(output, want) {
+			t.Errorf("%s: want an error about %q, got %v\n%.400s", values, want, err, output)
+		}
+	}
+}
+
+func TestEveryValueIsDocumented(t *testing.T) {
+	manual := string(labtest.Must(os.ReadFile("../docs/install.md"))(t))
+	var values map[string]any
+	labtest.Check(t, yaml.Unmarshal(labtest.Must(os.ReadFile("chart/values.yaml"))(t), &values))
+	for name, value := range values {
+		names := []string{name}
+		group, _ := value.(map[string]any)
+		if len(group) > 0 {
+			names = nil
+		}
+		for inner := range group {
+			names = append(names, name+"."+inner)
+		}
+		for _, name := range names {
+			if !strings.Contains(manual, "`"+name+"`") {
+				t.Errorf("docs/install.md does not describe %s", name)
+			}
+		}
+	}
+}
