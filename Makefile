@@ -1,12 +1,18 @@
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
 
-.PHONY: help build demo playground test lint generate tools
+.PHONY: help build dist demo playground test lint generate tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/unjam
 	go build -o bin/unjam ./cmd/unjam
+
+dist: ## Build release archives and their checksums in dist/, for PLATFORMS
+	@hack/dist.sh "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
 demo: tools bin/demo ## Find, approve and fix three incidents on a throwaway control plane
 	@bin/demo
@@ -25,8 +31,9 @@ test: tools ## Run every test, with the race detector
 lint: tools ## Run golangci-lint on all code
 	.tools/lab/bin/golangci-lint run --allow-serial-runners ./...
 
-generate: ## Write the CRDs from the ledger's types
+generate: tools ## Write the CRDs from the ledger's types, and the plain manifests from the chart
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=./internal/ledger output:crd:dir=internal/ledger/crds
+	hack/manifests.sh deploy
 
 tools: ## Install the lab's programs into .tools
 	@hack/tools.sh
