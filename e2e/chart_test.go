@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -57,22 +58,36 @@ func TestChart(t *testing.T) {
 	for _, pod := range first.doctors() {
 		contains(t, first.start(pod).finish(), "0 failures, 0 warnings.")
 	}
-	cron := first.start(first.scheduled())
-	goesRoundTheLoop(first, cron)
+	auditPod := first.scheduled()
+	goesRoundTheLoop(first, first.start(auditPod))
 
 	s.run(0, l.Identity, "init")
 	before := s.run(0, l.Identity, "log", "verify").Stdout
 	contains(t, before, "15 records intact")
 	first.uninstall()
 	second := install(s, lab.Helm4, "unjam", values)
-	cron = second.start(second.scheduled())
+	cron := second.start(auditPod)
 	contains(t, cron.run(0, cron.account, "log", "verify").Stdout, before)
 
 	// Its own release is clean, and not for want of looking.
 	contains(t, cron.finish("--check=helm", "--fail-on=info"), "Nothing is stuck.")
 	second.tool(lab.Kubectl, "set", "image", "cronjob/unjam-audit", "unjam=localhost/other")
-	contains(t, cron.finish("--check=helm"), "Release unjam/unjam", "localhost/other")
-	contains(t, cron.run(0, cron.account, "log", "verify").Stdout, "16 records intact")
+	drifted := decode[audit.Report](t, cron.finish("--check=helm", "--output=json")).Findings
+	if len(drifted) != 1 || drifted[0].Object.String() != "Release unjam/unjam" {
+		t.Fatalf("after an edit by hand the findings are %+v", drifted)
+	}
+	revertsFromATerminal(second, drifted[0].ID)
+	contains(t, cron.run(0, cron.account, "log", "verify").Stdout, "19 records intact")
+}
+
+// revertsFromATerminal acts as a person who may patch CronJobs, and has the chart's role for the ledger.
+func revertsFromATerminal(r release, finding string) {
+	t := r.t
+	person := labtest.Must(r.User(t.Context(), "person", "", lab.ListEverything,
+		rbacv1.PolicyRule{APIGroups: []string{"batch"}, Resources: []string{"cronjobs"}, Verbs: []string{"patch"}}))(t)
+	r.tool(lab.Kubectl, "create", "clusterrolebinding", "person", "--clusterrole=unjam-fix-user", "--serviceaccount=kube-system:person")
+	terminal := r.withoutSlack().with("UNJAM_STATE_NAMESPACE=" + r.namespace)
+	contains(t, terminal.run(0, person, "fix", finding, "--action=revert", "--yes").Stdout, "Applied revert")
 }
 
 func withoutCRDs(r release) {
