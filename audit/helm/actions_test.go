@@ -87,13 +87,15 @@ func TestDigestFollowsWhatWouldBeOverwritten(t *testing.T) {
 	}
 }
 
-// Whoever can edit a record can name any object in it.
+// Whoever can edit a record can name any object in it, and pose as the release
+// of the same name in another namespace.
 func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, lab.Helm3)
 	s.deploy(configMap)
 	elsewhere := labtest.Namespace(t)
-	labtest.Check(t, s.lab.Apply(t.Context(), elsewhere, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}"))
+	labtest.Check(t, s.lab.Apply(t.Context(), elsewhere, "apiVersion: v1\nkind: ConfigMap\n"+
+		"metadata: {name: app, annotations: {meta.helm.sh/release-name: app, meta.helm.sh/release-namespace: "+elsewhere+"}}"))
 	s.rewriteRecord(func(release map[string]any) { release["namespace"] = elsewhere })
 	s.wantSame("actions", riskyRepair, actionsOf(s.finding("HelmDrift")))
 }

@@ -76,7 +76,7 @@ func (r *release) driftEvidence(changes []change) []string {
 	if causes.Has(drift.Mismerged) {
 		evidence = append(evidence,
 			"Helm's merge tells list items apart by one field, such as a port's number, and here two items share it. "+
-				"So the upgrade succeeded, but lost one item or wrote to the other.",
+				"So an upgrade succeeds, yet loses one item or writes to the other.",
 			"Upgrading again will not help: the same merge finds nothing to change.")
 	}
 	if causes.Has(drift.LeftBehind) {

@@ -17,19 +17,12 @@ import (
 
 const ignorePathsKey = "unjam.io/ignore-paths"
 
-// annotation reads one annotation even if a chart left another one null, which
-// makes GetAnnotations return none.
-func annotation(object *unstructured.Unstructured, key string) string {
-	value, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", key)
-	return value
-}
-
 // optedOut says how an object asks to be left alone, or nothing.
 func optedOut(object *unstructured.Unstructured) string {
 	switch {
 	case audit.OptedOut(object):
 		return "opted out with unjam.io/ignore"
-	case strings.EqualFold(annotation(object, drift.FluxOptOut), "disabled"), strings.EqualFold(object.GetLabels()[drift.FluxOptOut], "disabled"):
+	case strings.EqualFold(object.GetAnnotations()[drift.FluxOptOut], "disabled"), strings.EqualFold(object.GetLabels()[drift.FluxOptOut], "disabled"):
 		return "opted out with " + drift.FluxOptOut
 	}
 	return ""
@@ -62,7 +55,7 @@ func (r *ignoreRules) excuse(path drift.Path) string {
 func (e *exam) ignoreRules(ctx context.Context, o *object, copies ...*unstructured.Unstructured) (*ignoreRules, error) {
 	rules := &ignoreRules{object: o.Ref, lists: []patternList{{"unjam's settings", e.ignored}}}
 	for _, object := range copies {
-		patterns, err := drift.ParsePatterns(annotation(object, ignorePathsKey))
+		patterns, err := drift.ParsePatterns(object.GetAnnotations()[ignorePathsKey])
 		if err != nil {
 			why := fmt.Errorf("its annotation %s: %s", ignorePathsKey, strings.ReplaceAll(err.Error(), "\n", "; "))
 			return nil, &source.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: why}

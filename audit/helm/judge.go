@@ -3,7 +3,6 @@ package helm
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/helmrecord"
@@ -74,5 +73,5 @@ func (r *release) traceAdvice() string {
 // describe names the revision, as in "Revision 3 (chart web 1.2.0)".
 func (r *release) describe() string {
 	chart := r.Chart.Metadata
-	return fmt.Sprintf("Revision %s (chart %s %s)", strconv.Itoa(r.Revision), text.Clip(chart.Name, 80), text.Clip(chart.Version, 80))
+	return fmt.Sprintf("Revision %d (chart %s %s)", r.Revision, text.Clip(chart.Name, 80), text.Clip(chart.Version, 80))
 }

@@ -53,7 +53,7 @@ func (o *object) excuse(path, why string) {
 func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstructured) {
 	want := o.declared()
 	o.document = helmrecord.Document{}
-	pair := o.release.owner().Pair(want, live)
+	pair := o.release.Owner().Pair(want, live)
 	if pair.Untouched() {
 		o.state = judged
 		return
@@ -164,7 +164,7 @@ func expires(want *unstructured.Unstructured) string {
 	switch {
 	case ttl != nil:
 		return "it is deleted by design once it has finished"
-	case annotation(want, "helm.sh/hook") != "":
+	case want.GetAnnotations()["helm.sh/hook"] != "":
 		return "it is a hook"
 	}
 	return ""

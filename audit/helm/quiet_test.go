@@ -31,6 +31,7 @@ spec:
     spec:
       hostNetwork: no
       nodeSelector: {}
+      imagePullSecrets: [{name: null}]
       tolerations: []
       priorityClassName: ""
       containers:
@@ -144,6 +145,14 @@ var quietCases = []driftCase{
 		name: "namespace opted out", chart: configMap, says: "unjam.io/ignore",
 		kubectl: []string{"annotate namespace $NS unjam.io/ignore=true", "delete configmap app"},
 	},
+	{
+		name: "release opted out", chart: configMap, says: "unjam.io/ignore",
+		then: func(s *site) {
+			s.deploy(configMap, "--labels=unjam.io/ignore=true")
+			s.kubectl("delete configmap app")
+		},
+	},
+	{name: "null list item", only: lab.Helm3, chart: deployment + "      imagePullSecrets: [null]\n"},
 	{
 		name: "paths opted out", chart: deployment, says: "unjam.io/ignore-paths",
 		kubectl: []string{

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/drift"
 	"github.com/unjam/unjam/internal/helmrecord"
 	"github.com/unjam/unjam/internal/source"
 )
@@ -36,10 +35,6 @@ type unservedObject struct {
 	audit.Ref
 	// successor is the version in which the kind is served now, if it is.
 	successor string
-}
-
-func (r *release) owner() drift.Release {
-	return drift.Release{Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer, ServerSide: r.ServerSide()}
 }
 
 // readReleases decodes the newest record of each release, or of the one named.
@@ -156,7 +151,7 @@ func fluxOwner(record *helmrecord.Record, documents []helmrecord.Document) *helm
 // declared returns the object as Helm sent it to the cluster.
 func (o *object) declared() *unstructured.Unstructured {
 	want := o.document.Object()
-	o.release.owner().Stamp(want)
+	o.release.Owner().Stamp(want)
 	want.SetNamespace(o.Namespace)
 	return want
 }

@@ -67,7 +67,7 @@ func (o *object) planPatch(pair *drift.Pair, live *unstructured.Unstructured, di
 		switch {
 		case d.Type == audit.Missing:
 		case shown.Exact == "":
-			r.basis = append(r.basis, contentVersion(live))
+			r.basis = append(r.basis, contentVersion(live, d.Path))
 		default:
 			r.basis = append(r.basis, shown.Exact)
 			r.step.Earlier = append(r.step.Earlier, path+" was "+text.Clip(shown.Exact, 2000))
@@ -76,7 +76,7 @@ func (o *object) planPatch(pair *drift.Pair, live *unstructured.Unstructured, di
 	r.basis = append(r.basis, edits...)
 	r.step.Description = text.List(edits, 20) + ", as in revision " + strconv.Itoa(o.release.Revision)
 	r.does = fmt.Sprintf("%s: %s.", o.Ref, text.List(briefly, pathsListed))
-	if _, claimant := drift.ClaimedBy(live); claimant == "" && o.outside() {
+	if namespace, name := drift.ClaimedBy(live); o.outside() && (namespace != o.release.Namespace || name != o.release.Name) {
 		r.danger = fmt.Sprintf("%s is outside the release's namespace and does not carry its name. Whoever can edit the release's record chose it.", o.Ref)
 	}
 	return r
@@ -91,9 +91,9 @@ func clipStart(path string, limit int) string {
 }
 
 // contentVersion stands for a confidential live value. The generation, where a
-// kind has one, does not move with the status.
-func contentVersion(live *unstructured.Unstructured) string {
-	if generation := live.GetGeneration(); generation > 0 {
+// kind has one, moves with everything but the status and the metadata.
+func contentVersion(live *unstructured.Unstructured, path drift.Path) string {
+	if generation := live.GetGeneration(); generation > 0 && !path.Under("metadata") {
 		return "generation " + strconv.FormatInt(generation, 10)
 	}
 	return live.GetResourceVersion()

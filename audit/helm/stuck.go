@@ -29,7 +29,7 @@ func pending(r *release) audit.Finding {
 		f.Advice = []string{"Flux manages this release, and frees it when it next reconciles. See that helm-controller runs and the HelmRelease is not suspended, then: " + fluxCommand(*r.flux)}
 		return f
 	}
-	f.Advice = append(f.Advice, r.goOnAdvice("Once it is marked failed")...)
+	f.Advice = append(f.Advice, r.goOnAdvice("Once it is marked failed"), r.traceAdvice())
 	f.Actions = []audit.Action{{
 		Name: "mark-failed", Risk: audit.Medium, Basis: []string{r.ResourceVersion},
 		Consequences: []string{
@@ -48,16 +48,16 @@ func pending(r *release) audit.Finding {
 }
 
 // goOnAdvice says how to get a failed release deployed.
-func (r *release) goOnAdvice(when string) []string {
+func (r *release) goOnAdvice(when string) string {
 	older := r.history[min(1, len(r.history)):]
 	good := slices.IndexFunc(older, func(h helmrecord.Header) bool { return h.Label == helmrecord.Deployed })
 	if good < 0 {
 		good = slices.IndexFunc(older, func(h helmrecord.Header) bool { return h.Label == helmrecord.Superseded })
 	}
 	if good < 0 {
-		return []string{when + ", deploy it again with helm upgrade --install. There is no good revision to go back to."}
+		return when + ", deploy it again with helm upgrade --install. There is no good revision to go back to."
 	}
-	return []string{when + ", upgrade again, or go back to the last good revision: " + r.helm("rollback", strconv.Itoa(older[good].Revision))}
+	return when + ", upgrade again, or go back to the last good revision: " + r.helm("rollback", strconv.Itoa(older[good].Revision))
 }
 
 func uninstalling(r *release) audit.Finding {
@@ -112,7 +112,7 @@ func failed(r *release) audit.Finding {
 	if r.flux != nil {
 		f.Advice = append(f.Advice, "Flux manages this release. Once the cause is fixed, have it try again: "+fluxCommand(*r.flux))
 	} else {
-		f.Advice = append(f.Advice, r.goOnAdvice("Once the cause is fixed")...)
+		f.Advice = append(f.Advice, r.goOnAdvice("Once the cause is fixed"))
 	}
 	f.Advice = append(f.Advice, r.traceAdvice())
 	return f

@@ -54,6 +54,8 @@ func (w *walk) collapse(at place, live any, before int) {
 func (w *walk) extraItem(at place, live any) {
 	d := added(Manager{}, live)
 	switch helm, other := w.owners.helmOwner(at.owned()), w.owners.other(at.owned()); {
+	case asMap(live) != nil && isZero(live):
+		return // A null in the manifest's list is stored as an empty item.
 	case helm != nil && at.twinned:
 		d.Manager, d.Cause = *helm, Mismerged
 	case helm != nil && w.runsPods():

@@ -129,10 +129,11 @@ func (w *walk) fields(at place, want, live map[string]any) {
 func (w *walk) items(at place, want, live []any) {
 	wanted, present := indexItems(at.schema, want), indexItems(at.schema, live)
 	twins := twinKeys(at.schema, slices.Concat(wanted.steps, present.steps))
+	merged := w.release.Upgraded && !w.release.ServerSide
 	enter := func(s step) place {
 		next := at.item(s)
 		repeated := wanted.count[s.id] > 1 || present.count[s.id] > 1
-		next.twinned = at.twinned || !w.serverSide && (repeated || twins[compact(s.keyField(at.schema.MergeKey))])
+		next.twinned = at.twinned || merged && (repeated || twins[compact(s.keyField(at.schema.MergeKey))])
 		if present.count[s.id] > 1 && at.ownedAt == 0 {
 			next.ownedAt = len(next.path)
 		}
@@ -204,7 +205,7 @@ func (w *walk) leaf(at place, want, live any) {
 	_, plainText := w.stringData[at.path.back(0).field]
 	switch helm := w.owners.helmOwner(at.owned()); {
 	case other != nil:
-		d.Manager, d.Conflicts = *other, w.serverSide && !plainText
+		d.Manager, d.Conflicts = *other, w.release.ServerSide && !plainText
 	case helm != nil && at.twinned:
 		d.Manager, d.Cause = *helm, Mismerged
 	case helm != nil, plainText && w.owners.helmOwns(Path{{field: "stringData"}, at.path.back(0)}):

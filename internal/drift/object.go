@@ -34,6 +34,8 @@ type Release struct {
 	Writer string
 	// ServerSide says that Helm applied the release server-side, as Helm 4 does.
 	ServerSide bool
+	// Upgraded says that there was an earlier revision, and so a merge.
+	Upgraded bool
 }
 
 // Stamp adds the label and annotations that Helm puts on all that it writes.
@@ -46,8 +48,8 @@ func (r Release) Stamp(object *unstructured.Unstructured) {
 
 // ClaimedBy returns the release that the object's annotations name, if any.
 func ClaimedBy(object *unstructured.Unstructured) (namespace, name string) {
-	annotations := asMap(asMap(object.Object["metadata"])["annotations"])
-	return asString(annotations[releaseNamespaceKey]), asString(annotations[releaseNameKey])
+	annotations := object.GetAnnotations()
+	return annotations[releaseNamespaceKey], annotations[releaseNameKey]
 }
 
 func child(parent map[string]any, name string) map[string]any {
@@ -103,13 +105,13 @@ type Pair struct {
 	owners owners
 	// stringData holds the Secret keys that were declared in plain text.
 	stringData map[string]any
-	serverSide bool
+	release    Release
 }
 
 // Pair prepares a comparison. It changes neither object.
 func (r Release) Pair(want, live *unstructured.Unstructured) *Pair {
 	p := &Pair{
-		kind: want.GroupVersionKind(), name: live.GetName(), serverSide: r.ServerSide,
+		kind: want.GroupVersionKind(), name: live.GetName(), release: r,
 		want: withoutServerFields(want.Object), live: withoutServerFields(live.Object), owners: readOwners(live.Object, r.Writer),
 	}
 	p.stringData = foldStringData(p.want)

@@ -108,8 +108,12 @@ func Changed(ctx context.Context, src *source.Source, newest []Header) (map[ID]b
 	now, err := histories(ctx, src, labels, driversOf(newest)...)
 	changed := map[ID]bool{}
 	for _, h := range newest {
-		history := now[h.ID]
-		changed[h.ID] = len(history) == 0 && h.Label != Superseded || len(history) > 0 && history[0].Revision >= h.Revision && history[0].ResourceVersion != h.ResourceVersion
+		var top Header
+		if history := now[h.ID]; len(history) > 0 {
+			top = history[0]
+		}
+		// The list leaves out a newest record that is labelled superseded.
+		changed[h.ID] = top.Revision > h.Revision || h.Label != Superseded && (top.Revision != h.Revision || top.ResourceVersion != h.ResourceVersion)
 	}
 	return changed, err
 }

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/unjam/unjam/internal/drift"
 )
 
 // MaxUnpacked is the largest record that is read, in bytes of JSON.
@@ -84,8 +86,10 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 	return t.Time.UnmarshalJSON(data)
 }
 
-// ServerSide reports whether Helm applied the revision server-side.
-func (r *Record) ServerSide() bool { return r.ApplyMethod == "ssa" }
+// Owner returns what comparing the revision's objects needs to know of it.
+func (r *Record) Owner() drift.Release {
+	return drift.Release{Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer, ServerSide: r.ApplyMethod == "ssa", Upgraded: r.Revision > 1}
+}
 
 var (
 	errNotBase64 = errors.New("it is not base64")

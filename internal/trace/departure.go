@@ -46,13 +46,15 @@ func (t *tracer) findDepartures(ref audit.Ref) ([]departure, error) {
 		return nil, err
 	}
 	for _, d := range t.release.Pair(stored, live).Compare(schema) {
-		all = append(all, departure{d.Effect(), explain(d)})
+		all = append(all, departure{d.Effect(), t.explain(d)})
 	}
 	return all, nil
 }
 
-func explain(d drift.Difference) string {
+func (t *tracer) explain(d drift.Difference) string {
 	switch {
+	case !t.deployed && d.Manager.Name == "":
+		return "is not as this unfinished revision has it"
 	case d.Excuse != "":
 		return "differs: " + d.Excuse
 	case d.Pruned:

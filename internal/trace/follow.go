@@ -22,6 +22,7 @@ type tracer struct {
 	renderer *renderer
 	cluster  *cluster
 	release  drift.Release
+	deployed bool
 	config   map[string]any
 	known    knownKeys
 
@@ -43,7 +44,7 @@ type (
 )
 
 func newTracer(r *renderer, c *cluster, record *helmrecord.Record) (t *tracer, err error) {
-	t = &tracer{renderer: r, cluster: c, release: drift.Release{Name: record.Name, Namespace: record.TargetNamespace, Writer: record.Writer}}
+	t = &tracer{renderer: r, cluster: c, release: record.Owner(), deployed: record.Info.Status == helmrecord.Deployed}
 	if t.config, err = userValues(record); err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (t *tracer) objectsIn(manifests ...string) (all objects, readable bool) {
 		readable = readable && err == nil
 		for _, document := range documents {
 			object := document.Object()
-			if hook, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", hookKey); hook == "" {
+			if object.GetAnnotations()[hookKey] == "" {
 				t.release.Stamp(object)
 				all[t.cluster.ref(document, t.release.Namespace)] = object
 			}
