@@ -47,6 +47,9 @@ func New(opts Options) (audit.Check, error) {
 
 func (*check) Name() string { return "conditions" }
 
+// Rules makes the check a rule.Holder, for the deletions check.
+func (c *check) Rules() []*rule.Rule { return c.rules }
+
 func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	e := newExamination(ctx, c.Options, in)
 	resources, err := in.Source.Resources()

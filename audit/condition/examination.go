@@ -29,7 +29,7 @@ type examination struct {
 	in audit.Input
 
 	mu          sync.Mutex
-	related     *related
+	related     *rule.Cluster
 	controllers *finalizer.Controllers
 	result      audit.Result
 	// patience holds how long each piece of work in progress may take.
@@ -39,7 +39,7 @@ type examination struct {
 
 func newExamination(ctx context.Context, opts Options, in audit.Input) *examination {
 	return &examination{
-		Options: opts, in: in, related: newRelated(ctx, in),
+		Options: opts, in: in, related: rule.NewCluster(ctx, in),
 		controllers: finalizer.NewControllers(ctx, in.Source),
 		patience:    map[audit.Ref]time.Duration{}, undecided: map[schema.GroupKind][]audit.Gap{},
 	}
@@ -147,7 +147,7 @@ func (e *examination) finish() audit.Result {
 		}
 		e.result.Gaps = append(e.result.Gaps, gaps...)
 	}
-	e.result.Unread(e.related.err)
+	e.result.Unread(e.related.Err())
 	e.result.Unread(e.controllers.Err())
 	return e.result
 }

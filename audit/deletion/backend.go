@@ -160,34 +160,44 @@ func (b *backend) add(slice *discoveryv1.EndpointSlice) {
 }
 
 // readWorkloads tells an uninstalled program from one that only lost its Service.
-// A chart's objects share the first word of their names, as kyverno-svc and
-// kyverno-admission-controller do.
 func (g *gatherer) readWorkloads(ctx context.Context, missing []lookup.Name) {
 	if len(missing) == 0 {
 		return
-	}
-	firstWord := func(namespace, name string) lookup.Name {
-		word, _, _ := strings.Cut(name, "-")
-		return lookup.Name{Namespace: namespace, Name: word}
 	}
 	installed := sets.New[lookup.Name]()
 	for _, name := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
 		kind := schema.GroupKind{Group: "apps", Kind: name}
 		err := source.Each(ctx, g.src, lookup.Covering(g.src, kind, namespacesOf(missing)), func(workload *source.Metadata) {
-			installed.Insert(firstWord(workload.Namespace, workload.Name))
+			for _, service := range missing {
+				if service.Namespace == workload.Namespace && mayServe(workload.Name, service.Name) {
+					installed.Insert(service)
+				}
+			}
 		})
 		g.unread.Unread(err)
 		for _, service := range missing {
 			if !lookup.Complete(g.src, kind, lookup.Name{Namespace: service.Namespace}, err) {
-				installed.Insert(firstWord(service.Namespace, service.Name))
+				installed.Insert(service)
 			}
 		}
 	}
 	for _, service := range missing {
-		if !installed.Has(firstWord(service.Namespace, service.Name)) {
+		if !installed.Has(service) {
 			g.backends[service] = backend{name: service, state: backendUninstalled}
 		}
 	}
+}
+
+// roleWords say what a Service does, and not whose it is.
+var roleWords = sets.New("admission", "api", "apiserver", "controller", "conversion", "manager", "mutating", "operator",
+	"server", "service", "svc", "validating", "webhook", "webhooks")
+
+// mayServe goes by a word that the names share, as kyverno-svc and
+// kyverno-admission-controller do. A Service with a name like webhook-service
+// may be any workload's.
+func mayServe(workload, service string) bool {
+	telling := sets.New(strings.Split(service, "-")...).Difference(roleWords)
+	return len(telling) == 0 || telling.HasAny(strings.Split(workload, "-")...)
 }
 
 func deleteStep(target handle, meta *metav1.ObjectMeta) audit.Step {

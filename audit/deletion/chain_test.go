@@ -27,6 +27,7 @@ func TestChains(t *testing.T) {
 		"two finalizers and a dependent": twoFinalizersAndADependent,
 		"pods and silent node":           podsAndSilentNode,
 		"webhook and its victims":        webhookAndVictims,
+		"what a re-check reads":          recheckReadsOnlyWhatItsActionNeeds,
 		"tenant":                         tenant,
 	})
 }
@@ -63,6 +64,7 @@ func namespaceInstanceAndBinding(s scene) {
 			s.Fatalf("with ages %v the finding comes from %s", ages, finding.Check)
 		}
 	}
+	s.is(labtest.Must(audit.Recheck(s.Context(), labtest.Reader(s), atOnce, stuck.Object))(s), audit.Warning, "FinalizerPending")
 	labtest.Fix(s, conditions, finding, "abandon")
 	s.awaitGone(stuck.Object)
 	labtest.Check(s, s.lab.Merge(s.Context(), instance, `{"metadata":{"finalizers":null}}`)) // The catalog controller's part.
@@ -190,7 +192,7 @@ func twoFinalizersAndADependent(s scene) {
 	s.delete(app)
 
 	first := s.only(app)
-	s.says(first.Actions[0].Consequences, "stays, held by finalizer acme.test/second")
+	s.says(first.Actions[0].Consequences, "stays, held by finalizer acme.test/second", "deleted next: Secret "+s.namespace+"/password")
 	labtest.Fix(s, atOnce, first, "remove-finalizer")
 
 	second := s.anywhere(app)

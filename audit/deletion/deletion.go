@@ -4,19 +4,25 @@ package deletion
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/rule"
 )
 
-// Options hold the check's threshold.
+// Options configure the check.
 type Options struct {
 	// Age is how long a deletion may be pending, and how long an APIService or a
 	// webhook may be without a backend. Zero reports at once.
 	Age time.Duration
+	// Conditions is the check that condition.New returned, whether or not it runs
+	// too. A finalizer that one of its rules names is left to it. Nil stands for
+	// the built-in rules.
+	Conditions audit.Check
 }
 
 // New returns the check named "deletions".
@@ -26,8 +32,17 @@ type check struct{ Options }
 
 func (check) Name() string { return "deletions" }
 
+var builtInRules = sync.OnceValues(func() ([]*rule.Rule, error) { return rule.Load(nil) })
+
+func (c check) rules() ([]*rule.Rule, error) {
+	if holder, ok := c.Conditions.(rule.Holder); ok {
+		return holder.Rules(), nil
+	}
+	return builtInRules()
+}
+
 func (c check) Examine(ctx context.Context, in audit.Input) audit.Result {
-	seen, gaps := gather(ctx, in)
+	seen, gaps := gather(ctx, in, c.rules)
 	result := judge(seen, in.Now, c.Age)
 	result.Gaps = gaps
 	return result

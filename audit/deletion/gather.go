@@ -13,6 +13,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/rule"
 	"github.com/unjam/unjam/internal/source"
 )
 
@@ -32,6 +33,7 @@ type facts struct {
 	// groups holds every API group, or is nil if they were not all read.
 	groups   sets.Set[string]
 	backends map[lookup.Name]backend
+	stakes   map[audit.Ref]stake
 	// controllers is empty in a re-check, since no action depends on it.
 	controllers map[heldBy]finalizer.Controller
 }
@@ -50,7 +52,7 @@ type gatherer struct {
 	unread audit.Result
 }
 
-func gather(ctx context.Context, in audit.Input) (facts, []audit.Gap) {
+func gather(ctx context.Context, in audit.Input, rules func() ([]*rule.Rule, error)) (facts, []audit.Gap) {
 	g := &gatherer{src: in.Source, now: in.Now, focus: in.Focus}
 	if g.focus == nil {
 		g.scanEverything(ctx)
@@ -59,6 +61,7 @@ func gather(ctx context.Context, in audit.Input) (facts, []audit.Gap) {
 		g.scanAroundFocus(ctx)
 	}
 	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, g.names(namespaceKind))
+	g.readStakes(ctx, rules)
 	g.readDefinitions(ctx)
 	g.readPods(ctx)
 	g.readStorage(ctx)
@@ -92,29 +95,39 @@ func (g *gatherer) scan(ctx context.Context, listings []listing) {
 	g.unread.Unread(err)
 }
 
-func (g *gatherer) scanKind(ctx context.Context, kind schema.GroupKind, name string) {
-	switch resource, err := g.src.Find(kind, ""); {
-	case err == nil:
-		g.scan(ctx, []listing{{resource, name}})
-	case !errors.Is(err, source.ErrNotServed):
+// listingOf is empty if the kind is not served or cannot be looked up.
+func (g *gatherer) listingOf(kind schema.GroupKind, name string) []listing {
+	resource, err := g.src.Find(kind, "")
+	if err == nil {
+		return []listing{{resource, name}}
+	}
+	if !errors.Is(err, source.ErrNotServed) {
 		g.unread.Unread(err)
 	}
+	return nil
 }
 
 // scanAroundFocus goes beyond the object only for what can make it a suspect, or
-// for its dependents, which can be of any kind.
+// for the dependents that an action must name, which can be of any kind.
 func (g *gatherer) scanAroundFocus(ctx context.Context) {
 	kind := g.focus.GroupKind()
-	g.scanKind(ctx, kind, g.focus.Name)
+	listings := g.listingOf(kind, g.focus.Name)
+	g.scan(ctx, listings)
+	deleting := len(g.deleting) > 0
 	switch {
-	case len(g.deleting) > 0:
+	case deleting && g.deleting[0].releasable() && kind != namespaceKind:
 		g.scanEverything(ctx)
+		// Other deletions need no explaining, except those of claims, which a pod can hold.
+		g.deleting = slices.DeleteFunc(g.deleting, func(o object) bool {
+			isFocus := o.kind() == kind && o.name.Name == g.focus.Name
+			return !isFocus && (kind != podKind || o.kind() != claimKind)
+		})
 	case kind == podKind:
-		g.scanKind(ctx, claimKind, "")
-	case kind == nodeKind:
-		g.scanKind(ctx, podKind, "")
-	case kind == crdKind:
-		g.scanKind(ctx, namespaceKind, "")
+		g.scan(ctx, append(listings, g.listingOf(claimKind, "")...))
+	case kind == nodeKind && !deleting:
+		g.scan(ctx, g.listingOf(podKind, ""))
+	case kind == crdKind && !deleting:
+		g.scan(ctx, g.listingOf(namespaceKind, ""))
 	}
 }
 

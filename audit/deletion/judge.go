@@ -41,6 +41,7 @@ func judge(seen facts, now time.Time, age time.Duration) audit.Result {
 	j.judgeConverters()
 	j.judgeAPIServices()
 	j.judgeWebhooks()
+	j.bePatient()
 	return j.result
 }
 
@@ -99,7 +100,7 @@ func (j *judgement) judgeDeleting(o object) audit.Finding {
 	if len(finding.Advice) == 0 {
 		finding.Advice = []string{"Read its status and events: " + kubectl("describe", o.handle)}
 	}
-	finding.Actions = j.removeFinalizer(o)
+	j.offerRemoval(&finding, o)
 	return finding
 }
 

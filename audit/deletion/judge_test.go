@@ -111,7 +111,8 @@ func TestOnlyDependentsThatWillGoAreNamed(t *testing.T) {
 		"namespace: shop, name: shared, ownerReferences: [{uid: x}, {uid: other}]",
 		"namespace: shop, name: going, "+deletedAtNine+"ownerReferences: [{uid: x}]",
 		"namespace: away, name: stray, ownerReferences: [{uid: x}]")
-	if got := consequences(seen); !strings.Contains(got, "deleted next: ConfigMap shop/doomed.") || strings.Contains(got, "could not be read") {
+	if got := consequences(seen); !strings.Contains(got, "deleted next: ConfigMap shop/doomed.") ||
+		!strings.Contains(got, "no other owner is left: ConfigMap shop/shared.") || strings.Contains(got, "could not be read") {
 		t.Errorf("the consequences are %q", got)
 	}
 }

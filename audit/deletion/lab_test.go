@@ -15,6 +15,7 @@ import (
 	"github.com/unjam/unjam/audit/deletion"
 	"github.com/unjam/unjam/internal/lab"
 	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/policy"
 )
 
 func TestMain(m *testing.M) { labtest.Main(m) }
@@ -174,6 +175,9 @@ func (s scene) is(finding audit.Finding, severity audit.Severity, reason string,
 	var offered []string
 	for _, action := range finding.Actions {
 		offered = append(offered, action.Name+" "+string(action.Risk))
+		if !slices.Contains(policy.ActionNames, action.Name) {
+			s.Errorf("the settings cannot name action %s", action.Name)
+		}
 	}
 	if finding.Severity != severity || finding.Reason != reason || !slices.Equal(offered, actions) {
 		s.Fatalf("got %s %s with %q, want %s %s with %q", finding.Severity, finding.Reason, offered, severity, reason, actions)

@@ -30,6 +30,28 @@ func (r *recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	return r.RoundTripper.RoundTrip(request)
 }
 
+func (s scene) recorded() (audit.Reader, *recorder) {
+	requests, config := &recorder{}, rest.CopyConfig(s.lab.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { requests.RoundTripper = next; return requests })
+	return labtest.Must(audit.Connect(config))(s), requests
+}
+
+func recheckReadsOnlyWhatItsActionNeeds(s scene) {
+	s.apply(held("stuck"), boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
+	stuck, claim := s.core("ConfigMap", "stuck"), s.core("PersistentVolumeClaim", "data")
+	s.delete(stuck, claim, audit.Ref{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace})
+	for object, unneeded := range map[audit.Ref]string{
+		stuck: "persistentvolumes", claim: "secrets", s.core("Pod", "backup"): "secrets",
+		{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace}: "secrets",
+	} {
+		reader, requests := s.recorded()
+		labtest.Must(audit.Recheck(s.Context(), reader, atOnce, object))(s)
+		if slices.Contains(requests.listed, unneeded) {
+			s.Errorf("re-checking %s listed %s", object, unneeded)
+		}
+	}
+}
+
 // listedFor audits the scene's namespace after adding deleted claims, each with its pod.
 func (s scene) listedFor(from, to int) []string {
 	for i := from; i < to; i++ {
@@ -38,9 +60,7 @@ func (s scene) listedFor(from, to int) []string {
 			Replace(boundClaim("Retain") + "\n---" + podOn("any", name, "Succeeded")))
 		s.delete(s.core("PersistentVolumeClaim", name))
 	}
-	requests, config := &recorder{}, rest.CopyConfig(s.lab.Config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { requests.RoundTripper = next; return requests })
-	reader := labtest.Must(audit.Connect(config))(s)
+	reader, requests := s.recorded()
 	report := labtest.Must(audit.Run(s.Context(), reader, []audit.Check{atOnce}, audit.Options{Namespaces: []string{s.namespace}}))(s)
 	if len(report.Findings) != to {
 		s.Fatalf("want %d findings, got %+v", to, report.Findings)
@@ -54,11 +74,11 @@ func TestRequestsGrowWithKindsAlone(t *testing.T) {
 	none, few, many := s.listedFor(0, 0), s.listedFor(0, 5), s.listedFor(5, 12)
 
 	if len(many) > len(few) {
-		t.Errorf("%d requests grew to %d", len(few), len(many))
+		s.Errorf("%d requests grew to %d", len(few), len(many))
 	}
 	for _, resource := range []string{"events", "componentstatuses", "persistentvolumes", "apiservices", "validatingwebhookconfigurations"} {
 		if slices.Contains(none, resource) {
-			t.Errorf("an audit of a healthy namespace listed %s", resource)
+			s.Errorf("an audit of a healthy namespace listed %s", resource)
 		}
 	}
 }

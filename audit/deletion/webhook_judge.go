@@ -154,7 +154,7 @@ func (c webhookConfig) deletion() audit.Action {
 	return audit.Action{
 		Name: "delete-leftover", Risk: audit.Medium, Basis: step.Earlier, Steps: []audit.Step{step},
 		Consequences: []string{
-			"Writes that it blocks go through unchecked, and the deletions that it holds up complete.",
+			"The deletions that it holds up complete, and destroy the data in those objects. Writes that it blocks go through unchecked.",
 			fmt.Sprintf("%s is deleted, with %s. Installing its program again brings it back.", c.handle, text.List(names, 3)),
 		},
 	}

@@ -2,6 +2,7 @@ package lease
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/source"
 )
 
@@ -162,6 +164,19 @@ func TestWhichLeasesHaveLapsed(t *testing.T) {
 	}
 }
 
+func requireKnownActions(t *testing.T, finding audit.Finding) {
+	t.Helper()
+	for _, action := range finding.Actions {
+		if !slices.Contains(policy.ActionNames, action.Name) {
+			t.Errorf("the settings cannot name action %s", action.Name)
+		}
+	}
+}
+
+func TestUnlockIsAKnownAction(t *testing.T) {
+	requireKnownActions(t, lockOf(t, "", "09:00").judge(surroundings{}))
+}
+
 func TestLapseVerdicts(t *testing.T) {
 	for name, c := range map[string]struct {
 		metadata, pod string
@@ -171,6 +186,8 @@ func TestLapseVerdicts(t *testing.T) {
 	}{
 		"pod still runs":       {pod: `{status: {phase: Running, startTime: "2026-01-05T08:00:00Z"}}`, want: "warning LeaseNotRenewed 0"},
 		"a later namesake":     {pod: `{status: {phase: Running, startTime: "2026-01-05T10:00:00Z"}}`, want: "info LeaseExpired 0"},
+		"a namesake elsewhere": {pod: `{metadata: {namespace: away, name: op-0}, status: {phase: Running}}`, want: "info LeaseExpired 0"},
+		"runs elsewhere":       {pod: `{metadata: {namespace: away, name: op-7d9f8-x2k4q}, status: {phase: Running}}`, want: "warning LeaseNotRenewed 0"},
 		"pod pending":          {pod: `{status: {phase: Pending}}`, want: "info LeaseExpired 0"},
 		"pod finished":         {pod: `{status: {phase: Succeeded}}`, want: "info LeaseExpired 1"},
 		"pod gone":             {want: "info LeaseExpired 1"},
@@ -188,6 +205,7 @@ func TestLapseVerdicts(t *testing.T) {
 				around.pods = map[string][]pod{"op-0": {*parse[pod](t, c.pod)}}
 			}
 			finding := lapsed.judge(around)
+			requireKnownActions(t, finding)
 			if got := fmt.Sprint(finding.Severity, " ", finding.Reason, " ", len(finding.Actions)); got != c.want {
 				t.Errorf("severity, reason and actions are %q, want %q", got, c.want)
 			}

@@ -3,6 +3,7 @@ package lease
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -89,12 +90,21 @@ func (l lapse) judgeNode(finding *audit.Finding, node lookup.Presence) {
 	}
 }
 
+// ordinal ends the name of a StatefulSet's pod, which many namespaces can have.
+var ordinal = regexp.MustCompile(`-[0-9]{1,4}$`)
+
+// heldBy reports whether a running pod of the holder's name is surely the holder.
+// A later pod of that name may be a version that uses another Lease.
+func (l lapse) heldBy(p pod) bool {
+	namesake := p.Metadata.Namespace != l.target.Object.Namespace && ordinal.MatchString(p.Metadata.Name)
+	return p.Status.Phase == corev1.PodRunning && !namesake && !p.Status.StartTime.After(l.renewed.Add(clockTolerance))
+}
+
 func (l lapse) judgeLeader(finding *audit.Finding, around surroundings) {
 	inUse := false
 	for _, p := range around.pods[l.host()] {
 		inUse = inUse || !p.finished()
-		// A later pod of the same name may be a version that uses another Lease.
-		if p.Status.Phase == corev1.PodRunning && !p.Status.StartTime.After(l.renewed.Add(clockTolerance)) {
+		if l.heldBy(p) {
 			finding.Reason, finding.Severity = "LeaseNotRenewed", audit.Warning
 			finding.Summary = fmt.Sprintf("%s still runs but no longer renews its Lease, so its work has probably stopped.", p.ref())
 			finding.Evidence = append(finding.Evidence, "No other replica has taken the Lease over.")
@@ -105,7 +115,7 @@ func (l lapse) judgeLeader(finding *audit.Finding, around surroundings) {
 	}
 	switch {
 	case inUse:
-		finding.Evidence = append(finding.Evidence, "A pod of the holder's name exists, but it is not running or it started later.")
+		finding.Evidence = append(finding.Evidence, "A pod of the holder's name exists, but it is not running, started later or belongs to another namespace.")
 	case l.host() != "" && !around.podsComplete:
 		finding.Evidence = append(finding.Evidence, "Whether the holder still runs is unknown: not every pod could be read.")
 	case l.installed:

@@ -30,7 +30,7 @@ func (a *app) checks(ages config.Ages) ([]audit.Check, error) {
 	return []audit.Check{
 		lease.New(lease.Options{LockAge: ages.Lock, LeaseAge: ages.Lease}),
 		conditions,
-		deletion.New(deletion.Options{Age: ages.Finalizer}),
+		deletion.New(deletion.Options{Age: ages.Finalizer, Conditions: conditions}),
 		releases,
 	}, errors.Join(rulesErr, pathsErr)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,6 +27,8 @@ type Profile struct {
 	Skipped string
 	// Resumes warns of what its controller destroys on coming back.
 	Resumes string
+	// Patience is how long its controller may take when all is well, if that is long.
+	Patience time.Duration
 
 	// builtIn controllers run in the control plane, where a managed cluster hides them.
 	builtIn bool
@@ -88,7 +91,7 @@ func Remove(resource source.Resource, object metav1.Object, name string) (audit.
 		Verb: audit.Patch, Object: ref, Resource: resource.Plural,
 		UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
 		Body:         jsonpatch.Encode(ops...),
-		Confidential: resource.Group == "" && (resource.Kind == "Secret" || resource.Kind == "ConfigMap"),
+		Confidential: resource.Group == "" && slices.Contains([]string{"Secret", "ConfigMap", "Pod"}, resource.Kind),
 		Description:  fmt.Sprintf("remove finalizer %s from %s", name, ref),
 		Earlier:      []string{"metadata.finalizers: " + strings.Join(object.GetFinalizers(), ", ")},
 	}, true

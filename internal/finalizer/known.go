@@ -2,6 +2,7 @@ package finalizer
 
 import (
 	"regexp"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -55,6 +56,20 @@ var known = map[string]Profile{
 	"snapshot.storage.kubernetes.io/pvc-as-source-protection": {
 		Owner: "the snapshot controller", workloads: []string{"snapshot-controller"},
 		Never: "Without it the volume can be destroyed while a snapshot of it is being taken.",
+	},
+	"snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection": {
+		Owner: "the snapshot controller", workloads: []string{"snapshot-controller"},
+		Never: "Without it the snapshot can be destroyed while a volume is being restored from it.",
+	},
+	"provisioner.storage.kubernetes.io/cloning-protection": {
+		Owner: "the volume's CSI provisioner", workloads: []string{"csi-provisioner"},
+		Never: "Without it the volume can be destroyed while it is being cloned.",
+	},
+	// A drain waits for disruption budgets, and for pods that ask not to be disrupted.
+	"karpenter.sh/termination": {
+		Owner: "Karpenter", workloads: []string{"karpenter"}, Patience: 24 * time.Hour,
+		Skipped: "Karpenter neither drains the machine nor shuts it down in order: it may keep running, with its cost.",
+		Resumes: "Karpenter then drains the node and terminates its machine.",
 	},
 	"finalizers.fluxcd.io": {
 		Owner: "Flux", workloads: []string{"fluxcd", "kustomize-controller", "helm-controller"},

@@ -28,7 +28,7 @@ type Verdict struct {
 
 // Judge returns nil for an object that matches no fault. Beside an error it may
 // still return a verdict, without the parts that could not be worked out.
-func (r *Rule) Judge(resource source.Resource, object *unstructured.Unstructured, cluster Cluster) (*Verdict, error) {
+func (r *Rule) Judge(resource source.Resource, object *unstructured.Unstructured, cluster *Cluster) (*Verdict, error) {
 	s := &scope{rule: r, object: object, cluster: cluster}
 	deleting := object.GetDeletionTimestamp() != nil
 	var held string

@@ -12,23 +12,14 @@ import (
 // could not read related objects.
 var ErrUnread = errors.New("related objects could not be read")
 
-// Cluster finds the objects that a rule relates to the one it judges. It reports
-// for itself what it cannot read, and returns ErrUnread.
-type Cluster interface {
-	// Find returns the objects whose key is the wanted one, by name. A
-	// cluster-scoped kind ignores the namespace; otherwise empty means all.
-	Find(kind schema.GroupKind, namespace string, by Key, wanted string) ([]*unstructured.Unstructured, error)
-}
-
-// Key is what objects are found by. Keys can be compared. The zero Key is the name.
-type Key struct {
+// key is what objects are found by. The zero key is the name.
+type key struct {
 	rule *Rule
 	text template
 }
 
-// Of returns the object's key.
-func (k Key) Of(object *unstructured.Unstructured) (string, error) {
-	if k == (Key{}) {
+func (k key) of(object *unstructured.Unstructured) (string, error) {
+	if k == (key{}) {
 		return object.GetName(), nil
 	}
 	return (&scope{rule: k.rule, object: object}).render(k.text)
@@ -38,7 +29,7 @@ func (s *scope) related(name string) ([]*unstructured.Unstructured, error) {
 	l := s.rule.spec.Related[name]
 	kind := schema.GroupKind{Group: l.Group, Kind: l.Kind}
 	if l.NamedBy != "" {
-		return s.cluster.Find(kind, s.object.GetNamespace(), Key{s.rule, l.NamedBy}, s.object.GetName())
+		return s.cluster.find(kind, s.object.GetNamespace(), key{s.rule, l.NamedBy}, s.object.GetName())
 	}
 	wanted, err := s.render(l.Name)
 	if err != nil || wanted == "" {
@@ -48,5 +39,5 @@ func (s *scope) related(name string) ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.cluster.Find(kind, cmp.Or(namespace, s.object.GetNamespace()), Key{}, wanted)
+	return s.cluster.find(kind, cmp.Or(namespace, s.object.GetNamespace()), key{}, wanted)
 }

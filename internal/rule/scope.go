@@ -28,7 +28,7 @@ type scope struct {
 	rule      *Rule
 	object    *unstructured.Unstructured
 	condition Condition
-	cluster   Cluster
+	cluster   *Cluster
 }
 
 // ResolveName reads related objects only when an expression reaches them.

@@ -61,9 +61,12 @@ rules:
     advice:
     - Correct the spec as the message says. Changing an annotation does not start a new attempt.
 
+  # Nothing tells an error of a minute from one of a month, so the next two take
+  # only causes that do not pass by themselves.
   - reason: ReferenceWaiting
     condition: ACK.ReferencesResolved
-    when: condition.status in ['False', 'Unknown']
+    when: >-
+      condition.status in ['False', 'Unknown'] && (condition.reason + ' ' + condition.message).matches('not.found|ACK.Terminal')
     since: &last-change >-
       object.metadata.?managedFields.orValue([]).filter(m, has(m.time) && !has(m.subresource)).map(m, string(m.time))
       .sort().last().or(object.metadata.?creationTimestamp)
@@ -76,12 +79,14 @@ rules:
 
   - reason: ReconcileFailing
     condition: ACK.Recoverable
-    when: *is-true
+    when: >-
+      condition.status == 'True' &&
+      condition.message.matches('AccessDenied|UnauthorizedOperation|AuthorizationError|not.authorized|QuotaExceeded')
     since: *last-change
     summary: ${object} keeps failing to sync with AWS.
     evidence: [*aged]
     advice:
-    - Mend what the message names, often a permission or a quota. The controller keeps trying.
+    - Mend what the message names, a permission or a quota. The controller keeps trying.
 
   - reason: SyncTooSlow
     condition: ACK.ResourceSynced

@@ -12,7 +12,12 @@ externalID: id-6
 examples:
 - {is: healthy, conditions: [ACK.ResourceSynced True, ACK.Terminal False, ACK.ReferencesResolved True]}
 - {is: in progress, reason: SyncTooSlow, conditions: [ACK.ResourceSynced False]}
-- {is: in progress, reason: ReferenceWaiting, conditions: [ACK.ReferencesResolved Unknown]}
+- {is: in progress, reason: ReferenceWaiting, conditions: [ACK.ReferencesResolved Unknown Failed vpcs "main" not found]}
+# What may have begun a moment ago is never reported.
+- {is: healthy, conditions: [ACK.ReferencesResolved Unknown Failed the referenced resource is not synced yet]}
+- {is: healthy, conditions: [ACK.Recoverable True Error ThrottlingException]}
+- {is: healthy, conditions: [ACK.Recoverable True Error RequestLimitExceeded]}
+- {is: healthy, conditions: [ACK.Recoverable True Error InvalidDBInstanceState]}
 - is: in progress
   reason: DeleteTooSlow
   deleted: true

@@ -1,0 +1,48 @@
+package deletion
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/rule"
+)
+
+// stake is what the rules know of a deleting object. It is zero if none covers it.
+type stake struct {
+	rule.Stake
+	// unknown says that a rule covers it and could not be asked.
+	unknown bool
+}
+
+// readStakes asks the rules about each object from which a finalizer might be removed.
+func (g *gatherer) readStakes(ctx context.Context, load func() ([]*rule.Rule, error)) {
+	g.stakes = map[audit.Ref]stake{}
+	byResource := map[string][]object{}
+	for _, o := range g.deleting {
+		if o.releasable() {
+			byResource[o.resourceName()] = append(byResource[o.resourceName()], o)
+		}
+	}
+	cluster := rule.NewCluster(ctx, audit.Input{Source: g.src, Focus: g.focus})
+	for _, objects := range byResource {
+		resource := objects[0].resource
+		rules, loadErr := load()
+		rules = slices.DeleteFunc(slices.Clone(rules), func(r *rule.Rule) bool { return !r.Covers(*resource) })
+		if len(rules) == 0 && loadErr == nil {
+			continue
+		}
+		whole := find[unstructured.Unstructured](ctx, g, resource.GroupKind(), g.names(resource.GroupKind()))
+		for _, o := range objects {
+			s := stake{unknown: true}
+			if current := whole[o.name]; current != nil && loadErr == nil {
+				known, err := rule.StakeIn(rules, current, cluster)
+				s = stake{known, err != nil}
+			}
+			g.stakes[o.ref()] = s
+		}
+	}
+	g.unread.Unread(cluster.Err())
+}
