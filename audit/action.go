@@ -62,8 +62,8 @@ type Step struct {
 	ResourceVersion string
 	// Body is the object to create as JSON, or a JSON patch (RFC 6902).
 	Body []byte
-	// HandOverTo names a server-side apply manager. It becomes the owner of the
-	// fields written, so that its next apply meets no conflict.
+	// HandOverTo names a field manager. It becomes the owner of the fields
+	// written, so that its next server-side apply meets no conflict.
 	HandOverTo string
 	// Confidential marks a body or object that may hold a secret value. Neither
 	// the body nor the text of an API error about it is then shown.

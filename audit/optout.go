@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,7 +12,10 @@ import (
 	"github.com/unjam/unjam/internal/source"
 )
 
-const ignoreKey = "unjam.io/ignore"
+const (
+	ignoreKey       = "unjam.io/ignore"
+	noSuchNamespace = "there is no such namespace"
+)
 
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
@@ -29,7 +33,15 @@ func OptedOut(object metav1.Object) bool {
 	return set
 }
 
-// optedOutNamespaces also returns the scope's namespaces that do not exist,
+// optOutsUnknown reports whether a failure hid which namespaces have opted out.
+// Someone who may not list namespaces at all goes without that kind of opt-out.
+func optOutsUnknown(gaps []Gap) bool {
+	return slices.ContainsFunc(gaps, func(gap Gap) bool {
+		return gap.Check == "" && gap.Why != source.Denied && gap.Why != noSuchNamespace
+	})
+}
+
+// optedOutNamespaces also returns a gap for each of the scope's namespaces that does not exist,
 // since a mistyped name would otherwise audit as healthy.
 func optedOutNamespaces(ctx context.Context, src *source.Source) (optedOut sets.Set[string], gaps []Gap) {
 	optedOut = sets.New[string]()
@@ -43,7 +55,7 @@ func optedOutNamespaces(ctx context.Context, src *source.Source) (optedOut sets.
 			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: failure.Why()})
 		}
 		if err == nil && name != "" && len(namespaces) == 0 && src.Proves(namespaceKind, "") {
-			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: "there is no such namespace"})
+			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: noSuchNamespace})
 		}
 		for _, namespace := range namespaces {
 			if OptedOut(namespace) {

@@ -22,6 +22,8 @@ type Report struct {
 
 	// Withheld lists the faults that are present but not reported in their own right.
 	Withheld []Withheld `json:"-"`
+	// OptOutsUnknown says that namespaces failed to list, so some findings may be in one that has opted out.
+	OptOutsUnknown bool `json:"-"`
 	// Started is when reading began, by the real clock.
 	Started time.Time `json:"-"`
 }

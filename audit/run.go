@@ -55,7 +55,7 @@ func Run(ctx context.Context, reader Reader, checks []Check, opts Options) (Repo
 		return Report{}, err
 	}
 	seen := examine(ctx, checks, Input{Source: src, Now: report.Time})
-	report.Gaps, report.SetAside = seen.Gaps, seen.SetAside
+	report.Gaps, report.SetAside, report.OptOutsUnknown = seen.Gaps, seen.SetAside, optOutsUnknown(seen.Gaps)
 	report.group(seen.Suspects, seen.Waits)
 	return report, nil
 }
@@ -75,6 +75,9 @@ func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Findi
 		return Finding{}, err
 	}
 	seen := examine(ctx, []Check{check}, Input{Source: src, Now: wholeSeconds(time.Now()), Focus: &object})
+	if optOutsUnknown(seen.Gaps) {
+		return Finding{}, fmt.Errorf("cannot re-check %s: its namespace could not be read", object)
+	}
 	for _, suspect := range seen.Suspects {
 		if suspect.Object.key() == object.key() && !suspect.OptedOut {
 			return suspect.Finding, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -226,31 +227,68 @@ func TestSlackTroubleExitsOneAndTheNextRunDelivers(t *testing.T) {
 	}
 }
 
+func (s site) lastAuditWas(ago time.Duration) {
+	s.t.Helper()
+	labtest.Must(s.book.UpdateOverview(s.t.Context(), func(o *ledger.Overview) error {
+		o.AuditedAt = ledger.At(time.Now().Add(-ago))
+		return nil
+	}))(s.t)
+}
+
 func TestMissedAuditsAreToldOnce(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "UNJAM_SCHEDULE=*/15 * * * *")
-	s.audit()
-	labtest.Must(s.book.UpdateOverview(t.Context(), func(o *ledger.Overview) error {
-		o.AuditedAt = ledger.At(time.Now().Add(-time.Hour))
-		return nil
-	}))(t)
 	lock := s.lock("network")
-
-	s.serve()
-	s.serve()
+	s.audit()
+	s.lastAuditWas(time.Hour)
+	first := s.serve()
 	s.says("audits have stopped", 1)
+	first.Signal(syscall.SIGTERM)
 
-	// By the time that a fix is shown, both servers have looked again.
-	s.withoutSlack().run(0, s.Fixer, "fix", audit.ID("leases", lock), "--yes", "-n", s.namespace, "--check", "leases")
+	// Showing a fix takes a server round its loop.
 	s.serve()
+	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.await(lock, "Applied unlock")
 	s.says("audits have stopped", 1)
 }
 
+func TestMessagesThatCannotBeEditedHoldNothingBack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.lock("old")
+	s.audit()
+
+	s.Slack.Fail("chat.update", 1, standin.APIError("edit_window_closed"))
+	s.audit()
+	s.says("", 1)
+
+	news := s.lock("new")
+	s.Slack.Fail("chat.update", -1, standin.APIError("restricted_action"))
+	contains(t, s.run(1, s.Auditor, s.auditArgs()...).Stderr, "restricted_action")
+	s.message(news)
+}
+
+func TestServerDoesNotRepeatAPostWhoseAnswerWasLost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("old")
+	s.audit()
+	s.lock("new")
+	s.Slack.Fail("chat.postMessage", -1, standin.DropAfter)
+	s.run(1, s.Auditor, s.auditArgs()...)
+
+	s.serve()
+	s.says("default-new", 2)
+	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.await(lock, "Applied unlock")
+	s.says("default-new", 2)
+}
+
 func TestDeadWebhookGetsOneNoticeAndNoChange(t *testing.T) {
-	s, ctx := newSite(t, "UNJAM_SCHEDULE=@yearly"), t.Context()
+	s, ctx := newSite(t), t.Context()
 	lock := s.lock("network")
 	id := s.audit().Findings[0].ID
-	s.serve()
+	s.lastAuditWas(3 * time.Hour)
 	webhook := audit.Ref{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration", Name: "leftover"}
 	s.apply(`
 apiVersion: admissionregistration.k8s.io/v1
@@ -285,6 +323,13 @@ webhooks:
 	if contains(t, notice.Body(), "everything.example.com", byHand); len(notice.Buttons) > 0 {
 		t.Errorf("the notice has buttons: %v", notice.Buttons)
 	}
+
+	// Later slots stay quiet. Since such a webhook stops their pods too, a server says it in their place.
+	s = s.with("UNJAM_SCHEDULE=*/15 * * * *")
+	s.run(1, s.Auditor, s.auditArgs()...)
+	s.says("cannot write its ledger", 1)
+	s.serve()
+	contains(t, s.says("cannot write its ledger", 2)[1].Body(), byHand)
 
 	s.click(rig.OnCall, s.button(lock, "unlock"))
 	s.told(rig.OnCall, "kubectl patch --namespace "+s.namespace)

@@ -33,43 +33,53 @@ func writesTo(r *http.Request, object audit.Ref) bool {
 	return r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, "/"+object.Name) && !r.URL.Query().Has("dryRun")
 }
 
-func TestHundredClicksOnTwoServersAndATerminalApplyOnce(t *testing.T) {
+func TestHundredClicksOnTwoServersApplyOnce(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	lock := s.lock("network")
-	id := s.audit().Findings[0].ID
+	clicked, contested := s.lock("clicked"), s.lock("contested")
+	s.audit()
 	var writes atomic.Int32
 	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
-		if writesTo(r, lock) {
+		if writesTo(r, clicked) || writesTo(r, contested) {
 			writes.Add(1)
 		}
 		api.ServeHTTP(w, r)
 	})
-	servers, button := []rig.Server{s.serve(), s.serve()}, s.button(lock, "unlock")
-
-	var everyone sync.WaitGroup
-	everyone.Go(func() {
-		s.withoutSlack().Run(t.Context(), s.Fixer, "fix", id, "--yes", "-n", s.namespace, "--check", "leases")
-	})
-	for i := range 100 {
-		body := s.Slack.Payload([]string{rig.OnCall, rig.Second}[i/2%2], button)
-		everyone.Go(func() {
-			if status := post(t, servers[i%2], body, signed(body, standin.SigningSecret, 0)); status != http.StatusOK {
-				t.Errorf("a click got status %d", status)
-			}
-		})
+	servers := []rig.Server{s.serve(), s.serve()}
+	storm := func(lock audit.Ref, clicks int, meanwhile func()) {
+		button := s.button(lock, "unlock")
+		var everyone sync.WaitGroup
+		everyone.Go(meanwhile)
+		for i := range clicks {
+			body := s.Slack.Payload([]string{rig.OnCall, rig.Second}[i/2%2], button)
+			everyone.Go(func() {
+				if status := post(t, servers[i%2], body, signed(body, standin.SigningSecret, 0)); status != http.StatusOK {
+					t.Errorf("a click got status %d", status)
+				}
+			})
+		}
+		everyone.Wait()
+		s.click(rig.OnCall, button)
+		s.await(lock, "Applied unlock")
 	}
-	everyone.Wait()
-	s.await(lock, "Applied unlock")
+
+	storm(clicked, 100, func() {})
+	storm(contested, 20, func() {
+		// It applies, waits for the server's outcome, or finds nothing left to do.
+		if result := s.withoutSlack().Run(t.Context(), s.Fixer, "fix", audit.ID("leases", contested), "--yes"); result.Status == 1 {
+			t.Error(result)
+		}
+	})
 	for _, server := range servers {
 		if status := server.Signal(syscall.SIGTERM); status != 0 {
 			t.Errorf("a server that was told to stop exited %d", status)
 		}
 	}
 
-	events := s.events(lock)
-	if writes.Load() != 1 || strings.Count(events, "intent") != 1 || strings.Count(events, "applied") != 1 || s.locked(lock) {
-		t.Errorf("%d writes, and the log has %q; want one write, one intent and one outcome", writes.Load(), events)
+	s.logs(clicked, "opened approved intent applied")
+	events := s.events(contested)
+	if writes.Load() != 2 || strings.Count(events, "intent") != 1 || strings.Count(events, "applied") != 1 || s.locked(clicked) || s.locked(contested) {
+		t.Errorf("%d writes to two locks, and the contested one's log has %q; want one write, intent and outcome each", writes.Load(), events)
 	}
 }
 
@@ -210,7 +220,14 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
 	lock := s.lock("network")
 	shown := s.audit().Findings[0]
-	s.serve()
+	var borrowed atomic.Bool
+	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if r.Method != http.MethodGet && !strings.HasPrefix(r.URL.Path, "/apis/unjam.io/") {
+			borrowed.Store(true)
+		}
+		api.ServeHTTP(w, r)
+	})
+	server := s.serve()
 	occurrence := labtest.Must(s.book.Finding(ctx, shown.ID))(t).Spec.ID
 
 	for attempt, terminal := range []bool{false, true} {
@@ -223,7 +240,16 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 	}
 
 	s.logs(lock, "opened refused refused")
-	if !s.locked(lock) {
-		t.Error("the server carried out a Fix that no click made")
+	spec := ledger.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: 3}
+	labtest.Must(s.book.UpsertFix(ctx, spec, func(fix *ledger.Fix) error {
+		fix.Status.Phase, fix.Status.Terminal = ledger.Applying, true
+		fix.Status.Steps = []ledger.Step{{State: ledger.Done, Object: lock, Resource: "leases", HandOverTo: "helm"}}
+		return nil
+	}))(t)
+
+	contains(t, s.finished(shown.ID).Status.Outcome, "no server has vouched")
+	server.Signal(syscall.SIGTERM)
+	if !s.locked(lock) || borrowed.Load() {
+		t.Error("the server wrote outside the ledger for a Fix that no click made")
 	}
 }

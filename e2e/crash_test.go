@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -15,20 +17,41 @@ import (
 	"github.com/unjam/unjam/internal/lab"
 	"github.com/unjam/unjam/internal/lab/labtest"
 	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/lab/standin"
 	"github.com/unjam/unjam/internal/ledger"
 )
 
-// tripwire kills a server just after the API server has taken its nth write.
-// Nothing else that a server does outlasts it, so this reaches every state that
-// a crash can leave.
+// tripwire kills a process just after the API server has taken a chosen write.
+// Nothing else that it does outlasts it, so this reaches every state that a
+// crash can leave.
 type tripwire struct {
-	server    atomic.Pointer[rig.Server]
-	remaining atomic.Int32
-	tripped   chan string
-	// landed counts the writes to the object that the API server accepted.
-	object atomic.Pointer[audit.Ref]
-	landed atomic.Int32
+	mu sync.Mutex
+	// trips is asked about each write, until it says yes.
+	trips   func(r *http.Request) bool
+	kill    func()
+	tripped string
+	// landed counts, by path, the real writes that the API server accepted.
+	landed map[string]int
+	// stored holds each Fix's last status, apart from the heartbeat.
+	stored map[string]string
 }
+
+func newTripwire() *tripwire { return &tripwire{landed: map[string]int{}, stored: map[string]string{}} }
+
+func (w *tripwire) arm(kill func(), trips func(*http.Request) bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.kill, w.trips, w.tripped = kill, trips, ""
+}
+
+func nthWrite(n int) func(*http.Request) bool {
+	return func(*http.Request) bool {
+		n--
+		return n == 0
+	}
+}
+
+var heartbeat = regexp.MustCompile(`"beat":"[^"]*"`)
 
 func (w *tripwire) intercept(out http.ResponseWriter, r *http.Request, api http.Handler) {
 	// Edits of the Finding only note what Slack shows, and come at any moment.
@@ -37,18 +60,52 @@ func (w *tripwire) intercept(out http.ResponseWriter, r *http.Request, api http.
 		return
 	}
 	answer := httptest.NewRecorder()
+	r.Header.Del("Accept-Encoding")
 	api.ServeHTTP(answer, r)
-	if answer.Code == http.StatusOK && writesTo(r, *w.object.Load()) {
-		w.landed.Add(1)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	news := answer.Code < http.StatusBadRequest
+	if news && strings.Contains(r.URL.Path, "/fixes/") {
+		_, status, _ := strings.Cut(answer.Body.String(), `"status":{"`)
+		status = heartbeat.ReplaceAllString(status, "")
+		news, w.stored[r.URL.Path] = status != w.stored[r.URL.Path], status
 	}
-	if w.remaining.Add(-1) == 0 {
-		w.server.Load().Kill()
-		w.tripped <- r.Method + " " + r.URL.Path
+	if news && !r.URL.Query().Has("dryRun") {
+		w.landed[r.URL.Path]++
+	}
+	if news && w.trips != nil && w.trips(r) {
+		w.kill()
+		w.trips, w.tripped = nil, r.Method+" "+r.URL.Path
 		return
 	}
 	out.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
 	out.WriteHeader(answer.Code)
-	_, _ = answer.Body.WriteTo(out) // The server may be gone.
+	_, _ = answer.Body.WriteTo(out) // The process may be gone.
+}
+
+// wait returns the write after which the process was killed.
+func (w *tripwire) wait(t *testing.T) (write string) {
+	t.Helper()
+	labtest.Eventually(t, func(context.Context) error {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if write = w.tripped; write == "" {
+			return errors.New("the write has not come")
+		}
+		return nil
+	})
+	return write
+}
+
+func (w *tripwire) writes(resource string, object audit.Ref) (count int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for path, landed := range w.landed {
+		if strings.HasSuffix(path, "/"+resource+"/"+object.Name) {
+			count += landed
+		}
+	}
+	return count
 }
 
 func (s site) finished(id string) (fix *ledger.Fix) {
@@ -66,66 +123,184 @@ func (s site) finished(id string) (fix *ledger.Fix) {
 	return fix
 }
 
+// mortal is a server that a tripwire kills, and that comes back at the same address.
+type mortal struct {
+	site
+	*tripwire
+	through lab.Identity
+	server  rig.Server
+}
+
+func newMortal(s site) *mortal {
+	m := &mortal{site: s, tripwire: newTripwire()}
+	m.through, m.server.Address = labtest.Intercept(s.t, s.Fixer, m.intercept), labtest.Must(lab.FreeAddress())(s.t)
+	m.restart()
+	return m
+}
+
+func (m *mortal) restart() {
+	m.server = m.watchOver(labtest.Must(m.ServeAt(m.t.Context(), m.through, m.server.Address))(m.t))
+}
+
+// clickAndDie returns the write after which the server was killed.
+func (m *mortal) clickAndDie(button standin.Button, trips func(*http.Request) bool) string {
+	m.t.Helper()
+	m.arm(m.server.Kill, trips)
+	_ = m.Slack.Click(m.t.Context(), rig.OnCall, button) // The kill may come before the acknowledgement.
+	return m.wait(m.t)
+}
+
 func TestKillAtEachStepOfTheGate(t *testing.T) {
 	t.Parallel()
-	s, wire := newSite(t), &tripwire{tripped: make(chan string, 1)}
-	through, address := labtest.Intercept(t, s.Fixer, wire.intercept), labtest.Must(lab.FreeAddress())(t)
-	start := func() {
-		server := s.watchOver(labtest.Must(s.ServeAt(t.Context(), through, address))(t))
-		wire.server.Store(&server)
-	}
-	start()
+	s := newSite(t)
+	m := newMortal(s)
 	outcomes := map[ledger.Phase]int{}
 
-	for step := int32(1); ; step++ {
+	// The Event is a fix's last write.
+	for step, after := 1, ""; !strings.HasSuffix(after, "/events"); step++ {
 		lock := s.lock(fmt.Sprint("step", step))
 		s.run(0, s.Auditor, "audit", "-n", s.namespace, "--check", "leases")
-		wire.object.Store(&lock)
-		wire.landed.Store(0)
-		wire.remaining.Store(step)
-		_ = s.Slack.Click(t.Context(), rig.OnCall, s.button(lock, "unlock")) // The first kill comes before the acknowledgement.
+		after = m.clickAndDie(s.button(lock, "unlock"), nthWrite(step))
+		m.restart()
 
-		after := ""
-		select {
-		case after = <-wire.tripped:
-			start()
-		case <-time.After(time.Minute):
-			t.Fatalf("the server made fewer than %d writes", step)
-		}
-		fix := s.finished(audit.ID("leases", lock))
-		outcomes[fix.Status.Phase]++
-		events := s.events(lock)
-		if !regexp.MustCompile(`^opened approved intent (applied|unknown)$`).MatchString(events) || wire.landed.Load() != 1 || s.locked(lock) {
-			t.Fatalf("killed after write %d (%s): %d writes landed, and the log has %q", step, after, wire.landed.Load(), events)
+		outcome := s.finished(audit.ID("leases", lock)).Status.Phase
+		outcomes[outcome]++
+		want := "opened approved intent " + strings.ToLower(string(outcome))
+		if events, writes := s.events(lock), m.writes("leases", lock); events != want || writes != 1 || s.locked(lock) {
+			t.Fatalf("killed after write %d (%s): %d writes landed, and the log has %q", step, after, writes, events)
 		}
 		s.await(lock, "A re-check finds nothing wrong")
-		if strings.HasSuffix(after, "/events") {
-			break // That is a fix's last write.
-		}
 	}
-	t.Logf("outcomes: %v", outcomes)
-	if outcomes[ledger.Unknown] != 1 || outcomes[ledger.Applied] < 10 {
-		t.Errorf("the outcomes are %v; want all applied but the one killed between its write and the note of it", outcomes)
+	if t.Log(outcomes); len(outcomes) != 2 || outcomes[ledger.Unknown] != 1 || outcomes[ledger.Applied] < 10 {
+		t.Error("want all applied, but for the one killed between its write and the note of it")
 	}
 	s.run(0, s.Auditor, "log", "verify")
 }
 
-func TestAnotherServerTakesOverFromADeadOne(t *testing.T) {
+func TestKillBetweenStepsClosesWithAnAccountAndKeepsHelm4sOwnership(t *testing.T) {
 	t.Parallel()
-	s, wire := newSite(t), &tripwire{tripped: make(chan string, 1)}
-	lock := s.lock("network")
-	s.audit()
-	first := labtest.Must(s.Serve(t.Context(), labtest.Intercept(t, s.Fixer, wire.intercept)))(t)
-	wire.server.Store(&first)
-	wire.object.Store(&lock)
-	wire.remaining.Store(6) // Claimed, and its intent stored.
+	labtest.Lab(t, lab.Helm4, lab.Kubectl)
+	s, ctx := newSite(t), t.Context()
+	helm := func(args ...string) {
+		labtest.Must(s.Lab.Run(ctx, lab.Helm4, append(args, "vault", "testdata/vault", "-n", s.namespace)...))(t)
+	}
+	helm("install", "--set", "password=one")
+	for _, edit := range [][]string{{"patch", "secret", "vault", "-p", `{"stringData": {"password": "x"}}`}, {"set", "env", "deployment/vault", "DB_PASSWORD=x"}} {
+		labtest.Must(s.Lab.Run(ctx, lab.Kubectl, append(edit, "-n", s.namespace)...))(t)
+	}
+	found := s.audit().Findings[0]
+	secret, m := found.Changes[0].Object, newMortal(s)
 
-	_ = s.Slack.Click(t.Context(), rig.OnCall, s.button(lock, "unlock")) // The kill may come first.
-	<-wire.tripped
+	m.clickAndDie(s.button(found.Object, "revert"), func(r *http.Request) bool { return writesTo(r, secret) })
+	m.restart()
+	contains(t, s.await(found.Object, "is unknown").Body(), "May or may not have taken effect on "+secret.String(), "Did not touch Deployment")
+
+	s.audit()
+	s.click(rig.OnCall, s.button(found.Object, "revert"))
+	s.await(found.Object, "Applied revert")
+	helm("upgrade", "--set", "password=two")
+}
+
+func TestDeadProcessesAreTakenOver(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	clicked, typed := s.lock("clicked"), s.lock("typed")
+	s.audit()
+	m := newMortal(s)
+	m.clickAndDie(s.button(clicked, "unlock"), nthWrite(6)) // Claimed, and its intent stored.
+
+	fix := []string{"fix", audit.ID("leases", typed), "--yes"}
+	terminal := s.withoutSlack().Command(t.Context(), m.through, fix...)
+	started := make(chan *lab.Process, 1)
+	m.arm(func() { (<-started).Kill() }, func(r *http.Request) bool { return writesTo(r, typed) })
+	started <- labtest.Must(s.Spawn(terminal))(t)
+	m.wait(t)
+
+	s.serve()
+	again := s.withoutSlack().run(1, s.Fixer, fix...)
+	contains(t, again.Stderr, "Waiting", "the outcome of unlock is unknown", "A re-check finds nothing wrong")
+	s.logs(typed, "opened approved intent unknown")
+	s.await(clicked, "Applied unlock")
+	s.logs(clicked, "opened approved intent applied")
+}
+
+func TestTroubleWithTheWriteItself(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	throttled, unanswered := s.lock("throttled"), s.lock("unanswered")
+	s.audit()
+	var troubled sync.Map
+	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if !writesTo(r, throttled) && !writesTo(r, unanswered) {
+			api.ServeHTTP(w, r)
+			return
+		}
+		switch _, again := troubled.LoadOrStore(r.URL.Path, true); {
+		case again:
+			api.ServeHTTP(w, r)
+		case writesTo(r, throttled):
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			api.ServeHTTP(httptest.NewRecorder(), r)
+			w.WriteHeader(http.StatusGatewayTimeout)
+		}
+	})
 	s.serve()
 
-	s.await(lock, "Applied unlock")
+	s.click(rig.OnCall, s.button(throttled, "unlock"))
+	s.click(rig.OnCall, s.button(unanswered, "unlock"))
+
+	s.logs(throttled, "opened approved intent applied")
+	s.logs(unanswered, "opened approved intent unknown")
+	s.told(rig.OnCall, "A re-check finds nothing wrong")
+}
+
+func TestUnwritableLogHoldsTheFixUpAndSaysSo(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	s.audit()
+	var mended atomic.Bool
+	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/records") && !mended.Load() {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		api.ServeHTTP(w, r)
+	})
+	s.serve()
+
+	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.told(rig.OnCall, "kubectl patch")
+	if !s.locked(lock) {
+		t.Fatal("the lock was changed without a record")
+	}
+	mended.Store(true)
 	s.logs(lock, "opened approved intent applied")
+}
+
+func TestOldFixesAreClearedAwayOnceTheirFindingIsGone(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t), t.Context()
+	shown := s.lock("network")
+	found := s.audit().Findings[0]
+	for _, occurrence := range []string{"earlier", labtest.Must(s.book.Finding(ctx, found.ID))(t).Spec.ID} {
+		spec := ledger.FixSpec{Finding: found.ID, Occurrence: occurrence, Object: shown, Action: found.Actions[0], Attempt: 1}
+		labtest.Must(s.book.UpsertFix(ctx, spec, func(fix *ledger.Fix) error {
+			fix.Status.Phase, fix.Status.FinishedAt = ledger.Failed, ledger.At(time.Now().AddDate(0, 0, -8))
+			return nil
+		}))(t)
+	}
+	s.serve()
+
+	s.await(shown, "unlock failed")
+	labtest.Eventually(t, func(ctx context.Context) error {
+		fixes, err := s.book.Fixes(ctx, "")
+		if len(fixes) != 1 || fixes[0].Spec.Occurrence == "earlier" {
+			return fmt.Errorf("%d Fixes are left: %w", len(fixes), err)
+		}
+		return nil
+	})
 }
 
 func TestFailureMidwaySaysWhichStepsTookEffect(t *testing.T) {
@@ -170,7 +345,11 @@ func TestAPIServerRestartLosesNoApproval(t *testing.T) {
 	s.serve()
 
 	s.click(rig.OnCall, s.button(lock, "unlock"))
-	<-down
+	select {
+	case <-down:
+	case <-time.After(2 * time.Minute):
+		t.Fatal("the server made no dry run")
+	}
 	failed := s.Run(t.Context(), s.Auditor, s.auditArgs()...)
 	labtest.Check(t, s.StartAPIServer(t.Context()))
 

@@ -93,12 +93,17 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	}
 
 	contains(t, s.run(0, s.Auditor, "audit").Stdout, "Nothing is stuck.")
+	exported := map[audit.Ref][]ledger.Chained{}
+	for line := range strings.Lines(s.run(0, s.Auditor, "log", "export").Stdout) {
+		entry := decode[ledger.Chained](t, line)
+		exported[entry.Object] = append(exported[entry.Object], entry)
+	}
 	for i, staged := range incidents {
 		contains(t, s.message(staged.Object).Body(), "Resolved", "Approved by oncall")
 		if events := strings.Replace(s.events(staged.Object), " refused", "", 1); events != "opened approved intent applied resolved" {
 			t.Fatalf("the log of %s has %q", staged.Object, events)
 		}
-		entries := s.entries(staged.Object)
+		entries := exported[staged.Object]
 		approved, applied := entries[len(entries)-4], entries[len(entries)-2]
 		if applied.Finding != report.Findings[i].ID || applied.Actor != (ledger.Actor{ID: rig.OnCall, Name: "oncall"}) || applied.Action != staged.Action {
 			t.Errorf("the outcome is logged as %+v", applied)

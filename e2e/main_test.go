@@ -7,12 +7,14 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/lab"
@@ -136,9 +138,17 @@ func (s site) button(object audit.Ref, action string) standin.Button {
 	return labtest.Must(s.Button(object, action))(s.t)
 }
 
+// click tries again, as a person would, if a busy machine misses Slack's 3 seconds
+// or the server's own deadline just before them.
 func (s site) click(user string, button standin.Button) {
 	s.t.Helper()
-	labtest.Check(s.t, s.Slack.Click(s.t.Context(), user, button))
+	labtest.Eventually(s.t, func(ctx context.Context) error {
+		began := time.Now()
+		if err := s.Slack.Click(ctx, user, button); err != nil || time.Since(began) < 2500*time.Millisecond {
+			return err
+		}
+		return errors.New("the click may not have been stored")
+	})
 }
 
 // told waits until the user has been told the words in private.
@@ -158,14 +168,15 @@ func (s site) version(object audit.Ref) string {
 	return labtest.Must(s.Get(s.t.Context(), object))(s.t).GetResourceVersion()
 }
 
-// entries returns the exported log entries about an object.
+// entries returns the log's entries about an object.
 func (s site) entries(object audit.Ref) (entries []ledger.Chained) {
 	s.t.Helper()
-	for line := range strings.Lines(s.run(0, s.Auditor, "log", "export", "-n", object.Namespace).Stdout) {
-		if entry := decode[ledger.Chained](s.t, line); entry.Object == object {
+	labtest.Check(s.t, s.book.Records(s.t.Context(), func(record *ledger.Record) error {
+		if entry := decode[ledger.Chained](s.t, record.Spec.Entry); entry.Object == object {
 			entries = append(entries, entry)
 		}
-	}
+		return nil
+	}))
 	return entries
 }
 

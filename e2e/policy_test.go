@@ -124,7 +124,7 @@ func TestCapOnFixesPerHour(t *testing.T) {
 	s.click(rig.OnCall, s.button(second, "unlock"))
 
 	s.told(rig.OnCall, "cap on fixes per hour")
-	s.await(second, "Did not apply unlock")
+	s.logs(second, "opened refused")
 	if s.button(second, "unlock"); !s.locked(second) {
 		t.Error("the cap was passed")
 	}

@@ -79,5 +79,5 @@ func TestServeStopsOnAnAppTokenThatCannotWork(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, socketMode...).with("UNJAM_LISTEN_ADDR=127.0.0.1:0")
 	s.Slack.Fail("apps.connections.open", -1, standin.APIError("missing_scope"))
-	contains(t, s.run(1, s.Fixer, "serve").Stderr, "UNJAM_SLACK_APP_TOKEN needs the scope connections:write")
+	contains(t, s.run(1, s.Fixer, "serve").Stderr, "UNJAM_SLACK_APP_TOKEN must be", "connections:write")
 }

@@ -89,7 +89,7 @@ func TestClusterTextStaysText(t *testing.T) {
 	s := newSite(t, "UNJAM_CLUSTER_NAME==cmd() <!here> @channel\x1b[31m", "UNJAM_REMIND_AFTER=0s")
 	lock := s.lockBy("network", hostile, 3*time.Hour)
 	printed := s.run(0, s.Auditor, s.auditArgs()...).Stdout
-	s.audit()
+	asJSON := s.run(0, s.Auditor, s.auditArgs("-o", "json")...).Stdout
 	contains(t, printed, "<!channel> @here")
 	contains(t, s.message(lock).Body(), "=cmd() <!channel> @here <@U0SECOND>")
 	s.serve()
@@ -99,7 +99,7 @@ func TestClusterTextStaysText(t *testing.T) {
 	s.await(lock, "Applied unlock")
 
 	table := s.run(0, s.Auditor, "log", "export", "--format", "csv", "-n", s.namespace).Stdout
-	if out := printed + byHand + table + s.message(lock).Body(); strings.ContainsAny(out, "\x1b\a\r") || strings.Contains(printed, "\u202e") {
+	if out := printed + asJSON + byHand + table + s.message(lock).Body(); strings.ContainsAny(out, "\x1b\a\r\u202e") {
 		t.Errorf("a control character got through:\n%q", out)
 	}
 	for _, row := range labtest.Must(csv.NewReader(strings.NewReader(table)).ReadAll())(t) {

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -19,7 +20,12 @@ const (
 	longestWait = time.Minute
 )
 
-var errNoTimestamp = errors.New("its answer names no message")
+var (
+	// ErrPost marks the failure of a post, which may have arrived all the same.
+	ErrPost = errors.New("posting failed")
+
+	errNoTimestamp = errors.New("its answer names no message")
+)
 
 // post sends a new message, or a reply if thread names one. A post whose answer
 // is lost is not sent again in this run, because it may have arrived.
@@ -34,12 +40,16 @@ func (n *Notifier) post(ctx context.Context, content message, thread ledger.Mess
 		if err := n.pace.Wait(ctx); err != nil {
 			return err
 		}
-		if posted.Channel, posted.TS, err = n.api.PostMessageContext(ctx, channel, options...); err == nil && posted.TS == "" {
+		// A post that has begun is seen through and recorded, even if this process is told to stop.
+		if posted.Channel, posted.TS, err = n.api.PostMessageContext(context.WithoutCancel(ctx), channel, options...); err == nil && posted.TS == "" {
 			return errNoTimestamp
 		}
 		return err
 	})
-	return posted, err
+	if err != nil {
+		return posted, fmt.Errorf("%w: %w", ErrPost, err)
+	}
+	return posted, nil
 }
 
 func (n *Notifier) update(ctx context.Context, at ledger.Message, content message) error {
@@ -52,9 +62,15 @@ func (n *Notifier) update(ctx context.Context, at ledger.Message, content messag
 	})
 }
 
-// unreachable reports whether an update failed because that message can never be edited again.
-func unreachable(err error) bool {
-	return slices.Contains([]string{"message_not_found", "cant_update_message", "edit_window_closed", "is_inactive", "channel_not_found"}, slackerr.Code(err))
+// gone reports whether an update failed because nobody will see the message again.
+func (n *Notifier) gone(at ledger.Message, err error) bool {
+	code := slackerr.Code(err)
+	return code == "message_not_found" || code == "is_inactive" || code == "channel_not_found" && at.Channel != n.settings.Slack.Channel
+}
+
+// frozen reports whether an update failed because the message, though it stays, can never change.
+func frozen(err error) bool {
+	return slices.Contains([]string{"cant_update_message", "edit_window_closed"}, slackerr.Code(err))
 }
 
 // unfit reports whether Slack objected to one message, so that others may still pass.

@@ -115,6 +115,10 @@ func code(line string) slack.RichTextElement {
 	return &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{span(line, nil)}}
 }
 
+func dialog(title, words, yes string) *slack.ConfirmationBlockObject {
+	return slack.NewConfirmationBlockObject(plain(title, 100), plain(words, confirmLimit), plain(yes, 30), plain("Cancel", 30))
+}
+
 func button(actionID, value, label string) *slack.ButtonBlockElement {
 	return slack.NewButtonBlockElement(actionID, value, plain(label, 75))
 }

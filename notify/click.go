@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/unjam/unjam/internal/kube"
 	"github.com/unjam/unjam/internal/ledger"
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
@@ -152,20 +153,18 @@ func (r *Receiver) followUp(ctx context.Context, c click, request ledger.Request
 		return errors.Join(n.Refresh(ctx, request.Finding), n.ledger.FlushFinding(ctx, request.Finding))
 	}
 	if repeat, repeated := errors.AsType[ledger.Repeat](result); repeated {
-		return n.reply(ctx, c, string(repeat))
+		return n.reply(ctx, c, whisper(string(repeat)))
 	}
 	if refusal, refused := errors.AsType[policy.Refusal](result); refused {
-		return errors.Join(n.ledger.LogRefusal(ctx, request, refusal), n.reply(ctx, c, string(refusal)+" Nothing was changed."))
+		return errors.Join(n.ledger.LogRefusal(ctx, request, refusal), n.reply(ctx, c, whisper(string(refusal)+" Nothing was changed.")))
 	}
 	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
-	if errors.Is(result, context.DeadlineExceeded) {
-		words = "The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again."
+	content := whisper(words)
+	switch {
+	case errors.Is(result, ledger.ErrUnwritable) && !kube.Refused(result):
+		content = whisper("The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again.")
+	case strings.HasPrefix(c.actionID, approvePrefix):
+		content = r.byHand(ctx, request, words)
 	}
-	var commands []string
-	if strings.HasPrefix(c.actionID, approvePrefix) {
-		if commands, _ = r.gate.ByHand(ctx, request); len(commands) > 0 {
-			words += " To do it by hand, without a record:"
-		}
-	}
-	return errors.Join(result, n.reply(ctx, c, words, commands...))
+	return errors.Join(result, n.reply(ctx, c, content))
 }

@@ -27,7 +27,7 @@ func (t *turn) editAll(ctx context.Context) error {
 	probes := probesPerAudit
 	for _, i := range rand.Perm(len(t.findings)) {
 		finding := t.findings[i]
-		current := t.view(finding.Spec, t.fixes, t.overview)
+		current := t.view(finding.Spec, t.fixes)
 		posted := current.Message.TS != ""
 		outdated := len(finding.Earlier) > 0 || posted && current.render().hash() != current.Message.Shows
 		probe := !outdated && posted && current.needsAttention() && probes > 0
@@ -66,9 +66,10 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*ledger.
 		}
 		now := at
 		now.Shows, sent = content.hash(), content.hash()
-		if err := n.update(ctx, at, content); unreachable(err) {
+		switch err := n.update(ctx, at, content); {
+		case n.gone(at, err) || frozen(err) && at.Shows != now.Shows:
 			now = ledger.Message{} // The next audit posts it again, if it is still open.
-		} else if err != nil {
+		case err != nil && !frozen(err):
 			return nil, err
 		}
 		if _, err := n.ledger.UpdateFinding(ctx, id, func(f *ledger.Finding) error {
@@ -97,13 +98,9 @@ func (n *Notifier) read(ctx context.Context, id string) (*ledger.Finding, view, 
 	if err != nil {
 		return nil, view{}, err
 	}
-	overview, err := n.ledger.Overview(ctx)
-	if err != nil {
-		return nil, view{}, err
-	}
 	for _, earlier := range finding.Earlier {
-		if content := n.view(earlier, fixes, overview).render(); content.hash() != earlier.Message.Shows {
-			if err := n.update(ctx, earlier.Message, content); err != nil && !unreachable(err) {
+		if content := n.view(earlier, fixes).render(); content.hash() != earlier.Message.Shows {
+			if err := n.update(ctx, earlier.Message, content); err != nil && !n.gone(earlier.Message, err) && !frozen(err) {
 				return nil, view{}, err
 			}
 		}
@@ -114,5 +111,5 @@ func (n *Notifier) read(ctx context.Context, id string) (*ledger.Finding, view, 
 			return nil, view{}, err
 		}
 	}
-	return finding, n.view(finding.Spec, fixes, overview), nil
+	return finding, n.view(finding.Spec, fixes), nil
 }

@@ -30,6 +30,9 @@ type Notifier struct {
 	api      *slack.Client
 	pace     *rate.Limiter
 	watchdog ledger.Watchdog
+
+	// toldMissedAt stands in for the ledger when that cannot be written.
+	toldMissedAt time.Time
 }
 
 // New returns a Notifier. It makes no request yet.

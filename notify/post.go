@@ -30,7 +30,7 @@ func newsKey(o ledger.Occurrence) string {
 // unposted returns the findings that deserve a message and have none, worst first.
 func (t *turn) unposted() (waiting []view) {
 	for _, finding := range t.findings {
-		if v := t.view(finding.Spec, t.fixes, t.overview); v.needsAttention() && v.Message.TS == "" {
+		if v := t.view(finding.Spec, t.fixes); v.needsAttention() && v.Message.TS == "" {
 			waiting = append(waiting, v)
 		}
 	}
@@ -40,7 +40,9 @@ func (t *turn) unposted() (waiting []view) {
 // plan makes the worst of the news due and puts the rest in the backlog, which
 // only a click empties. It is stored before anything is posted, so a run that
 // fails midway is finished by the next and not added to.
-func (t *turn) plan(ctx context.Context) error {
+func (t *turn) plan(ctx context.Context, report audit.Report) error {
+	// An open Finding that this audit did not report may be young, or a terminal's.
+	reported := sets.New(worded(report.Findings, func(f audit.Finding) string { return f.ID })...)
 	waiting := t.unposted()
 	if channel := t.overview.Channel; len(waiting)+len(channel.Due)+len(channel.Backlog) == 0 {
 		return nil
@@ -52,13 +54,21 @@ func (t *turn) plan(ctx context.Context) error {
 			switch key := newsKey(v.Occurrence); {
 			case wasBacklog.Has(key):
 				c.Backlog = append(c.Backlog, key)
-			case len(c.Due) < batch || wasDue.Has(key):
+			case wasDue.Has(key) || reported.Has(v.Report.ID) && len(c.Due) < batch:
 				c.Due = append(c.Due, key)
-			default:
+			case reported.Has(v.Report.ID):
 				c.Backlog, c.SummaryDue = append(c.Backlog, key), true
 			}
 		}
 	})
+}
+
+// deliver posts what is due, and after it the summary of what is not.
+func (t *turn) deliver(ctx context.Context) error {
+	if err := t.postDue(ctx); err != nil {
+		return err
+	}
+	return t.syncSummary(ctx)
 }
 
 // postDue posts and then records, so a crash repeats a message instead of losing it.
@@ -71,7 +81,9 @@ func (t *turn) postDue(ctx context.Context) error {
 		if !slices.Contains(due, newsKey(v.Occurrence)) {
 			continue
 		}
-		if err := t.tolerate(t.postFinding(ctx, v)); err != nil {
+		if err := t.postFinding(ctx, v); unfit(err) {
+			t.problems = append(t.problems, err)
+		} else if err != nil {
 			return err
 		}
 	}
@@ -85,7 +97,6 @@ func (t *turn) postFinding(ctx context.Context, v view) error {
 	if err != nil {
 		return err
 	}
-	// The message is out, so it is recorded even if this run has been told to stop.
 	if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *ledger.Finding) error {
 		if f.Spec.ID == v.ID {
 			f.Spec.Message = posted
@@ -119,9 +130,9 @@ func (t *turn) syncSummary(ctx context.Context) error {
 			old = newMessage("More findings", "More findings")
 			old.addContext("A newer summary follows.")
 		}
-		if err := t.update(ctx, at, old); unreachable(err) {
+		if err := t.update(ctx, at, old); t.gone(at, err) {
 			anew = len(waiting) > 0
-		} else if err != nil {
+		} else if err != nil && !frozen(err) {
 			return err
 		}
 	}

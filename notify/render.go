@@ -18,9 +18,8 @@ import (
 type view struct {
 	ledger.Occurrence
 	// fixes are the occurrence's own.
-	fixes     ledger.Fixes
-	settings  config.Config
-	auditedAt time.Time
+	fixes    ledger.Fixes
+	settings config.Config
 	// now only ends a snooze or an approval. No age is shown that would need an edit to stay true.
 	now time.Time
 }
@@ -53,7 +52,9 @@ func (v view) within(r room) message {
 	case v.fixes.Cleared() != nil:
 		return v.closed(r, "✅ No longer stuck: ", "The next audit will confirm it")
 	case v.Dismissed():
-		return v.closed(r, "🔕 Dismissed: ", fmt.Sprintf("Dismissed by %s until it changes", v.Silence.By))
+		m := v.closed(r, "🔕 Dismissed: ", fmt.Sprintf("Dismissed by %s until it changes", v.Silence.By))
+		m.addText(code(v.auditLine()))
+		return m
 	}
 	m := v.begin(r, marks[v.Report.Severity], v.since())
 	cut := v.addDetails(&m, r)
@@ -125,7 +126,7 @@ func worded[T any](items []T, word func(T) string) []string {
 }
 
 var verdicts = map[ledger.Phase]string{
-	ledger.Approved: "⏳ Applying %s.", ledger.Applying: "⏳ Applying %s.", ledger.Applied: "✅ Applied %s.",
+	ledger.Approved: "⏳ About to apply %s.", ledger.Applying: "⏳ Applying %s.", ledger.Applied: "✅ Applied %s.",
 	ledger.Failed: "❌ %s failed.", ledger.Unknown: "❓ The outcome of %s is unknown.", ledger.Refused: "🚫 Did not apply %s.",
 }
 
@@ -156,7 +157,8 @@ func (v view) addSilence(m *message) {
 		return
 	}
 	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: v.Substance()}.String()
-	buttons := []slack.BlockElement{button(dismissID, value, "Dismiss")}
+	buttons := []slack.BlockElement{button(dismissID, value, "Dismiss").WithConfirm(dialog("Dismiss this finding?",
+		"Its buttons and reminders go until the finding changes. It can still be fixed from a terminal.", "Dismiss"))}
 	// Only a critical finding reminds, so only it has anything to snooze.
 	if v.Report.Severity == audit.Critical && !v.Snoozed(v.now) {
 		buttons = append([]slack.BlockElement{button(snoozeDayID, value, "Snooze a day"), button(snoozeWeekID, value, "Snooze a week")}, buttons...)

@@ -13,7 +13,6 @@ import (
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/ledger"
 	"github.com/unjam/unjam/internal/output"
-	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -29,8 +28,7 @@ func (v view) addAction(m *message, action audit.Action, hasRoom bool) {
 		m.addText(title, paragraph("", "Its consequences do not fit here. This shows them and asks:"), code(v.fixLine(action)))
 		return
 	}
-	rules, attempt := v.settings.Policy, attempts.Attempt()
-	if !rules.Allows(action.Name, v.Targets[action.Name]) || attempt > policy.MaxAttempts {
+	if !v.settings.Policy.Allows(action.Name, v.Targets[action.Name]) || attempts.Exhausted(v.now) {
 		m.addText(title, bullets(action.Consequences), code(v.fixLine(action)))
 		return
 	}
@@ -39,17 +37,16 @@ func (v view) addAction(m *message, action audit.Action, hasRoom bool) {
 	if action.Risk == audit.High {
 		style = slack.StyleDanger
 	}
-	dialog := slack.NewConfirmationBlockObject(plain(fmt.Sprintf("Apply %s? (%s risk)", action.Name, action.Risk), 100),
-		plain(confirmation(action), confirmLimit), plain("Approve", 30), plain("Cancel", 30))
-	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: action.Digest, Number: attempt}.String()
-	m.addButtons(button(approvePrefix+action.Name, value, "Approve "+action.Name).WithStyle(style).WithConfirm(dialog.WithStyle(style)))
+	confirm := dialog(fmt.Sprintf("Apply %s? (%s risk)", action.Name, action.Risk), confirmation(action), "Approve")
+	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: action.Digest, Number: attempts.Attempt()}.String()
+	m.addButtons(button(approvePrefix+action.Name, value, "Approve "+action.Name).WithStyle(style).WithConfirm(confirm.WithStyle(style)))
 }
 
 // spent reports whether an attempt has changed the object, or found it changed,
 // since the last audit. What the message shows of the action is then out of date.
 func (v view) spent(attempts ledger.Fixes) bool {
 	return slices.ContainsFunc(attempts, func(fix *ledger.Fix) bool {
-		return (fix.Status.Outdated || fix.Status.Phase == ledger.Applied) && fix.Status.FinishedAt.After(v.auditedAt)
+		return (fix.Status.Outdated || fix.Wrote()) && fix.Status.FinishedAt.After(v.SeenAt.Time)
 	})
 }
 

@@ -76,7 +76,7 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 				Phase: ledger.Failed, FinishedAt: ledger.Now(), Outcome: outcome, Approvals: []ledger.Approval{{Actor: ledger.Actor{ID: "U1", Name: p.sentence(20)}}},
 			}})
 		}
-		if err := n.update(t.Context(), at, n.view(o, fixes, ledger.Overview{}).render()); err != nil {
+		if err := n.update(t.Context(), at, n.view(o, fixes).render()); err != nil {
 			t.Fatalf("round %d: %v", round, err)
 		}
 		shown := slack.Messages()[0]

@@ -13,7 +13,7 @@ import (
 
 func whisper(words string, commands ...string) message {
 	m := message{fallback: words}
-	m.addText(paragraph("", text.Clip(words, 1000)))
+	m.addText(paragraph("", text.Clip(words, 1500)))
 	for _, command := range commands {
 		if !m.tryText(code(command)) {
 			m.addContext("The rest does not fit. unjam fix with --dry-run prints every command.")
@@ -25,10 +25,9 @@ func whisper(words string, commands ...string) message {
 
 // reply answers a click, for the eyes of whoever made it. The click's own
 // address reaches even somebody who has not joined the channel.
-func (n *Notifier) reply(ctx context.Context, c click, words string, commands ...string) error {
-	content := whisper(words, commands...)
+func (n *Notifier) reply(ctx context.Context, c click, content message) error {
 	if n.isSlack(c.responseURL) && slack.PostWebhookCustomHTTPContext(ctx, c.responseURL, n.http, &slack.WebhookMessage{
-		ResponseType: slack.ResponseTypeEphemeral, Text: defused(words, fallbackLimit), Blocks: &slack.Blocks{BlockSet: content.blocks},
+		ResponseType: slack.ResponseTypeEphemeral, Text: defused(content.fallback, fallbackLimit), Blocks: &slack.Blocks{BlockSet: content.blocks},
 	}) == nil {
 		return nil
 	}
@@ -52,11 +51,37 @@ func (n *Notifier) postEphemeral(ctx context.Context, to ledger.Actor, content m
 // TellApprovers tells those who approved a fix in Slack why it was not applied.
 // It does not wait for Slack. The finding's message says the same.
 func (r *Receiver) TellApprovers(ctx context.Context, fix *ledger.Fix) {
-	verdict := fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name)
-	content := whisper(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict, fix.Status.Outcome))
+	if fix.Status.Phase != ledger.Applied {
+		verdict := fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name)
+		r.tellApprovers(ctx, fix, func(context.Context) message {
+			return whisper(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict, fix.Status.Outcome))
+		})
+	}
+}
+
+// TellHeldUp tells those who approved a fix that it waits for the ledger, and how to do it by hand.
+func (r *Receiver) TellHeldUp(ctx context.Context, fix *ledger.Fix, cause error) {
+	words := fmt.Sprintf("%s: %s goes no further, because %v. It goes on if that is mended before the approval expires.", fix.Spec.Object, fix.Spec.Action.Name, cause)
+	r.tellApprovers(ctx, fix, func(ctx context.Context) message {
+		if fix.Wrote() {
+			return whisper(words + " Some of it may have been applied.")
+		}
+		return r.byHand(ctx, fix.Spec.Request(), words+" Nothing has been changed.")
+	})
+}
+
+func (r *Receiver) tellApprovers(ctx context.Context, fix *ledger.Fix, content func(context.Context) message) {
 	for _, approval := range fix.Status.Approvals {
-		if fix.Status.Phase != ledger.Applied && approval.Seal != "" {
-			r.later(ctx, approval.Actor, func(ctx context.Context) error { return r.notifier.postEphemeral(ctx, approval.Actor, content) })
+		if approval.Seal != "" {
+			r.later(ctx, approval.Actor, func(ctx context.Context) error { return r.notifier.postEphemeral(ctx, approval.Actor, content(ctx)) })
 		}
 	}
+}
+
+func (r *Receiver) byHand(ctx context.Context, request ledger.Request, words string) message {
+	commands, err := r.gate.ByHand(ctx, request)
+	if err != nil || len(commands) == 0 {
+		return whisper(words)
+	}
+	return whisper(words+" To do it by hand, without a record:", commands...)
 }

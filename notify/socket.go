@@ -42,7 +42,7 @@ func (r *Receiver) Listen(ctx context.Context) error {
 		began := time.Now()
 		conn, err := r.dial(ctx)
 		if slices.Contains(hopeless, slackerr.Code(err)) {
-			return fmt.Errorf("UNJAM_SLACK_APP_TOKEN needs the scope connections:write: %w", err)
+			return fmt.Errorf("UNJAM_SLACK_APP_TOKEN must be an app-level token with the scope connections:write: %w", err)
 		}
 		if err == nil {
 			// After a warning, the old connection is still read while the new one opens.

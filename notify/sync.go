@@ -11,6 +11,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/slackerr"
 )
 
 // Sync brings the channel up to date after an audit whose report the ledger has
@@ -18,30 +19,24 @@ import (
 // reminds. What it could not deliver stays due for the next call.
 func (n *Notifier) Sync(ctx context.Context, report audit.Report) error {
 	return n.inTurn(ctx, func(ctx context.Context, t *turn) error {
-		for _, step := range []func(context.Context) error{
-			t.editAll, t.plan, t.postDue, t.syncSummary, t.remind,
-			func(ctx context.Context) error { return t.tellGaps(ctx, report.Gaps) },
-		} {
-			if err := step(ctx); err != nil {
-				return err
-			}
+		// No step's trouble, such as one message that cannot be edited, may hold back the next.
+		edited := t.editAll(ctx)
+		if err := t.plan(ctx, report); err != nil {
+			return errors.Join(edited, err)
 		}
-		return nil
+		t.problems = append(t.problems, edited, t.deliver(ctx), t.tellGaps(ctx, report.Gaps))
+		return t.remind(ctx)
 	})
 }
 
-// PostRequested posts the findings that somebody asked for with the summary's button.
+// PostRequested posts what is due, such as the findings that somebody asked for
+// with the summary's button.
 func (n *Notifier) PostRequested(ctx context.Context) error {
 	overview, err := n.ledger.Overview(ctx)
 	if err != nil || len(overview.Channel.Due) == 0 || !n.watchdog.Free(overview.Channel.Claim) {
 		return err
 	}
-	return n.inTurn(ctx, func(ctx context.Context, t *turn) error {
-		if err := t.postDue(ctx); err != nil {
-			return err
-		}
-		return t.syncSummary(ctx)
-	})
+	return n.inTurn(ctx, func(ctx context.Context, t *turn) error { return t.deliver(ctx) })
 }
 
 // turn is one process's exclusive right to post, with the ledger as it then stood.
@@ -52,8 +47,8 @@ type turn struct {
 	// findings come worst first.
 	findings []*ledger.Finding
 	fixes    ledger.Fixes
-	// unfit collects Slack's objections to single messages.
-	unfit []error
+	// problems collects the errors that did not end the turn.
+	problems []error
 }
 
 // inTurn waits until no other process is posting, so that overlapping audits
@@ -73,7 +68,8 @@ func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn
 	}
 	stop()
 	_, releaseErr := t.edit(context.WithoutCancel(ctx), func(c *ledger.Channel) { c.Claim = ledger.Claim{} })
-	return errors.Join(append(t.unfit, cmp.Or(err, releaseErr))...)
+	problems := slices.DeleteFunc(append(t.problems, cmp.Or(err, releaseErr)), func(err error) bool { return err == nil })
+	return errors.Join(slices.CompactFunc(problems, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
 
 func (t *turn) claim(ctx context.Context) (claimed bool, err error) {
@@ -114,22 +110,22 @@ func (t *turn) edit(ctx context.Context, change func(*ledger.Channel)) (ledger.O
 
 // store changes what the ledger knows of the channel, if it is still this turn.
 func (t *turn) store(ctx context.Context, change func(*ledger.Channel)) error {
-	overview, err := t.edit(ctx, change)
+	overview, err := t.edit(context.WithoutCancel(ctx), change)
 	if err == nil {
 		t.overview = overview
 	}
 	return err
 }
 
-// tolerate sets Slack's objection to one message aside, so that the others go out.
+// tolerate sets Slack's refusal of one call aside, so that the others are still made.
 func (t *turn) tolerate(err error) error {
-	if unfit(err) {
-		t.unfit = append(t.unfit, err)
+	if slackerr.Code(err) != "" {
+		t.problems = append(t.problems, err)
 		return nil
 	}
 	return err
 }
 
-func (n *Notifier) view(o ledger.Occurrence, fixes ledger.Fixes, overview ledger.Overview) view {
-	return view{Occurrence: o, fixes: fixes.Of(o), settings: n.settings, auditedAt: overview.AuditedAt.Time, now: time.Now()}
+func (n *Notifier) view(o ledger.Occurrence, fixes ledger.Fixes) view {
+	return view{Occurrence: o, fixes: fixes.Of(o), settings: n.settings, now: time.Now()}
 }

@@ -30,10 +30,13 @@ func (c changed) Error() string {
 
 // carryOut takes an approved Fix to its outcome, from wherever it stands.
 func (j *job) carryOut(ctx context.Context) error {
+	if err := j.flush(ctx); err != nil {
+		return err
+	}
 	if err := j.settleSentStep(ctx); err != nil {
 		return j.stumble(ctx, err)
 	}
-	if j.inDoubt() || j.allDone() {
+	if j.inDoubt() || j.allDone() || !j.ownsIntent() {
 		return j.close(ctx, interrupted)
 	}
 	action, err := j.admit(ctx)
@@ -54,8 +57,10 @@ func (j *job) carryOut(ctx context.Context) error {
 
 // admit returns the approved action, derived afresh and dry-run.
 func (j *job) admit(ctx context.Context) (action audit.Action, err error) {
-	if err := j.underCap(ctx); err != nil {
-		return action, err
+	if j.fix.Status.Phase != ledger.Applying {
+		if err := j.underCap(ctx, j.name); err != nil {
+			return action, err
+		}
 	}
 	for range raceTries {
 		if action, err = j.derive(ctx); err != nil {
@@ -92,17 +97,17 @@ func (j *job) derive(ctx context.Context) (audit.Action, error) {
 
 // underCap also counts fixes that are being admitted elsewhere right now. Each
 // has claimed before it counts, so two cannot both take the last place.
-func (j *job) underCap(ctx context.Context) error {
-	limit := j.config.Policy.FixesPerHour
-	if limit == 0 || j.fix.Status.Phase == ledger.Applying {
+func (g *Gate) underCap(ctx context.Context, name string) error {
+	limit := g.config.Policy.FixesPerHour
+	if limit == 0 {
 		return nil
 	}
-	fixes, err := j.config.Ledger.Fixes(ctx, "")
+	fixes, err := g.config.Ledger.Fixes(ctx, "")
 	if err != nil {
 		return err
 	}
 	others := slices.DeleteFunc(fixes, func(fix *ledger.Fix) bool {
-		return fix.Name == j.name || !fix.Status.Claim.Held() && time.Since(fix.Status.StartedAt.Time) > time.Hour
+		return fix.Name == name || !fix.Status.Claim.Held() && time.Since(fix.Status.StartedAt.Time) > time.Hour
 	})
 	if len(others) >= limit {
 		return policy.Refusal(fmt.Sprintf("The cap on fixes per hour, %d, is reached. Approve it again later.", limit))
@@ -113,7 +118,7 @@ func (j *job) underCap(ctx context.Context) error {
 // stumble gives the Fix up for another round, so that an API server's restart
 // costs no approval. A person at a terminal is told at once.
 func (j *job) stumble(ctx context.Context, cause error) error {
-	if j.config.SealKey == "" || j.fix.Status.Stumbles >= stumbleLimit {
+	if !j.isServer() || j.fix.Status.Stumbles >= stumbleLimit {
 		return j.finish(ctx, fmt.Sprintf("The cluster could not be asked: %v.", cause))
 	}
 	return errors.Join(cause, j.store(ctx, func(s *ledger.FixStatus) {

@@ -16,6 +16,7 @@ func (j *job) apply(ctx context.Context, action audit.Action) error {
 	if j.fix.Status.Phase != ledger.Applying {
 		if err := j.store(ctx, func(s *ledger.FixStatus) {
 			s.Phase, s.StartedAt, s.Steps = ledger.Applying, ledger.Now(), plan(action)
+			s.IntentSeal = j.intentSeal(j.fix.Spec, s.Steps)
 		}, func(fix *ledger.Fix) ledger.Entry { return fix.Entry(ledger.EventIntent) }); err != nil {
 			return err
 		}
@@ -38,12 +39,7 @@ func (j *job) apply(ctx context.Context, action audit.Action) error {
 			return j.stumble(ctx, err)
 		}
 		if err != nil {
-			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err), func(s *ledger.FixStatus) {
-				// A step that was sent before may have landed late, and so spoiled its own guard.
-				if !planned.Resent || !write.Outdated(err) {
-					s.Steps[i].State = ledger.Planned
-				}
-			})
+			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err), func(s *ledger.FixStatus) { s.Steps[i].State = ledger.Planned })
 		}
 		if err := j.mark(ctx, i, ledger.Done); err != nil {
 			return err
@@ -82,17 +78,33 @@ func (j *job) settleSentStep(ctx context.Context) error {
 	if at < 0 {
 		return nil
 	}
-	step := j.fix.Status.Steps[at]
-	current, err := j.writer.Current(ctx, withoutBody(step))
-	if err != nil {
+	if untouched, err := j.untouched(ctx, j.fix.Status.Steps[at]); !untouched {
 		return err
 	}
-	untouched := current == nil && step.Verb == audit.Create ||
-		current != nil && current.UID == step.UID && current.ResourceVersion == step.ResourceVersion
-	if !untouched {
-		return nil
-	}
 	return j.store(ctx, func(s *ledger.FixStatus) { s.Steps[at].State, s.Steps[at].Resent = ledger.Planned, true })
+}
+
+// untouched reports whether the step's guard is known to hold still.
+func (j *job) untouched(ctx context.Context, step ledger.Step) (bool, error) {
+	current, err := j.writer.Current(ctx, withoutBody(step))
+	if err != nil || current == nil {
+		return err == nil && step.Verb == audit.Create, err
+	}
+	return current.UID == step.UID && current.ResourceVersion == step.ResourceVersion, nil
+}
+
+// lateLandings returns the steps that a worker gave up on, and whose objects
+// have changed since: such a write may have been slow, not lost.
+func (j *job) lateLandings(ctx context.Context) (steps []int) {
+	for i, step := range j.fix.Status.Steps {
+		if !step.Resent || step.State == ledger.Done {
+			continue
+		}
+		if untouched, _ := j.untouched(ctx, step); !untouched { // Unreadable is in doubt too.
+			steps = append(steps, i)
+		}
+	}
+	return steps
 }
 
 func isSent(step ledger.Step) bool { return step.State == ledger.Sent }

@@ -2,9 +2,6 @@ package remediate
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
@@ -29,10 +26,13 @@ func (g *Gate) Approve(ctx context.Context, request ledger.Request) error {
 		return ledger.Repeat("That button has been used already. The message shows how it ended.")
 	case request.Attempt > attempt:
 		return policy.Refusal("unjam never offered that button.")
-	case attempt > policy.MaxAttempts:
-		return policy.Refusal(fmt.Sprintf("That has been tried %d times. Use `unjam fix %s` in a terminal.", policy.MaxAttempts, request.Finding))
+	case fixes.For(spec.Action).Exhausted(time.Now()):
+		return policy.Refusal(fmt.Sprintf("That has been tried %d times in a day. Use `unjam fix %s` in a terminal.", policy.MaxAttempts, request.Finding))
 	}
 	spec.Attempt = request.Attempt
+	if err := g.underCap(ctx, spec.Name()); err != nil {
+		return err
+	}
 	_, err = g.config.Ledger.UpsertFix(ctx, spec, func(fix *ledger.Fix) error {
 		if fix.Status.Phase != ledger.Pending {
 			return ledger.Repeat(fmt.Sprintf("That was already approved by %s. The message shows how it goes.", text.List(fix.Approvers(), 5)))
@@ -41,7 +41,7 @@ func (g *Gate) Approve(ctx context.Context, request ledger.Request) error {
 			return ledger.Repeat("Your approval is stored already. This action needs somebody else's too.")
 		}
 		approval := ledger.Approval{Actor: request.Actor, Time: ledger.Now()}
-		approval.Seal = g.seal(spec, approval)
+		approval.Seal = g.approvalSeal(spec, approval)
 		fix.Status.Approvals = g.standing(fix)
 		if err := g.addApproval(ctx, fix, approval); err != nil {
 			return err
@@ -82,7 +82,7 @@ func (g *Gate) addApproval(ctx context.Context, fix *ledger.Fix, approval ledger
 func (g *Gate) standing(fix *ledger.Fix) []ledger.Approval {
 	var standing []ledger.Approval
 	for _, approval := range fix.Status.Approvals {
-		sealed := g.config.SealKey != "" && hmac.Equal([]byte(approval.Seal), []byte(g.seal(fix.Spec, approval)))
+		sealed := g.isServer() && sameSeal(approval.Seal, g.approvalSeal(fix.Spec, approval))
 		counted := slices.ContainsFunc(standing, func(a ledger.Approval) bool { return a.Actor.ID == approval.Actor.ID })
 		if sealed && !counted && time.Since(approval.Time.Time) < g.config.Policy.ApprovalTTL {
 			standing = append(standing, approval)
@@ -93,11 +93,4 @@ func (g *Gate) standing(fix *ledger.Fix) []ledger.Approval {
 
 func (g *Gate) quorate(fix *ledger.Fix) bool {
 	return len(g.standing(fix)) >= g.config.Policy.Quorum(fix.Spec.Action.Risk)
-}
-
-// seal covers the Fix's name, and so its finding and the digest of its action.
-func (g *Gate) seal(spec ledger.FixSpec, approval ledger.Approval) string {
-	mac := hmac.New(sha256.New, []byte(g.config.SealKey))
-	fmt.Fprintf(mac, "unjam approval %q %q %q %d", spec.Name(), approval.Actor.ID, approval.Actor.Name, approval.Time.UnixMilli())
-	return hex.EncodeToString(mac.Sum(nil))
 }

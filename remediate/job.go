@@ -16,9 +16,12 @@ type job struct {
 	token string
 }
 
+// work is what is to be done with a Fix once it is claimed.
+type work func(*job, context.Context) error
+
 // run claims the Fix, provided that it is still as it was seen, and works on it.
 // The claiming write also stores alsoEdit. It returns the Fix as it left it.
-func (g *Gate) run(ctx context.Context, seen *ledger.Fix, alsoEdit func(*ledger.Fix) error, work func(*job, context.Context) error) (*ledger.Fix, error) {
+func (g *Gate) run(ctx context.Context, seen *ledger.Fix, alsoEdit func(*ledger.Fix) error, work work) (*ledger.Fix, error) {
 	claim := ledger.NewClaim(g.config.Worker)
 	fix, err := g.config.Ledger.UpsertFix(ctx, seen.Spec, func(fix *ledger.Fix) error {
 		if fix.ResourceVersion != seen.ResourceVersion {
@@ -39,9 +42,7 @@ func (g *Gate) run(ctx context.Context, seen *ledger.Fix, alsoEdit func(*ledger.
 		return err
 	})
 	defer stop()
-	if err = j.flush(alive); err == nil {
-		err = work(j, alive)
-	}
+	err = work(j, alive)
 	return j.fix, err
 }
 
@@ -73,7 +74,8 @@ func (j *job) store(ctx context.Context, change func(*ledger.FixStatus), entries
 		return err
 	}
 	j.fix = fix
-	return j.flush(ctx)
+	// An edit that gives the claim up also ends ctx, at the next beat.
+	return j.flush(context.WithoutCancel(ctx))
 }
 
 func (j *job) flush(ctx context.Context) error {

@@ -48,6 +48,9 @@ func (j *job) verify(ctx context.Context) (seen string, cleared bool) {
 			seen = fmt.Sprintf("It could not be verified: %v.", err)
 			continue
 		}
+		if live.Reason != j.fix.Spec.Reason {
+			return "A re-check finds that gone, and this in its place: " + live.Summary, true
+		}
 		seen = "A re-check still finds this: " + live.Summary
 		if _, stillToDo := live.Action(j.fix.Spec.Action.Name); !stillToDo {
 			break
@@ -63,10 +66,14 @@ var events = map[ledger.Phase]ledger.Event{
 
 // finish stores and logs the one outcome, which follows from the steps alone.
 func (j *job) finish(ctx context.Context, why string, changes ...func(*ledger.FixStatus)) error {
-	trouble := j.handOver(ctx)
+	late := j.lateLandings(ctx)
+	trouble := j.handOver(ctx, late)
 	err := j.store(ctx, func(s *ledger.FixStatus) {
 		for _, change := range changes {
 			change(s)
+		}
+		for _, i := range late {
+			s.Steps[i].State = ledger.Sent
 		}
 		s.Phase, s.FinishedAt, s.Claim = phaseOf(s.Steps), ledger.Now(), ledger.Claim{}
 		s.Outcome = strings.Join(strings.Fields(why+" "+account(s.Steps)+" "+trouble), " ")
@@ -75,16 +82,19 @@ func (j *job) finish(ctx context.Context, why string, changes ...func(*ledger.Fi
 		entry.Detail = fix.Status.Outcome
 		return entry
 	})
-	if j.fix.Finished() {
-		j.announce(ctx)
+	if j.fix.Finished() && j.ownsIntent() {
+		j.announce(context.WithoutCancel(ctx))
 	}
 	return err
 }
 
 // handOver completes every write that landed or may have, and words any failure.
-func (j *job) handOver(ctx context.Context) (trouble string) {
-	for _, step := range j.fix.Status.Steps {
-		if step.State == ledger.Planned {
+func (j *job) handOver(ctx context.Context, late []int) (trouble string) {
+	if !j.ownsIntent() {
+		return "These steps are as another process recorded them, and no server has vouched for them."
+	}
+	for i, step := range j.fix.Status.Steps {
+		if step.State == ledger.Planned && !slices.Contains(late, i) {
 			continue
 		}
 		if err := j.writer.HandOver(ctx, withoutBody(step)); err != nil {

@@ -3,54 +3,63 @@ package remediate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/write"
 )
 
 const pollEvery = 200 * time.Millisecond
 
-// Apply approves and carries out a request with this process's own rights, which
-// stand in for the Slack quorum. If somebody else is already at it, it waits for
-// their outcome instead. It returns the finished Fix or, beside an error, the
-// Fix as it last stored it, if it stored any.
-func (g *Gate) Apply(ctx context.Context, request ledger.Request) (*ledger.Fix, error) {
-	_, spec, fixes, err := g.lookUp(ctx, request)
+// Apply approves and carries out an action with this process's own rights, which
+// stand in for the Slack quorum. If somebody else is already at it, it calls
+// waiting and waits for their outcome instead. It returns the finished Fix or,
+// beside an error, the Fix as it last saw it stored, if it saw one.
+func (g *Gate) Apply(ctx context.Context, of ledger.Occurrence, action audit.Action, actor ledger.Actor, waiting func()) (*ledger.Fix, error) {
+	_, spec, fixes, err := g.lookUp(ctx, ledger.Request{Finding: of.Report.ID, Occurrence: of.ID, Action: action.Name, Digest: action.Digest})
 	if err != nil {
 		return nil, err
 	}
 	if cleared := fixes.Cleared(); cleared != nil {
 		return cleared, nil
 	}
-	spec.Attempt = fixes.For(spec.Action).Attempt()
+	attempts := fixes.For(action)
+	spec.Attempt = attempts.Attempt()
+	// Taking over without the rights to finish would spend other people's approvals.
+	if slices.ContainsFunc(attempts, func(fix *ledger.Fix) bool { return !fix.Finished() && !fix.Status.Claim.Held() }) {
+		if err := g.DryRun(ctx, action); write.Refused(err) && !write.Outdated(err) {
+			return nil, policy.Refusal(fmt.Sprintf("The cluster would refuse to %v. The approval given in Slack still stands.", err))
+		}
+	}
 	approve := func(fix *ledger.Fix) error {
 		fix.Status.Terminal = true
 		if fix.Status.Phase == ledger.Pending {
 			fix.Status.Phase = ledger.Approved
 		}
-		return g.addApproval(ctx, fix, ledger.Approval{Actor: request.Actor, Time: ledger.Now()})
+		return g.addApproval(ctx, fix, ledger.Approval{Actor: actor, Time: ledger.Now()})
 	}
-	return g.seeThrough(ctx, spec, approve, (*job).carryOut)
+	return g.seeThrough(ctx, spec, waiting, approve, (*job).carryOut)
 }
 
-// Settle waits for every fix under way on a finding, and closes those whose
-// process has died. It returns them, finished. It changes nothing but the ledger.
-func (g *Gate) Settle(ctx context.Context, finding string) (ledger.Fixes, error) {
+// Settle waits for every terminal's fix on a finding, and closes those whose
+// process has died. It returns them, finished, and makes none of their steps.
+func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (ledger.Fixes, error) {
 	fixes, err := g.config.Ledger.Fixes(ctx, finding)
 	if err != nil {
 		return nil, err
 	}
 	fixes = slices.DeleteFunc(fixes, func(fix *ledger.Fix) bool {
-		if fix.Finished() {
-			return fix.Status.Outbox.Empty()
-		}
-		return !fix.Status.Claim.Held()
+		return !fix.Status.Terminal || fix.Finished() && fix.Status.Outbox.Empty()
 	})
 	for i, fix := range fixes {
-		if fixes[i], err = g.seeThrough(ctx, fix.Spec, nil, (*job).closeAbandoned); err != nil {
+		if fixes[i], err = g.seeThrough(ctx, fix.Spec, waiting, nil, (*job).closeAbandoned); err != nil {
 			return nil, err
 		}
 	}
@@ -58,21 +67,32 @@ func (g *Gate) Settle(ctx context.Context, finding string) (ledger.Fixes, error)
 }
 
 // seeThrough waits until the Fix is finished, doing the work itself if nobody else is.
-func (g *Gate) seeThrough(ctx context.Context, spec ledger.FixSpec, alsoEdit func(*ledger.Fix) error, work func(*job, context.Context) error) (fix *ledger.Fix, err error) {
+func (g *Gate) seeThrough(ctx context.Context, spec ledger.FixSpec, waiting func(), alsoEdit func(*ledger.Fix) error, work work) (last *ledger.Fix, err error) {
+	waiting = sync.OnceFunc(waiting)
 	err = wait.PollUntilContextCancel(ctx, pollEvery, true, func(ctx context.Context) (bool, error) {
-		fix, err = g.config.Ledger.UpsertFix(ctx, spec, func(*ledger.Fix) error { return ledger.ErrUnchanged })
-		if err != nil || fix.Finished() || !g.free(fix) {
-			return err == nil && fix.Finished(), err
+		seen, err := g.config.Ledger.UpsertFix(ctx, spec, func(*ledger.Fix) error { return ledger.ErrUnchanged })
+		if err != nil {
+			return false, err
+		}
+		if last = seen; seen.Finished() {
+			return true, nil
+		}
+		if !g.free(seen) {
+			waiting()
+			return false, nil
 		}
 		// Ctrl-C must not leave a write without its outcome.
-		fix, err = g.run(context.WithoutCancel(ctx), fix, alsoEdit, work)
+		left, err := g.run(context.WithoutCancel(ctx), seen, alsoEdit, work)
+		if left != nil {
+			last, alsoEdit = left, nil
+		}
 		if errors.Is(err, ledger.ErrClaimLost) {
 			return false, nil
 		}
-		return err == nil && fix.Finished(), err
+		return last.Finished(), err
 	})
 	if err == nil {
-		_, err = g.config.Ledger.FlushFix(ctx, fix)
+		_, err = g.config.Ledger.FlushFix(ctx, last)
 	}
-	return fix, err
+	return last, err
 }

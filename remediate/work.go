@@ -1,20 +1,23 @@
 package remediate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/unjam/unjam/internal/kube"
 	"github.com/unjam/unjam/internal/ledger"
 	"github.com/unjam/unjam/internal/policy"
 )
 
 // Work is one round of a server's duty. It carries out what is approved, resumes
 // or closes what a dead process left, ends part-approvals that no longer count,
-// and clears away what finished longer ago than retention. It calls finished for
-// each Fix that it ends. Only one round may run at a time.
-func (g *Gate) Work(ctx context.Context, retention time.Duration, finished func(*ledger.Fix)) error {
+// and clears away what finished longer ago than retention. It calls tell for each
+// Fix that it ends, and with the cause for each that the ledger's refusal holds
+// up. Only one round may run at a time.
+func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*ledger.Fix, error)) error {
 	fixes, err := g.config.Ledger.Fixes(ctx, "")
 	if err != nil {
 		return err
@@ -25,15 +28,15 @@ func (g *Gate) Work(ctx context.Context, retention time.Duration, finished func(
 			break
 		}
 		// Work that has begun is finished, even if the server is told to stop.
-		if err := g.tend(context.WithoutCancel(ctx), fix, retention, finished); err != nil && !errors.Is(err, ledger.ErrClaimLost) {
+		if err := g.tend(context.WithoutCancel(ctx), fix, retention, tell); err != nil && !errors.Is(err, ledger.ErrClaimLost) {
 			problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func (g *Gate) tend(ctx context.Context, fix *ledger.Fix, retention time.Duration, finished func(*ledger.Fix)) error {
-	var work func(*job, context.Context) error
+func (g *Gate) tend(ctx context.Context, fix *ledger.Fix, retention time.Duration, tell func(*ledger.Fix, error)) error {
+	var work work
 	switch {
 	case fix.Finished():
 		return g.tidy(ctx, fix, retention)
@@ -57,7 +60,9 @@ func (g *Gate) tend(ctx context.Context, fix *ledger.Fix, retention time.Duratio
 	}
 	ended, err := g.run(ctx, fix, nil, work)
 	if ended != nil && ended.Finished() {
-		finished(ended)
+		tell(ended, nil)
+	} else if errors.Is(err, ledger.ErrUnwritable) && kube.Refused(err) && fix.Status.Phase != ledger.Pending {
+		tell(cmp.Or(ended, fix), err)
 	}
 	return err
 }
@@ -73,9 +78,7 @@ func (g *Gate) lapsed(ctx context.Context, fix *ledger.Fix) (why string, err err
 	if len(g.standing(fix)) == 0 {
 		return "Its approval expired before enough people had approved.", nil
 	}
-	_, _, _, err = g.lookUp(ctx, ledger.Request{
-		Finding: fix.Spec.Finding, Occurrence: fix.Spec.Occurrence, Action: fix.Spec.Action.Name, Digest: fix.Spec.Action.Digest,
-	})
+	_, _, _, err = g.lookUp(ctx, fix.Spec.Request())
 	if _, void := errors.AsType[policy.Refusal](err); void {
 		return "Its approval is void, because the finding changed before enough people had approved.", nil
 	}

@@ -61,7 +61,7 @@ func (a *app) fix(cmd *cobra.Command, scope *selection, wish console.Wish) error
 	}
 	ctx := cmd.Context()
 	fix, err := console.Console{
-		Gate: gate, Ledger: book, Cluster: a.cluster, Retention: a.settings.Retention,
+		Gate: gate, Ledger: book, Cluster: a.cluster,
 		In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Prompts: cmd.ErrOrStderr(),
 		Audit: func() (audit.Report, error) {
 			return a.audit(ctx, reader, checks, audit.Options{Namespaces: scope.namespaces})

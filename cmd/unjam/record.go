@@ -25,32 +25,33 @@ func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Repo
 	if err == nil && a.slackIsSetUp() {
 		return notifier.Sync(ctx, report)
 	}
-	if !errors.Is(err, ledger.ErrUnwritable) {
+	if !errors.Is(err, ledger.ErrUnwritable) || ctx.Err() != nil {
 		return err
 	}
-	advice, commands := a.webhooksInTheWay(ctx, reader)
+	remedy := a.webhooksInTheWay(ctx, reader)
 	var told error
 	if a.slackIsSetUp() {
-		told = notifier.TellLedgerDown(ctx, err, report, advice, commands)
+		told = notifier.TellLedgerDown(ctx, report.Started, err, remedy)
 	}
-	for _, line := range advice {
+	for _, line := range remedy.Advice {
 		err = fmt.Errorf("%w\n%s", err, line)
 	}
-	return errors.Join(write.WithCommands(err, commands), told)
+	return errors.Join(write.WithCommands(err, remedy.Commands), told)
 }
 
 // webhooksInTheWay looks for what keeps the ledger from being written, whatever
 // the audit's own scope and thresholds were.
-func (a *app) webhooksInTheWay(ctx context.Context, reader audit.Reader) (advice, commands []string) {
+func (a *app) webhooksInTheWay(ctx context.Context, reader audit.Reader) (remedy notify.Remedy) {
 	report, _ := a.audit(ctx, reader, []audit.Check{deletion.New(deletion.Options{})}, audit.Options{}) // Failing, it finds none.
 	for _, finding := range report.Findings {
 		if !strings.HasSuffix(finding.Object.Kind, "WebhookConfiguration") {
 			continue
 		}
-		advice = slices.Concat(advice, []string{finding.Summary}, finding.Advice)
+		remedy.Advice = slices.Concat(remedy.Advice, []string{finding.Summary}, finding.Advice)
 		for _, action := range finding.Actions {
-			advice, commands = append(advice, action.Consequences...), append(commands, write.ByHand(action)...)
+			remedy.Advice = append(remedy.Advice, action.Consequences...)
+			remedy.Commands = append(remedy.Commands, write.ByHand(action)...)
 		}
 	}
-	return advice, commands
+	return remedy
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -8,10 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/ledger"
 	"github.com/unjam/unjam/internal/output"
 	"github.com/unjam/unjam/internal/server"
+	"github.com/unjam/unjam/notify"
 	"github.com/unjam/unjam/remediate"
 )
 
@@ -52,6 +55,10 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	reader, err := audit.Connect(a.cluster)
+	if err != nil {
+		return err
+	}
 	listener, err := net.Listen("tcp", a.settings.ListenAddr)
 	if err != nil {
 		return fmt.Errorf("UNJAM_LISTEN_ADDR: %w", err)
@@ -75,7 +82,8 @@ func (a *app) serve(cmd *cobra.Command) error {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Serving on %s. Ctrl-C stops it.\n", listener.Addr())
 	}
 	a.log.Info("serving", "address", listener.Addr().String(), "version", version())
-	return server.New(a.settings, book, gate, a.log).Run(cmd.Context(), listener)
+	diagnose := func(ctx context.Context) notify.Remedy { return a.webhooksInTheWay(ctx, reader) }
+	return server.New(a.settings, book, gate, diagnose, a.log).Run(cmd.Context(), listener)
 }
 
 func (a *app) gate(book *ledger.Ledger, worker, sealKey string) (*remediate.Gate, error) {

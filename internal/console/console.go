@@ -33,10 +33,9 @@ type Wish struct {
 
 // Console is one person's sitting.
 type Console struct {
-	Gate      *remediate.Gate
-	Ledger    *ledger.Ledger
-	Cluster   *rest.Config
-	Retention time.Duration
+	Gate    *remediate.Gate
+	Ledger  *ledger.Ledger
+	Cluster *rest.Config
 	// Audit is called if the ledger does not have the finding.
 	Audit func() (audit.Report, error)
 
@@ -49,7 +48,12 @@ type Console struct {
 func (c Console) Fix(ctx context.Context, wish Wish) (*ledger.Fix, error) {
 	c.In = bufio.NewReader(c.In)
 	screen := output.NewTerminal(c.Out)
-	hasLedger := c.Ledger.Ready(ctx) == nil
+	err := c.Ledger.Ready(ctx)
+	// Without the ledger, or the right to read it, the fix can still be shown.
+	hasLedger := err == nil
+	if !hasLedger && !errors.Is(err, ledger.ErrNotInstalled) && !kube.Refused(err) {
+		return nil, err
+	}
 	if hasLedger && !wish.DryRun {
 		if earlier, err := c.settle(ctx, screen, wish.ID); earlier != nil || err != nil {
 			return earlier, err
@@ -86,15 +90,15 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*ledger.Fix, error) {
 	switch {
 	case err == nil:
 		return fix, verdict(screen, fix)
-	case fix != nil && len(fix.Status.Steps) > 0:
+	case fix != nil && (fix.Wrote() || !fix.Status.Terminal && fix.Status.Phase != ledger.Pending):
 		return fix, fmt.Errorf("%w\nthe fix may have been applied; run this again to find out and to record its outcome", err)
 	}
 	return nil, unrecorded(err, action)
 }
 
-// settle first sees any fix that is under way to its end. If that leaves nothing to do, it returns it.
+// settle first sees any terminal fix that is under way to its end. If that leaves nothing to do, it returns it.
 func (c Console) settle(ctx context.Context, screen *output.Terminal, id string) (*ledger.Fix, error) {
-	settled, err := c.Gate.Settle(ctx, id)
+	settled, err := c.Gate.Settle(ctx, id, c.waiting)
 	for _, fix := range settled {
 		fmt.Fprintf(c.Out, "An earlier fix was approved by %s.\n", text.Line(text.List(fix.Approvers(), 5)))
 		err := verdict(screen, fix)
@@ -114,7 +118,7 @@ func (c Console) offerInit(ctx context.Context, wish Wish) error {
 	} else if !c.ask(ctx, offer+" Run unjam init?") {
 		return refuse("Nothing was changed, since there would be no record of it.")
 	}
-	return c.Ledger.Install(ctx)
+	return c.Ledger.InstallMissing(ctx)
 }
 
 func (c Console) ask(ctx context.Context, question string) bool {
@@ -143,17 +147,15 @@ func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Ledger.Reconcile(ctx, audit.Report{Findings: []audit.Finding{finding}, Started: seen}, c.Retention); err != nil {
-		return nil, err
-	}
-	stored, err := c.Ledger.Finding(ctx, finding.ID)
+	stored, err := c.Ledger.Enter(ctx, finding, seen)
 	if err != nil {
 		return nil, err
 	}
-	return c.Gate.Apply(ctx, ledger.Request{
-		Finding: finding.ID, Occurrence: stored.Spec.ID, Action: action.Name, Digest: action.Digest,
-		Actor: ledger.Actor{ID: user, Name: user},
-	})
+	return c.Gate.Apply(ctx, stored.Spec, action, ledger.Actor{ID: user, Name: user}, c.waiting)
+}
+
+func (c Console) waiting() {
+	fmt.Fprintln(c.Prompts, "Another process is at this fix, or died at it. Waiting to see which.")
 }
 
 func (c Console) dryRun(ctx context.Context, screen *output.Terminal, action audit.Action) error {

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"path"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
@@ -55,6 +57,19 @@ func Do(ctx context.Context, req *rest.Request, into any) error {
 	return json.Unmarshal(body, into)
 }
 
+// Refused reports whether the server said no to a write, so that nothing was
+// stored. After any other error the write may have landed.
+func Refused(err error) bool {
+	answer, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return false
+	}
+	status := answer.ErrStatus
+	// A webhook's failure comes as an internal error, although admission precedes storage.
+	return status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests ||
+		strings.Contains(status.Message, "failed calling webhook") || strings.HasPrefix(status.Message, "admission webhook")
+}
+
 // Explain words the failure of a first request to a cluster as one sentence.
 func Explain(err error, host string) error {
 	switch {
@@ -64,6 +79,9 @@ func Explain(err error, host string) error {
 		return fmt.Errorf("the cluster at %s denied the request: %w", host, err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("the cluster at %s did not answer in time; check the network and the kubeconfig's context", host)
+	}
+	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		return fmt.Errorf("the cluster at %s answered with an error: %w", host, err)
 	}
 	if transport, ok := errors.AsType[*url.Error](err); ok {
 		err = transport.Err

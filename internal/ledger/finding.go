@@ -88,6 +88,8 @@ type Occurrence struct {
 	OpenedAt Time `json:"openedAt"`
 	// ChangedAt is when the audit began that last changed the state or the report.
 	ChangedAt Time `json:"changedAt"`
+	// SeenAt is when the first audit began that still reported it after its latest Fix.
+	SeenAt Time `json:"seenAt,omitzero"`
 	// AbsorbedBy is the ID of the root cause.
 	AbsorbedBy string `json:"absorbedBy,omitempty"`
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/policy"
 )
 
 const findingLabel = "unjam.io/finding"
@@ -92,6 +93,8 @@ type FixStatus struct {
 	// StartedAt is when the intent was stored.
 	StartedAt Time   `json:"startedAt,omitzero"`
 	Steps     []Step `json:"steps,omitempty"`
+	// IntentSeal shows that a server derived the steps.
+	IntentSeal string `json:"intentSeal,omitempty"`
 
 	FinishedAt Time `json:"finishedAt,omitzero"`
 	// Outcome says how it ended, in a sentence or two.
@@ -143,6 +146,11 @@ type Step struct {
 // Finished reports whether the Fix has its outcome.
 func (f *Fix) Finished() bool { return !f.Status.FinishedAt.IsZero() }
 
+// Wrote reports whether any of its steps has landed, or may have.
+func (f *Fix) Wrote() bool {
+	return slices.ContainsFunc(f.Status.Steps, func(s Step) bool { return s.State != Planned })
+}
+
 // Approvers returns everyone who approved, in order.
 func (f *Fix) Approvers() []Actor {
 	var actors []Actor
@@ -186,6 +194,11 @@ func (fixes Fixes) Attempt() int {
 		attempt = max(attempt, fix.Spec.Attempt+1)
 	}
 	return attempt
+}
+
+// Exhausted reports whether the attempts have used up the day's allowance.
+func (fixes Fixes) Exhausted(now time.Time) bool {
+	return len(fixes.where(func(f *Fix) bool { return now.Sub(f.Status.FinishedAt.Time) < 24*time.Hour })) >= policy.MaxAttempts
 }
 
 // Cleared returns the Fix after which nothing was wrong any more, or nil.

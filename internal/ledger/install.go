@@ -36,6 +36,18 @@ func (l *Ledger) Install(ctx context.Context) error {
 			return kube.Explain(err, l.host)
 		}
 	}
+	return l.createNamespace(ctx)
+}
+
+// InstallMissing is Install, except that it leaves CRDs alone that are there.
+func (l *Ledger) InstallMissing(ctx context.Context) error {
+	if errors.Is(l.Ready(ctx), ErrNotInstalled) {
+		return l.Install(ctx)
+	}
+	return l.createNamespace(ctx)
+}
+
+func (l *Ledger) createNamespace(ctx context.Context) error {
 	namespace := fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, l.Namespace())
 	if err := l.client.Post().AbsPath("/api/v1/namespaces").Body(namespace).Do(ctx).Error(); err != nil && !apierrors.IsAlreadyExists(err) {
 		return kube.Explain(err, l.host)
@@ -51,6 +63,8 @@ func (l *Ledger) Install(ctx context.Context) error {
 
 // Ready returns nil if all three kinds can be read, and ErrNotInstalled if one is missing.
 func (l *Ledger) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
+	defer cancel()
 	one := url.Values{"fieldSelector": {kube.NameSelector(overviewName)}}
 	if _, err := l.findings.page(ctx, one); err != nil {
 		return err

@@ -31,6 +31,7 @@ func TestReportMovesAFinding(t *testing.T) {
 		"gone":                        {from: Open, report: audit.Report{Scope: both}, want: Resolved, wantLog: "resolved "},
 		"behind a gap":                {from: Open, report: audit.Report{Scope: both, Gaps: []audit.Gap{{}}}, want: Open},
 		"back again":                  {from: Resolved, report: audit.Report{Findings: []audit.Finding{lock}}, want: Open, wantNew: true, wantLog: "opened "},
+		"back, opt-outs unknown":      {from: Resolved, report: audit.Report{Findings: []audit.Finding{lock}, OptOutsUnknown: true}, want: Resolved},
 		"new holder":                  {from: Open, report: audit.Report{Findings: []audit.Finding{relocked}}, want: Open, wantNew: true, wantLog: "resolved opened "},
 		"new holder, still young":     {from: Open, report: audit.Report{Scope: both, Withheld: []audit.Withheld{{ID: "lock", Instance: "holder-2"}}}, want: Resolved, wantLog: "resolved "},
 		"under a longer threshold":    {from: Open, report: audit.Report{Scope: both, Withheld: []audit.Withheld{{ID: "lock", Instance: "holder-1"}}}, want: Open},

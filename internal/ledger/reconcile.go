@@ -9,16 +9,7 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/policy"
 )
-
-// Stored lists are cut, because an object cannot be larger than about 1.5 MB.
-const (
-	storedBlocks  = 50
-	storedChanges = 200
-)
-
-var auditor = Actor{ID: "unjam", Name: "audit"}
 
 // Reconcile opens, updates, absorbs and resolves Findings to match the report,
 // inside its scope, and clears away those closed for longer than retention.
@@ -59,10 +50,24 @@ func (l *Ledger) Reconcile(ctx context.Context, report audit.Report, retention t
 			}
 		}
 	}
-	if len(report.Scope.Checks) == 0 {
-		return nil // One finding was handed in; that is no audit.
-	}
 	return l.sumUp(ctx, report, open)
+}
+
+// Enter opens or updates the one Finding that a person is about to fix, as they
+// saw it. It touches no other, and counts as no audit.
+func (l *Ledger) Enter(ctx context.Context, finding audit.Finding, seen time.Time) (*Finding, error) {
+	known, err := l.Finding(ctx, finding.ID)
+	if errors.Is(err, ErrNotFound) {
+		known, err = l.findings.blank(finding.ID), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	fixes, err := l.Fixes(ctx, finding.ID)
+	if err != nil {
+		return nil, err
+	}
+	return l.reconcile(ctx, known, newNews(audit.Report{Findings: []audit.Finding{finding}, Started: seen}, nil, fixes))
 }
 
 func (l *Ledger) reconcile(ctx context.Context, known *Finding, news news) (*Finding, error) {
@@ -95,119 +100,18 @@ func (l *Ledger) sumUp(ctx context.Context, report audit.Report, open map[Tally]
 		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Severity, b.Severity))
 	})
 	_, err := l.UpdateOverview(ctx, func(o *Overview) error {
+		if newer(o.AuditedAt, At(report.Started)) {
+			return ErrUnchanged
+		}
 		o.AuditedAt, o.Open, o.Gaps = At(report.Started), tallies, len(report.Gaps)
 		return nil
 	})
 	return err
 }
 
-// news is a report, arranged for judging each stored Finding against it.
-type news struct {
-	report   audit.Report
-	started  Time
-	found    map[string]audit.Finding
-	withheld map[string]audit.Withheld
-	// stored holds what the ledger had as unresolved.
-	stored map[string]audit.Finding
-	fixes  Fixes
-}
-
-func newNews(report audit.Report, stored []*Finding, fixes Fixes) news {
-	n := news{
-		report: report, started: At(report.Started), fixes: fixes,
-		found: map[string]audit.Finding{}, withheld: map[string]audit.Withheld{}, stored: map[string]audit.Finding{},
-	}
-	for _, finding := range stored {
-		if finding.Spec.State != Resolved {
-			n.stored[finding.Name] = finding.Spec.Report
-		}
-	}
-	for _, finding := range report.Findings {
-		n.found[finding.ID] = finding
-	}
-	for _, withheld := range report.Withheld {
-		n.withheld[withheld.ID] = withheld
-	}
-	return n
-}
-
-// apply brings one Finding up to date, and returns what is to be logged.
-func (n news) apply(f *Finding) []Entry {
-	current := &f.Spec
-	// A writer whose clock runs far ahead must not freeze the Finding.
-	if ahead := current.ChangedAt.Sub(n.started.Time); ahead > 0 && ahead < longDead {
-		return nil
-	}
-	if found, reported := n.found[f.Name]; reported {
-		return n.present(f, found)
-	}
-	if current.State == Resolved {
-		return nil
-	}
-	if withheld, ok := n.withheld[f.Name]; ok && withheld.Instance == current.Instance {
-		if withheld.Under != "" && n.report.WouldShow(current.Report) {
-			current.State, current.AbsorbedBy = Absorbed, withheld.Under
-		}
-		return nil
-	}
-	if !n.report.WouldShow(current.Report) {
-		return nil
-	}
-	return []Entry{current.resolve("The audit no longer reports it.")}
-}
-
-func (n news) present(f *Finding, found audit.Finding) (entries []Entry) {
-	current := &f.Spec
-	if current.ID != "" && current.State != Resolved {
-		cleared := n.fixes.Of(*current).Cleared()
-		switch {
-		case current.Instance != found.Instance:
-			entries = append(entries, current.resolve("It ended, and has since happened anew."))
-		case cleared != nil && cleared.Status.FinishedAt.Before(&n.started):
-			entries = append(entries, current.resolve("It was gone after the fix, and has since come back."))
-		case current.State == Absorbed && !n.sawCause(*current):
-			return nil
-		default:
-			current.State, current.AbsorbedBy = Open, ""
-			current.describe(found)
-			return nil
-		}
-	}
-	if len(entries) > 0 {
-		current.ChangedAt = n.started
-	}
-	if current.Message.TS != "" {
-		f.Earlier = append(f.Earlier, *current)
-	}
-	*current = Occurrence{ID: newID(), State: Open, Instance: found.Instance, OpenedAt: n.started}
-	current.describe(found)
-	opened := current.Entry(EventOpened, auditor)
-	opened.Detail = found.Summary
-	return append(entries, opened)
-}
-
-// sawCause reports whether this audit would have shown the root cause that the
-// occurrence is listed under. If not, it cannot say that the two have parted.
-func (n news) sawCause(o Occurrence) bool {
-	cause, stored := n.stored[o.AbsorbedBy]
-	return !stored || len(n.report.Scope.Checks) == 0 || n.report.WouldShow(cause)
-}
-
-func (o *Occurrence) resolve(detail string) Entry {
-	o.State, o.AbsorbedBy = Resolved, ""
-	entry := o.Entry(EventResolved, auditor)
-	entry.Detail = detail
-	return entry
-}
-
-func (o *Occurrence) describe(found audit.Finding) {
-	o.MoreBlocks, o.MoreChanges = max(len(found.Blocks)-storedBlocks, 0), max(len(found.Changes)-storedChanges, 0)
-	found.Blocks, found.Changes = found.Blocks[:len(found.Blocks)-o.MoreBlocks], found.Changes[:len(found.Changes)-o.MoreChanges]
-	o.Report, o.Targets = found, map[string][]policy.Target{}
-	for _, action := range found.Actions {
-		o.Targets[action.Name] = policy.Targets(action)
-	}
-	if o.Silence.While != "" && !o.Dismissed() {
-		o.Silence = Silence{}
-	}
+// newer reports whether a later audit has been here first. A writer whose clock
+// runs far ahead does not count, or it would freeze what it wrote.
+func newer(stored, started Time) bool {
+	ahead := stored.Sub(started.Time)
+	return ahead > 0 && ahead < longDead
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Record is one line of the audit log. It authorises nothing.
@@ -122,7 +123,7 @@ func newRecord(after link, entry Entry) (*Record, error) {
 	if err := encoder.Encode(Chained{Seq: after.seq + 1, Entry: entry, Previous: after.hash}); err != nil {
 		return nil, err
 	}
-	record := &Record{Spec: RecordSpec{Entry: string(bytes.TrimSpace(stored.Bytes()))}}
+	record := &Record{Spec: RecordSpec{Entry: text.JSON(bytes.TrimSpace(stored.Bytes()))}}
 	record.Name, record.Spec.Hash = recordName(after.seq+1), HashEntry(record.Spec.Entry)
 	record.Labels = map[string]string{"unjam.io/event": string(entry.Event), findingLabel: entry.Finding}
 	return record, nil

@@ -17,6 +17,11 @@ type Request struct {
 	Actor                               Actor
 }
 
+// Request returns what was asked for, without who asked.
+func (s FixSpec) Request() Request {
+	return Request{Finding: s.Finding, Occurrence: s.Occurrence, Action: s.Action.Name, Digest: s.Action.Digest, Attempt: s.Attempt}
+}
+
 // Repeat answers a request that was made before. Unlike a refusal, it is not logged.
 type Repeat string
 

@@ -77,7 +77,8 @@ func (v *Verifier) Summary() string {
 	case v.Count == 0:
 		return "There are no records."
 	case int64(v.Count) < v.Seq:
-		return fmt.Sprintf("%s intact, with %d left out. The last is record %d, with hash %s", text.Count(v.Count, "record"), v.Seq-int64(v.Count), v.Seq, v.Hash)
+		return fmt.Sprintf("%s checked, with %d left out. No hash vouches for a record across a hole; only a whole log can be intact.",
+			text.Count(v.Count, "record"), v.Seq-int64(v.Count))
 	}
 	return fmt.Sprintf("%s intact. The head is record %d, with hash %s", text.Count(v.Count, "record"), v.Seq, v.Hash)
 }

@@ -20,9 +20,11 @@ const blocksShown = 10
 
 // JSON prints the report for programs.
 func JSON(out io.Writer, report audit.Report) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	encoded, err := json.MarshalIndent(report, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintln(out, text.JSON(encoded))
+	}
+	return err
 }
 
 // Report prints each finding, then what was set aside and what could not be

@@ -57,6 +57,19 @@ func TestNarrowTerminalWrapsProseButNeverACommand(t *testing.T) {
 	}
 }
 
+func TestNoColorWins(t *testing.T) {
+	report, _ := sample(t)
+	t.Setenv("CLICOLOR_FORCE", "1") // As on a terminal.
+	for noColor, want := range map[string]bool{"": true, "1": false} {
+		t.Setenv("NO_COLOR", noColor)
+		var out bytes.Buffer
+		NewTerminal(&out).Finding(report.Findings[0], report.Time)
+		if coloured := strings.Contains(out.String(), "\x1b["); coloured != want {
+			t.Errorf("with NO_COLOR=%q, coloured is %v", noColor, coloured)
+		}
+	}
+}
+
 func TestGapsWithOneCauseAreOneSentence(t *testing.T) {
 	const denied = "permission to list was denied"
 	got := Gaps([]audit.Gap{

@@ -66,7 +66,7 @@ func (t *Terminal) row(label, painted string) {
 }
 
 // commandAfterColon finds the command that ends a piece of advice.
-var commandAfterColon = regexp.MustCompile(`: ((?:kubectl|helm|flux|tofu|terraform|svcat|unjam) .*)$`)
+var commandAfterColon = regexp.MustCompile(`: ((?:[A-Z_]+=\S+ )?(?:kubectl|helm|flux|tofu|terraform|svcat|unjam) .*)$`)
 
 // wrap fits prose to the terminal. A command at its end gets a line of its own,
 // unbroken, so that it can be copied.

@@ -11,7 +11,7 @@ import (
 	"github.com/unjam/unjam/audit"
 )
 
-// MaxAttempts is how often one action on one finding can be approved from Slack.
+// MaxAttempts is how often one action on one finding can be approved from Slack in a day.
 // It keeps a fix that always fails from filling the log.
 const MaxAttempts = 5
 

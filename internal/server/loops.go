@@ -8,11 +8,15 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/notify"
 )
 
 // A click wakes its own server at once. Polling is for what others began, and
 // needs neither the watch verb nor any recovery after the API server restarts.
 const pollEvery, longestPause = 2 * time.Second, 16 * time.Second
+
+// postPause follows a failed post. It may have arrived, and each try could add a copy.
+const postPause = 15 * time.Minute
 
 // alarm wakes a loop early. Rings that come while it is busy count as one.
 type alarm chan struct{}
@@ -46,15 +50,30 @@ func (s *Server) repeat(ctx context.Context, duty string, wake alarm, round func
 
 func (s *Server) carryOut(ctx context.Context) error {
 	s.ledgerUp.Store(s.ledger.Ready(ctx) == nil)
-	return s.gate.Work(ctx, s.settings.Retention, func(fix *ledger.Fix) {
-		s.metrics.count(fix)
-		s.show.ring()
-		s.receiver.TellApprovers(ctx, fix)
+	return s.gate.Work(ctx, s.settings.Retention, func(fix *ledger.Fix, heldUpBy error) {
+		switch {
+		case heldUpBy == nil:
+			delete(s.heldUp, fix.Name)
+			s.metrics.count(fix)
+			s.show.ring()
+			s.receiver.TellApprovers(ctx, fix)
+		case !s.heldUp[fix.Name]:
+			s.heldUp[fix.Name] = true
+			s.receiver.TellHeldUp(ctx, fix, heldUpBy)
+		}
 	})
 }
 
 func (s *Server) updateSlack(ctx context.Context) error {
-	return errors.Join(s.showFixes(ctx), s.notifier.PostRequested(ctx), s.notifier.TellMissedAudits(ctx, s.started))
+	edited := s.showFixes(ctx)
+	if time.Now().Before(s.postAfter) {
+		return edited
+	}
+	posted := errors.Join(s.notifier.PostRequested(ctx), s.notifier.TellMissedAudits(ctx, s.started, s.diagnose))
+	if errors.Is(posted, notify.ErrPost) {
+		s.postAfter = time.Now().Add(postPause)
+	}
+	return errors.Join(edited, posted)
 }
 
 // showFixes edits the message of each finding whose Fixes have moved on, whoever moved them.

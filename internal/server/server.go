@@ -29,6 +29,7 @@ type Server struct {
 	gate     *remediate.Gate
 	notifier *notify.Notifier
 	receiver *notify.Receiver
+	diagnose func(context.Context) notify.Remedy
 	metrics  *metrics
 	log      *slog.Logger
 
@@ -38,13 +39,17 @@ type Server struct {
 	started  time.Time
 	// shown holds, by finding, the state of its Fixes that its message was last edited for.
 	shown map[string]string
+	// heldUp holds the Fixes whose approvers have been told that they wait for the ledger.
+	heldUp map[string]bool
+	// postAfter ends the pause that follows a post which Slack may or may not have taken.
+	postAfter time.Time
 }
 
-// New returns a Server that is not yet running.
-func New(settings config.Config, book *ledger.Ledger, gate *remediate.Gate, log *slog.Logger) *Server {
+// New returns a Server that is not yet running. It calls diagnose when the ledger refuses writes.
+func New(settings config.Config, book *ledger.Ledger, gate *remediate.Gate, diagnose func(context.Context) notify.Remedy, log *slog.Logger) *Server {
 	s := &Server{
-		settings: settings, ledger: book, gate: gate, notifier: notify.New(settings, book, log), log: log,
-		work: newAlarm(), show: newAlarm(), started: time.Now(), shown: map[string]string{},
+		settings: settings, ledger: book, gate: gate, diagnose: diagnose, notifier: notify.New(settings, book, log), log: log,
+		work: newAlarm(), show: newAlarm(), started: time.Now(), shown: map[string]string{}, heldUp: map[string]bool{},
 	}
 	s.receiver = notify.NewReceiver(s.notifier, gate, func() {
 		s.work.ring()

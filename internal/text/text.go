@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"al.essio.dev/pkg/shellescape"
@@ -26,6 +27,22 @@ func Line(s string) string {
 			out.WriteRune(r)
 		default:
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// JSON spells out, as escapes, the control characters and direction overrides
+// that encoding/json leaves raw. The value that it encodes is the same.
+func JSON(encoded []byte) string {
+	var out strings.Builder
+	for _, r := range string(encoded) {
+		if r == '\n' || unicode.IsGraphic(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
 	return out.String()

@@ -7,7 +7,8 @@ import (
 
 func TestWords(t *testing.T) {
 	for got, want := range map[string]string{
-		Line("a\r\nb\tc \x1b[31m\u202e\u009b é 世"): `a  b c \x1b[31m\u202e\u009b é 世`,
+		Line("a\r\nb\tc \x1b[31m\u202e\u009b é 世"):    `a  b c \x1b[31m\u202e\u009b é 世`,
+		JSON([]byte("\"é\u202e\u009b\U000e0041\"\n")): `"é\u202e\u009b\udb40\udc41"` + "\n",
 		Clip("héllo", 5):                      "héllo",
 		Clip("héllo!", 5):                     "héll…",
 		List([]string{"a"}, 2):                "a",

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/kube"
 )
 
 // Error is a failed write, worded so that it is safe to show and store.
@@ -46,13 +47,11 @@ func describe(step audit.Step, err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := &Error{}
+	failure := &Error{Refused: kube.Refused(err)}
 	why := err.Error()
 	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		status := answer.ErrStatus
 		failure.outdated = apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
-		failure.Refused = deadWebhook.MatchString(why) || deniedByAdmin.MatchString(why) ||
-			status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests
 		switch {
 		case failure.outdated:
 			why = "it changed a moment after it was checked"

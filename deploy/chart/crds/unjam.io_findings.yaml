@@ -222,6 +222,9 @@ spec:
                   - since
                   - summary
                   type: object
+                seenAt:
+                  format: date-time
+                  type: string
                 silence:
                   properties:
                     by:
@@ -603,6 +606,9 @@ spec:
                 - since
                 - summary
                 type: object
+              seenAt:
+                format: date-time
+                type: string
               silence:
                 properties:
                   by:

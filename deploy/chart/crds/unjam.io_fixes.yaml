@@ -135,6 +135,8 @@ spec:
               finishedAt:
                 format: date-time
                 type: string
+              intentSeal:
+                type: string
               outbox:
                 properties:
                   after:

@@ -1,0 +1,132 @@
+package ledger
+
+import (
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/policy"
+)
+
+// Stored lists are cut, because an object cannot be larger than about 1.5 MB.
+const (
+	storedBlocks  = 50
+	storedChanges = 200
+)
+
+var auditor = Actor{ID: "unjam", Name: "audit"}
+
+// news is a report, arranged for judging each stored Finding against it.
+type news struct {
+	report   audit.Report
+	started  Time
+	found    map[string]audit.Finding
+	withheld map[string]audit.Withheld
+	// stored holds what the ledger had as unresolved.
+	stored map[string]audit.Finding
+	fixes  Fixes
+}
+
+func newNews(report audit.Report, stored []*Finding, fixes Fixes) news {
+	n := news{
+		report: report, started: At(report.Started), fixes: fixes,
+		found: map[string]audit.Finding{}, withheld: map[string]audit.Withheld{}, stored: map[string]audit.Finding{},
+	}
+	for _, finding := range stored {
+		if finding.Spec.State != Resolved {
+			n.stored[finding.Name] = finding.Spec.Report
+		}
+	}
+	for _, finding := range report.Findings {
+		n.found[finding.ID] = finding
+	}
+	for _, withheld := range report.Withheld {
+		n.withheld[withheld.ID] = withheld
+	}
+	return n
+}
+
+// apply brings one Finding up to date, and returns what is to be logged.
+func (n news) apply(f *Finding) []Entry {
+	current := &f.Spec
+	if newer(current.ChangedAt, n.started) {
+		return nil
+	}
+	if found, reported := n.found[f.Name]; reported {
+		return n.present(f, found)
+	}
+	if current.State == Resolved {
+		return nil
+	}
+	if withheld, ok := n.withheld[f.Name]; ok && withheld.Instance == current.Instance {
+		if withheld.Under != "" && n.report.WouldShow(current.Report) {
+			current.State, current.AbsorbedBy = Absorbed, withheld.Under
+		}
+		return nil
+	}
+	if !n.report.WouldShow(current.Report) {
+		return nil
+	}
+	return []Entry{current.resolve("The audit no longer reports it.")}
+}
+
+func (n news) present(f *Finding, found audit.Finding) (entries []Entry) {
+	current := &f.Spec
+	if current.ID != "" && current.State != Resolved {
+		cleared := n.fixes.Of(*current).Cleared()
+		switch {
+		case current.Instance != found.Instance:
+			entries = append(entries, current.resolve("It ended, and has since happened anew."))
+		case cleared != nil && cleared.Status.FinishedAt.Before(&n.started):
+			entries = append(entries, current.resolve("It was gone after the fix, and has since come back."))
+		case current.State == Absorbed && !n.sawCause(*current):
+			return nil
+		default:
+			current.State, current.AbsorbedBy = Open, ""
+			current.describe(found)
+			for _, fix := range n.fixes.Of(*current) {
+				if finished := fix.Status.FinishedAt; finished.After(current.SeenAt.Time) && finished.Before(&n.started) {
+					current.SeenAt = n.started
+				}
+			}
+			return nil
+		}
+	}
+	if n.report.OptOutsUnknown {
+		return entries
+	}
+	if len(entries) > 0 {
+		current.ChangedAt = n.started
+	}
+	if current.Message.TS != "" {
+		f.Earlier = append(f.Earlier, *current)
+	}
+	*current = Occurrence{ID: newID(), State: Open, Instance: found.Instance, OpenedAt: n.started}
+	current.describe(found)
+	opened := current.Entry(EventOpened, auditor)
+	opened.Detail = found.Summary
+	return append(entries, opened)
+}
+
+// sawCause reports whether this audit would have shown the root cause that the
+// occurrence is listed under. If not, it cannot say that the two have parted.
+func (n news) sawCause(o Occurrence) bool {
+	cause, stored := n.stored[o.AbsorbedBy]
+	return !stored || n.report.WouldShow(cause)
+}
+
+func (o *Occurrence) resolve(detail string) Entry {
+	o.State, o.AbsorbedBy = Resolved, ""
+	entry := o.Entry(EventResolved, auditor)
+	entry.Detail = detail
+	return entry
+}
+
+func (o *Occurrence) describe(found audit.Finding) {
+	o.MoreBlocks, o.MoreChanges = max(len(found.Blocks)-storedBlocks, 0), max(len(found.Changes)-storedChanges, 0)
+	found.Blocks, found.Changes = found.Blocks[:len(found.Blocks)-o.MoreBlocks], found.Changes[:len(found.Changes)-o.MoreChanges]
+	o.Report, o.Targets = found, map[string][]policy.Target{}
+	for _, action := range found.Actions {
+		o.Targets[action.Name] = policy.Targets(action)
+	}
+	if o.Silence.While != "" && !o.Dismissed() {
+		o.Silence = Silence{}
+	}
+}

@@ -1,0 +1,99 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/unjam/unjam/internal/kube"
+	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/schedule"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// missedGrace lets a single slot of a frequent schedule slip, as CronJobs may.
+const missedGrace = 20 * time.Minute
+
+// Remedy is how to mend, by hand, what keeps the ledger from being written.
+type Remedy struct {
+	Advice, Commands []string
+}
+
+// TellLedgerDown posts a notice without buttons, for an audit that began at a
+// time and could not be recorded. Nothing can remember that it was told, so on a
+// schedule it speaks only in the first slot after the last recorded audit, and then daily.
+func (n *Notifier) TellLedgerDown(ctx context.Context, began time.Time, cause error, remedy Remedy) error {
+	if overview, err := n.ledger.Overview(ctx); err == nil && !firstOfItsDay(n.settings.Schedule, overview.AuditedAt.Time, began) {
+		return nil
+	}
+	return n.postLedgerDown(ctx, cause, remedy)
+}
+
+func (n *Notifier) postLedgerDown(ctx context.Context, cause error, remedy Remedy) error {
+	m := n.notice("🔴 unjam cannot write its ledger")
+	m.addText(paragraph("", text.Clip(cause.Error(), noticeChars)),
+		paragraph("", "Until that is mended, no finding is posted and no button works. unjam audit in a terminal still shows what is stuck."))
+	if len(remedy.Commands) > 0 {
+		m.addText(paragraph("By hand", ""))
+	}
+	for _, command := range remedy.Commands {
+		m.tryText(code(command))
+	}
+	m.addList(remedy.Advice)
+	_, err := n.post(ctx, m, ledger.Message{})
+	return err
+}
+
+// firstOfItsDay reports whether now falls in the first slot after last, or in
+// the first slot of a later whole day from then.
+func firstOfItsDay(slots schedule.Schedule, last, now time.Time) bool {
+	if slots.IsZero() || last.IsZero() {
+		return true
+	}
+	first := slots.Next(last)
+	day := first.Add(max(now.Sub(first), 0).Truncate(24 * time.Hour))
+	return now.Before(slots.Next(slots.Next(day.Add(-time.Second))))
+}
+
+// TellMissedAudits says, once per outage, that audits have stopped. If none was
+// ever recorded, they are expected from watchingSince. A dead webhook stops both
+// the audit's pods and the ledger, so then it tells that, and remembers by itself.
+// Only one call may run at a time.
+func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time, diagnose func(context.Context) Remedy) error {
+	missed := func(o ledger.Overview) bool {
+		due := n.settings.Schedule.Next(cmp.Or(o.AuditedAt.Time, watchingSince))
+		told := o.Channel.ToldMissedAt.After(o.AuditedAt.Time) || n.toldMissedAt.After(o.AuditedAt.Time)
+		return !told && !due.IsZero() && time.Since(due) > missedGrace+n.settings.AuditTimeout
+	}
+	if overview, err := n.ledger.Overview(ctx); err != nil || !missed(overview) {
+		return err
+	}
+	err := n.inTurn(ctx, func(ctx context.Context, t *turn) error {
+		if !missed(t.overview) {
+			return nil
+		}
+		if _, err := t.post(ctx, n.missedNotice(t.overview.AuditedAt.Time), ledger.Message{}); err != nil {
+			return err
+		}
+		n.toldMissedAt = time.Now()
+		return t.store(ctx, func(c *ledger.Channel) { c.ToldMissedAt = ledger.Now() })
+	})
+	if errors.Is(err, ledger.ErrUnwritable) && kube.Refused(err) {
+		if err = n.postLedgerDown(ctx, err, diagnose(ctx)); err == nil {
+			n.toldMissedAt = time.Now()
+		}
+	}
+	return err
+}
+
+func (n *Notifier) missedNotice(lastAudit time.Time) message {
+	last := "No audit has been recorded yet."
+	if !lastAudit.IsZero() {
+		last = "The last audit was recorded at " + text.Time(lastAudit) + "."
+	}
+	m := n.notice("⚠️ unjam's audits have stopped")
+	m.addText(paragraph("", last+" Until they run again, a quiet channel does not mean a healthy cluster. Look at the CronJob and its pods:"),
+		code(text.Command("kubectl", "--namespace", n.settings.StateNamespace, "get", "cronjobs,jobs,pods")))
+	return m
+}
