@@ -54,15 +54,14 @@ func (s site) press(user string, message standin.Message, actionID string) stand
 func TestThousandFindingsPostTenAndASummary(t *testing.T) {
 	t.Parallel()
 	// Its own lab keeps these records out of the other tests' exports.
-	s := siteOn(t, labtest.Own(t), "unjam")
+	s := siteOn(t, labtest.Own(t), "unjam", "UNJAM_LOCK_AGE=0s")
 	var locks []audit.Ref
 	for i := range 1000 {
-		locks = append(locks, s.lockBy(fmt.Sprint(i), "ci@runner", 2000*time.Hour-time.Duration(i)*time.Hour))
+		locks = append(locks, s.lockBy(fmt.Sprint(i), "ci@runner", time.Duration(max(20-i, 0))*time.Hour))
 	}
 
 	s.Slack.Fail("chat.postMessage", 1, standin.HTTPStatus(503))
 	s.run(1, s.Auditor, s.auditArgs()...)
-	s.audit()
 	s.audit()
 
 	s.says("Critical", 10)

@@ -54,6 +54,9 @@ func (s site) lockBy(name, who string, age time.Duration) audit.Ref {
 		lease.APIVersion, id, lease.Name, labtest.Must(json.Marshal(string(info)))(s.t), name)))
 	leases := s.Client.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(s.namespace)
 	labtest.Must(leases.Apply(s.t.Context(), lease.Name, object, metav1.ApplyOptions{FieldManager: "tofu", Force: true}))(s.t)
+	if age == 0 {
+		return lease
+	}
 	// The server ignores a write that changes nothing but these times.
 	backdate := fmt.Appendf(nil, `[{"op": "replace", "path": "/metadata/managedFields/0/time", "value": %q},
 		{"op": "add", "path": "/metadata/labels/backdated", "value": %q}]`, taken, id)

@@ -129,6 +129,8 @@ func (s store[T, P]) save(ctx context.Context, item P) (*T, error) {
 	defer cancel()
 	item.GetObjectKind().SetGroupVersionKind(version.WithKind(s.kind))
 	item.prepare()
+	// This tells the server to stop tracking field owners, which doubles an object's size and the cost of writing it.
+	item.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
 	body, err := json.Marshal(item)
 	if err != nil {
 		return nil, err
