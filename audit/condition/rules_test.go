@@ -16,6 +16,21 @@ import (
 	"github.com/unjam/unjam/internal/source"
 )
 
+const defaultAge = 30 * time.Minute
+
+func newCheck(t testing.TB, rulePaths ...string) audit.Check {
+	t.Helper()
+	return labtest.Must(condition.New(condition.Options{Age: defaultAge, RulePaths: rulePaths}))(t)
+}
+
+func onlyFinding(t *testing.T, report audit.Report) audit.Finding {
+	t.Helper()
+	if len(report.Findings) != 1 {
+		t.Fatalf("want one finding, got %+v with gaps %+v", report.Findings, report.Gaps)
+	}
+	return report.Findings[0]
+}
+
 func ruleFile(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "rules.yaml")

@@ -1,4 +1,4 @@
-package deletion_test
+package livetest
 
 import (
 	"fmt"
@@ -17,6 +17,7 @@ import (
 )
 
 func TestChains(t *testing.T) {
+	t.Parallel()
 	sideBySide(t, map[string]func(scene){
 		"namespace and object":           namespaceAndObject,
 		"namespace instance and binding": namespaceInstanceAndBinding,

@@ -1,4 +1,4 @@
-package condition_test
+package livetest
 
 import (
 	"strings"
@@ -11,40 +11,27 @@ import (
 	"github.com/unjam/unjam/internal/lab/labtest"
 )
 
-func TestMain(m *testing.M) { labtest.Main(m) }
-
-const defaultAge = 30 * time.Minute
-
-func newCheck(t testing.TB, rulePaths ...string) audit.Check {
+func builtInRules(t *testing.T) audit.Check {
 	t.Helper()
-	return labtest.Must(condition.New(condition.Options{Age: defaultAge, RulePaths: rulePaths}))(t)
-}
-
-func onlyFinding(t *testing.T, report audit.Report) audit.Finding {
-	t.Helper()
-	if len(report.Findings) != 1 {
-		t.Fatalf("want one finding, got %+v with gaps %+v", report.Findings, report.Gaps)
-	}
-	return report.Findings[0]
+	return labtest.Must(condition.New(condition.Options{Age: 30 * time.Minute}))(t)
 }
 
 func TestBindingThatCannotBeUnboundIsAbandonedAlone(t *testing.T) {
 	t.Parallel()
-	l, ctx, namespace, check := labtest.Lab(t), t.Context(), labtest.Namespace(t), newCheck(t)
+	l, ctx, namespace, check := labtest.Lab(t), t.Context(), labtest.Namespace(t), builtInRules(t)
 	stuck := labtest.Must(incident.Binding(ctx, l, namespace))(t)
 	labtest.Check(t, incident.HealthyBinding(ctx, l, namespace))
 
-	report := labtest.Audit(t, []audit.Check{check}, namespace)
+	finding := only(t, check, namespace)
 
-	finding := onlyFinding(t, report)
-	if finding.Object != stuck.Object || finding.Reason != "UnbindNeedsAsync" || len(report.Gaps) > 0 {
-		t.Errorf("found %s on %s with gaps %v", finding.Reason, finding.Object, report.Gaps)
+	if finding.Object != stuck.Object || finding.Reason != "UnbindNeedsAsync" {
+		t.Errorf("found %s on %s", finding.Reason, finding.Object)
 	}
 	instance := "ServiceInstance " + namespace + "/reports-bucket"
 	if len(finding.Blocks) != 1 || finding.Blocks[0].String() != instance {
 		t.Errorf("it blocks %v, want %s", finding.Blocks, instance)
 	}
-	if age := report.Time.Sub(finding.Since); age < 17*time.Hour {
+	if age := time.Since(finding.Since); age < 17*time.Hour {
 		t.Errorf("its age is %s, want that of the condition and not of the deletion", age)
 	}
 	if !strings.Contains(finding.Advice[0], "AsyncBindingOperations") {

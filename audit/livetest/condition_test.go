@@ -1,7 +1,9 @@
-package condition_test
+package livetest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +35,12 @@ spec:
 `, group, kind, strings.ToLower(kind)+"s", scope, categories)))
 }
 
+func ruleFile(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "rules.yaml")
+	labtest.Check(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
 // findingOn audits the whole lab, with no threshold.
 func findingOn(t *testing.T, object audit.Ref, rulePaths ...string) (audit.Check, audit.Finding) {
 	t.Helper()
@@ -56,20 +64,26 @@ func requireField(t *testing.T, object audit.Ref, want any, path ...string) {
 func TestOneFileFromTheManualCoversANewOperator(t *testing.T) {
 	t.Parallel()
 	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
-	rules, object := manualExample(t)
+	manual := strings.Split(string(labtest.Must(os.ReadFile("../../docs/rules.md"))(t)), "```")
+	rules, object := ruleFile(t, strings.TrimPrefix(manual[1], "yaml")), ""
+	for _, block := range manual[2:] {
+		if example, isYAML := strings.CutPrefix(block, "yaml"); isYAML && object == "" {
+			object = example
+		}
+	}
 	backup := audit.Ref{APIVersion: "backup.example.com/v1", Kind: "Backup", Namespace: namespace, Name: "nightly"}
 	define(t, "backup.example.com", "Backup", "Namespaced", "")
 	labtest.Check(t, l.Apply(ctx, namespace, strings.Replace(object, "namespace: shop", "finalizers: [backup.example.com/cleanup]", 1)))
-	if report := labtest.Audit(t, []audit.Check{newCheck(t)}, namespace); len(report.Findings) > 0 {
-		t.Fatalf("without the file it found %q", reasons(report))
+	if report := labtest.Audit(t, []audit.Check{builtInRules(t)}, namespace); len(report.Findings) > 0 {
+		t.Fatalf("without the file it found %+v", report.Findings)
 	}
 
-	check, failed := findingOn(t, backup, ruleFile(t, rules))
+	check, failed := findingOn(t, backup, rules)
 	labtest.Fix(t, check, failed, "retry")
 	requireField(t, backup, int64(1), "spec", "attempt")
 
 	labtest.Check(t, l.Delete(ctx, backup))
-	check, deleting := findingOn(t, backup, ruleFile(t, rules))
+	check, deleting := findingOn(t, backup, rules)
 	labtest.Fix(t, check, deleting, "remove-finalizer")
 	if _, err := l.Get(ctx, backup); !apierrors.IsNotFound(err) {
 		t.Errorf("after remove-finalizer, reading it gives %v", err)
@@ -101,18 +115,21 @@ status: {conditions: [{type: Synced, status: "False", reason: ReconcileError}]}`
 
 func TestUserOfOneNamespaceGetsTheSameActionAndHonestGaps(t *testing.T) {
 	t.Parallel()
-	l, ctx, namespace, checks := labtest.Lab(t), t.Context(), labtest.Namespace(t), []audit.Check{newCheck(t)}
+	l, ctx, namespace, checks := labtest.Lab(t), t.Context(), labtest.Namespace(t), []audit.Check{builtInRules(t)}
 	labtest.Must(incident.Binding(ctx, l, namespace))(t)
-	tenant := labtest.Must(audit.Connect(labtest.Must(l.User(ctx, "tenant", namespace, lab.ListEverything))(t).Config))(t)
+	tenant := labtest.Must(audit.Connect(labtest.Must(l.User(ctx, "binding-tenant", namespace, lab.ListEverything))(t).Config))(t)
 
 	report := labtest.Must(audit.Run(ctx, tenant, checks, audit.Options{Namespaces: []string{namespace}}))(t)
 
-	got, want := onlyFinding(t, report), onlyFinding(t, labtest.Audit(t, checks, namespace))
+	if len(report.Findings) != 1 {
+		t.Fatalf("want one finding, got %+v", report.Findings)
+	}
+	got, want := report.Findings[0], only(t, checks[0], namespace)
 	if diff := cmp.Diff(want.Actions, got.Actions); diff != "" {
 		t.Errorf("the actions differ (-everywhere +tenant):\n%s", diff)
 	}
 	denied := func(g audit.Gap) bool { return g.Kind == "Deployment" && g.Why == source.Denied }
-	if !slices.ContainsFunc(report.Gaps, denied) || !strings.Contains(prose(got), "is unknown") {
+	if !slices.ContainsFunc(report.Gaps, denied) || !strings.Contains(fmt.Sprint(got.Evidence), "is unknown") {
 		t.Errorf("want the controller's state unknown, and a gap; got %q and %+v", got.Evidence, report.Gaps)
 	}
 }

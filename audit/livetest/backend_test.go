@@ -1,4 +1,4 @@
-package deletion_test
+package livetest
 
 import (
 	"context"

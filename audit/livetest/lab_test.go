@@ -1,4 +1,6 @@
-package deletion_test
+// Package livetest tries the leases, conditions and deletions checks on one
+// control plane, since starting one costs more than the tests of any of them.
+package livetest
 
 import (
 	"context"

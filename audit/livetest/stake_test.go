@@ -1,9 +1,7 @@
-package deletion_test
+package livetest
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,9 +23,8 @@ func TestNoFinalizerIsRemovedWithLessWarningThanARuleHas(t *testing.T) {
 		return deletedObject(catalog, "ServiceBinding", "it", finalizers, "spec: {instanceRef: {name: db}},")
 	}
 	instance := "\n---\n" + deletedObject(catalog, "ServiceInstance", "db", ofCatalog, "")
-	rules := filepath.Join(t.TempDir(), "rules.yaml")
-	labtest.Check(t, os.WriteFile(rules, []byte(`{version: 1, rules: [{name: own, groups: [acme.test], finalizer: acme.test/cleanup,
-  faults: [{reason: Stuck, deleting: true, summary: Stuck.}]}]}`), 0o600))
+	rules := ruleFile(t, `{version: 1, rules: [{name: own, groups: [acme.test], finalizer: acme.test/cleanup,
+  faults: [{reason: Stuck, deleting: true, summary: Stuck.}]}]}`)
 	check := deletion.New(deletion.Options{Conditions: labtest.Must(condition.New(condition.Options{RulePaths: []string{rules}}))(t)})
 
 	for name, c := range map[string]struct {

@@ -1,4 +1,4 @@
-package deletion_test
+package livetest
 
 import (
 	"fmt"
@@ -30,10 +30,10 @@ func (r *recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	return r.RoundTripper.RoundTrip(request)
 }
 
-func (s scene) recorded() (audit.Reader, *recorder) {
-	requests, config := &recorder{}, rest.CopyConfig(s.lab.Config)
+func recorded(t testing.TB) (audit.Reader, *recorder) {
+	requests, config := &recorder{}, rest.CopyConfig(labtest.Lab(t).Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { requests.RoundTripper = next; return requests })
-	return labtest.Must(audit.Connect(config))(s), requests
+	return labtest.Must(audit.Connect(config))(t), requests
 }
 
 func recheckReadsOnlyWhatItsActionNeeds(s scene) {
@@ -44,7 +44,7 @@ func recheckReadsOnlyWhatItsActionNeeds(s scene) {
 		stuck: "persistentvolumes", claim: "secrets", s.core("Pod", "backup"): "secrets",
 		{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace}: "secrets",
 	} {
-		reader, requests := s.recorded()
+		reader, requests := recorded(s)
 		labtest.Must(audit.Recheck(s.Context(), reader, atOnce, object))(s)
 		if slices.Contains(requests.listed, unneeded) {
 			s.Errorf("re-checking %s listed %s", object, unneeded)
@@ -60,7 +60,7 @@ func (s scene) listedFor(from, to int) []string {
 			Replace(boundClaim("Retain") + "\n---" + podOn("any", name, "Succeeded")))
 		s.delete(s.core("PersistentVolumeClaim", name))
 	}
-	reader, requests := s.recorded()
+	reader, requests := recorded(s)
 	report := labtest.Must(audit.Run(s.Context(), reader, []audit.Check{atOnce}, audit.Options{Namespaces: []string{s.namespace}}))(s)
 	if len(report.Findings) != to {
 		s.Fatalf("want %d findings, got %+v", to, report.Findings)

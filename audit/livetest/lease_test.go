@@ -1,16 +1,13 @@
-package lease_test
+package livetest
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/lease"
@@ -20,11 +17,9 @@ import (
 	"github.com/unjam/unjam/internal/source"
 )
 
-func TestMain(m *testing.M) { labtest.Main(m) }
-
 var (
-	standard = lease.New(lease.Options{LockAge: time.Hour, LeaseAge: time.Hour})
-	atOnce   = lease.New(lease.Options{})
+	oldLease = lease.New(lease.Options{LockAge: time.Hour, LeaseAge: time.Hour})
+	anyLease = lease.New(lease.Options{})
 )
 
 func only(t *testing.T, check audit.Check, namespace string) audit.Finding {
@@ -72,7 +67,7 @@ func TestKilledApplyIsFoundAndUnlocked(t *testing.T) {
 	stuck := labtest.Must(incident.Lock(ctx, l, namespace))(t)
 	labtest.Check(t, incident.HealthyLocks(ctx, l, namespace))
 
-	finding := only(t, standard, namespace)
+	finding := only(t, oldLease, namespace)
 
 	if age := time.Since(finding.Since); finding.Object != stuck.Object || age < 3*time.Hour || age > 4*time.Hour {
 		t.Errorf("found %s, %s old", finding.Object, age)
@@ -83,9 +78,9 @@ func TestKilledApplyIsFoundAndUnlocked(t *testing.T) {
 	if _, err := stuck.Prove(ctx); err == nil {
 		t.Error("init works before the fix")
 	}
-	labtest.Fix(t, standard, finding, stuck.Action)
+	labtest.Fix(t, oldLease, finding, stuck.Action)
 	labtest.Must(stuck.Prove(ctx))(t)
-	if report := labtest.Audit(t, []audit.Check{standard}, namespace); len(report.Findings) != 0 || report.UnderThreshold != 1 {
+	if report := labtest.Audit(t, []audit.Check{oldLease}, namespace); len(report.Findings) != 0 || report.UnderThreshold != 1 {
 		t.Errorf("want only the fresh lock, under its threshold, got %+v", report)
 	}
 }
@@ -94,11 +89,11 @@ func TestNewHolderIsAnotherOccurrenceWithAnotherDigest(t *testing.T) {
 	t.Parallel()
 	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
 	labtest.Check(t, incident.HealthyLocks(ctx, l, namespace))
-	before := only(t, atOnce, namespace)
+	before := only(t, anyLease, namespace)
 
 	labtest.Check(t, incident.Relock(ctx, l, before.Object))
 
-	after := only(t, atOnce, namespace)
+	after := only(t, anyLease, namespace)
 	if after.ID != before.ID || after.Instance == before.Instance || after.Actions[0].Digest == before.Actions[0].Digest {
 		t.Errorf("before %+v\nafter %+v", before, after)
 	}
@@ -112,9 +107,9 @@ apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {name: lock-tfstate-default-x}
 spec: {holderIdentity: ""}`))
-	finding := only(t, atOnce, namespace)
+	finding := only(t, anyLease, namespace)
 
-	labtest.Fix(t, atOnce, finding, "unlock")
+	labtest.Fix(t, anyLease, finding, "unlock")
 
 	if spec := labtest.Must(l.Get(ctx, finding.Object))(t).Object["spec"]; fmt.Sprint(spec) != "map[]" {
 		t.Errorf("the spec is still %v", spec)
@@ -128,7 +123,7 @@ func TestRunnerInAnotherNamespaceIsFoundHoweverItIsLookedFor(t *testing.T) {
 	labtest.Check(t, l.Apply(ctx, runners, runningPod("runner-0")+runningPod(long)))
 	labtest.Check(t, l.Apply(ctx, states, heldBy("short", "runner-0")+heldBy("cut", long[:62])+heldBy("fqdn", "runner-0.ci.ns.svc.cluster.local")))
 
-	scoped := labtest.Audit(t, []audit.Check{atOnce}, states).Findings
+	scoped := labtest.Audit(t, []audit.Check{anyLease}, states).Findings
 
 	if len(scoped) != 3 {
 		t.Fatalf("found %+v", scoped)
@@ -137,7 +132,7 @@ func TestRunnerInAnotherNamespaceIsFoundHoweverItIsLookedFor(t *testing.T) {
 		if finding.Actions[0].Risk != audit.High {
 			t.Errorf("%s: unlocking under a running holder is %s risk", finding.Object, finding.Actions[0].Risk)
 		}
-		if diff := cmp.Diff(finding, labtest.Must(audit.Recheck(ctx, labtest.Reader(t), atOnce, finding.Object))(t)); diff != "" {
+		if diff := cmp.Diff(finding, labtest.Must(audit.Recheck(ctx, labtest.Reader(t), anyLease, finding.Object))(t)); diff != "" {
 			t.Errorf("the re-check differs:\n%s", diff)
 		}
 	}
@@ -149,12 +144,12 @@ func TestNodeLeaseWithoutNodeIsDeleted(t *testing.T) {
 	labtest.Check(t, l.Namespace(ctx, "kube-node-lease"))
 	labtest.Check(t, l.Apply(ctx, "kube-node-lease", "apiVersion: v1\nkind: Node\nmetadata: {name: silent}"+expired("silent", "silent")+expired("gone", "gone")))
 
-	findings := labtest.Audit(t, []audit.Check{standard}, "kube-node-lease").Findings
+	findings := labtest.Audit(t, []audit.Check{oldLease}, "kube-node-lease").Findings
 
 	if len(findings) != 2 || findings[0].Reason != "NodeLeaseOrphaned" || len(findings[1].Actions) != 0 {
 		t.Fatalf("found %+v", findings)
 	}
-	labtest.Fix(t, standard, findings[0], "delete-leftover")
+	labtest.Fix(t, oldLease, findings[0], "delete-leftover")
 	if _, err := l.Get(ctx, findings[0].Object); !apierrors.IsNotFound(err) {
 		t.Errorf("the Lease is still there: %v", err)
 	}
@@ -164,9 +159,9 @@ func TestTenantGetsItsFindingsAndAGapForOtherPods(t *testing.T) {
 	t.Parallel()
 	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
 	labtest.Check(t, l.Apply(ctx, namespace, runningPod("hung-0")+expired("hung", "hung-0_1")+expired("other", "other-0_1")))
-	tenant := labtest.Must(l.User(ctx, "tenant", namespace, lab.ListEverything))(t)
+	tenant := labtest.Must(l.User(ctx, "lease-tenant", namespace, lab.ListEverything))(t)
 
-	report := labtest.Must(audit.Run(ctx, labtest.Must(audit.Connect(tenant.Config))(t), []audit.Check{standard}, audit.Options{Namespaces: []string{namespace}}))(t)
+	report := labtest.Must(audit.Run(ctx, labtest.Must(audit.Connect(tenant.Config))(t), []audit.Check{oldLease}, audit.Options{Namespaces: []string{namespace}}))(t)
 
 	if f := report.Findings; len(f) != 2 || f[0].Reason != "LeaseNotRenewed" || len(f[1].Actions) != 0 {
 		t.Errorf("want a warning, and no deletion where the holder may run elsewhere, got %+v", f)
@@ -176,42 +171,33 @@ func TestTenantGetsItsFindingsAndAGapForOtherPods(t *testing.T) {
 	}
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func TestRequestsDoNotGrowWithLeases(t *testing.T) {
 	t.Parallel()
 	l, ctx, namespace := labtest.Lab(t), t.Context(), labtest.Namespace(t)
-	var requests atomic.Int64
-	config := rest.CopyConfig(l.Config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(r *http.Request) (*http.Response, error) { requests.Add(1); return next.RoundTrip(r) })
-	})
-	count := func(from, to int) int64 {
+	count := func(from, to int) int {
 		for i := from; i < to; i++ {
 			name := fmt.Sprint("n", i)
 			labtest.Check(t, l.Apply(ctx, namespace, heldBy(name, name)+expired(name, name)))
 		}
-		requests.Store(0)
-		report := labtest.Must(audit.Run(ctx, labtest.Must(audit.Connect(config))(t), []audit.Check{atOnce}, audit.Options{Namespaces: []string{namespace}}))(t)
+		reader, requests := recorded(t)
+		report := labtest.Must(audit.Run(ctx, reader, []audit.Check{anyLease}, audit.Options{Namespaces: []string{namespace}}))(t)
 		if len(report.Findings) != 2*to {
 			t.Fatalf("got %d findings, want %d", len(report.Findings), 2*to)
 		}
-		return requests.Load()
+		return len(requests.listed)
 	}
 	if few, many := count(0, 5), count(5, 20); many > few {
 		t.Errorf("%d requests grew to %d", few, many)
 	}
 }
 
-func TestWhatADumpLacksIsNotCalledMissing(t *testing.T) {
+func TestWhatADumpOfLeasesLacksIsNotCalledMissing(t *testing.T) {
 	dump := strings.ReplaceAll(heldBy("x", "runner-0")+expired("node-1", "node-1"), "{name: node-1}", "{name: node-1, namespace: kube-node-lease}")
 	dump = strings.Replace(dump, `"Who"`, `"Created":"2999-01-01T00:00:00Z","Who"`, 1)
 	reader, _, err := source.Load([]string{"-"}, strings.NewReader(dump))
 	labtest.Check(t, err)
 
-	report := labtest.Must(audit.Run(t.Context(), reader, []audit.Check{atOnce}, audit.Options{}))(t)
+	report := labtest.Must(audit.Run(t.Context(), reader, []audit.Check{anyLease}, audit.Options{}))(t)
 
 	if f := report.Findings; len(f) != 2 || strings.Contains(f[0].Summary, "missing") || f[1].Reason != "LeaseExpired" || len(f[1].Actions) != 0 {
 		t.Errorf("found %+v", f)
