@@ -47,7 +47,7 @@ func (s scene) awaitWrites(work bool) {
 }
 
 func webhookAndVictims(s scene) {
-	s.apply(held("stuck"), configMap("plain", ""))
+	s.apply(heldMap, configMap("plain", ""))
 	stuck := s.core("ConfigMap", "stuck")
 	s.delete(stuck)
 	s.apply(webhookOn(`{operations: ["*"], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}`, "matchLabels: {kubernetes.io/metadata.name: NS}"))

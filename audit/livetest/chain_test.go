@@ -34,7 +34,7 @@ func TestChains(t *testing.T) {
 }
 
 func namespaceAndObject(s scene) {
-	s.apply(held("stuck"), configMap("plain", ""))
+	s.apply(heldMap, configMap("plain", ""))
 	s.delete(s.itself())
 	s.awaitText(s.itself(), "SomeFinalizersRemain")
 
@@ -217,7 +217,7 @@ status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: "2020-0
 }
 
 func tenant(s scene) {
-	s.apply(held("stuck"), boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
+	s.apply(heldMap, boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
 	s.delete(s.core("ConfigMap", "stuck"), s.core("PersistentVolumeClaim", "data"))
 	user := labtest.Must(s.lab.User(s.Context(), "tenant", s.namespace, lab.ListEverything))(s)
 

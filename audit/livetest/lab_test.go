@@ -90,7 +90,7 @@ func configMap(name, metadata string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s, %s}", name, metadata)
 }
 
-func held(name string) string { return configMap(name, "finalizers: ["+cleanup+"]") }
+var heldMap = configMap("stuck", "finalizers: ["+cleanup+"]")
 
 // root waits until an audit of the namespaces has one finding that touches these
 // objects, on the first of them and blocking just the others.

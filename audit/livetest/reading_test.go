@@ -37,7 +37,7 @@ func recorded(t testing.TB) (audit.Reader, *recorder) {
 }
 
 func recheckReadsOnlyWhatItsActionNeeds(s scene) {
-	s.apply(held("stuck"), boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
+	s.apply(heldMap, boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
 	stuck, claim := s.core("ConfigMap", "stuck"), s.core("PersistentVolumeClaim", "data")
 	s.delete(stuck, claim, audit.Ref{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace})
 	for object, unneeded := range map[audit.Ref]string{

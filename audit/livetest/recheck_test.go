@@ -39,7 +39,7 @@ func BenchmarkRecheck(b *testing.B) {
 		}
 	}
 	labtest.Check(b, staging.Wait())
-	labtest.Check(b, l.Apply(ctx, namespace, held("stuck")+"\n---\napiVersion: v1\nkind: Node\nmetadata: {name: stuck, finalizers: ["+cleanup+"]}"))
+	labtest.Check(b, l.Apply(ctx, namespace, heldMap+"\n---\napiVersion: v1\nkind: Node\nmetadata: {name: stuck, finalizers: ["+cleanup+"]}"))
 	inside, outside := audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: "stuck"}, audit.Ref{APIVersion: "v1", Kind: "Node", Name: "stuck"}
 
 	for _, object := range []audit.Ref{inside, outside} {
