@@ -16,7 +16,7 @@ func TestRepairKeepsTheHotfixAndTheOrder(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(deployment)
 		s.kubectl("set env deployment/app FIRST- HOTFIX=1")
-		labtest.Fix(s, s.check, s.finding("HelmDrift"), "repair")
+		s.fix(s.finding("HelmDrift"), "repair")
 		names := s.kubectl("get deployment app -o jsonpath={.spec.template.spec.containers[0].env[*].name}")
 		s.wantSame("variables", []string{"FIRST SECOND DB_PASSWORD HOTFIX"}, []string{names})
 	})
@@ -110,8 +110,8 @@ func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {
 	})
 	finding := s.finding("HelmDrift")
 	s.wantSaid(finding, "its namespace is gone")
-	labtest.Fix(t, s.check, finding, "repair")
-	labtest.Fix(t, s.check, s.finding("HelmDrift"), "repair")
+	s.fix(finding, "repair")
+	s.fix(s.finding("HelmDrift"), "repair")
 	live := labtest.Must(s.lab.Get(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
 	if value, _, _ := unstructured.NestedString(live.Object, "data", "a"); value != "b" {
 		t.Errorf("the ConfigMap is %v", live)

@@ -1,6 +1,7 @@
 package helm_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ type driftCase struct {
 	name string
 	// only is the one Helm that the case applies to, if not both.
 	only lab.Tool
+	// alone says that the case concerns the whole release, so that it cannot share one.
+	alone bool
 	// chart is installed, then upgraded to upgrade if that is set.
 	chart, upgrade string
 	kubectl        []string
@@ -32,70 +35,113 @@ var (
 	both        = []string{"repair medium", "revert high"}
 )
 
+// casesPerRelease weighs the start of a Helm process against a longer audit.
+const casesPerRelease = 6
+
 func TestKnownAnswers(t *testing.T) {
 	t.Parallel()
 	defineCRD(t, widgetCRD, "test.unjam.io/v1")
 	serveAdmission(t)
-	for _, c := range slices.Concat(driftingCases, quietCases) {
-		for name, tool := range helms {
-			if c.only != "" && c.only != tool {
-				continue
-			}
-			t.Run(c.name+"/"+name, func(t *testing.T) {
+	for name, tool := range helms {
+		for i, cases := range releasesFor(tool) {
+			t.Run(fmt.Sprint(name, "/", i), func(t *testing.T) {
 				t.Parallel()
-				c.run(newSite(t, tool))
+				newSite(t, tool).runCases(cases)
 			})
 		}
 	}
 }
 
-func (c driftCase) run(s *site) {
-	s.deploy(c.chart)
-	if c.upgrade != "" {
-		s.deploy(c.upgrade)
+// releasesFor groups the cases that can share a release, each with objects of its
+// own: those that end clean, and so leave the next one's answer exact.
+func releasesFor(tool lab.Tool) (releases [][]driftCase) {
+	var quiet, mended []driftCase
+	for _, c := range slices.Concat(driftingCases, quietCases) {
+		switch {
+		case c.only != "" && c.only != tool:
+		case c.alone || c.upgrade != "" || len(c.changes) > 0 && len(c.actions) == 0:
+			releases = append(releases, []driftCase{c})
+		case len(c.changes) == 0:
+			quiet = append(quiet, c)
+		default:
+			mended = append(mended, c)
+		}
 	}
+	return append(slices.AppendSeq(releases, slices.Chunk(mended, casesPerRelease)), quiet)
+}
+
+func (s *site) runCases(cases []driftCase) {
+	names, chart := make([]string, len(cases)), ""
+	for i, c := range cases {
+		names[i] = "app" + strings.Repeat("x", i)
+		chart += strings.NewReplacer("metadata: {name: app", "metadata: {name: "+names[i], "$APP", names[i]).Replace(c.chart)
+	}
+	s.deploy(chart)
+	if cases[0].upgrade != "" {
+		s.deploy(cases[0].upgrade)
+	}
+	each := func(test func(driftCase, *site)) {
+		for i, c := range cases {
+			if !s.Run(c.name, func(t *testing.T) {
+				own := *s
+				own.T, own.object = t, names[i]
+				test(c, &own)
+			}) {
+				s.FailNow()
+			}
+		}
+	}
+	if len(cases[0].changes) == 0 {
+		each(driftCase.edit)
+		report := s.wantClean()
+		each(func(c driftCase, s *site) { c.wantSetAside(s, report) })
+		return
+	}
+	each(driftCase.editAndMend)
+	if len(cases[0].actions) > 0 {
+		s.wantClean()
+		labtest.Check(s, s.tryDeploy("--set=num=2"))
+	}
+}
+
+func (c driftCase) edit(s *site) {
 	for _, command := range c.kubectl {
 		s.kubectl(command)
 	}
 	if c.then != nil {
 		c.then(s)
 	}
-	if len(c.changes) == 0 {
-		c.wantQuiet(s)
-		return
-	}
+}
+
+func (c driftCase) editAndMend(s *site) {
+	c.edit(s)
 	finding := s.finding("HelmDrift")
 	s.wantSame("changes", c.changes, changesOf(finding))
 	s.wantSame("actions", c.actions, actionsOf(finding))
 	s.wantSaid(finding, c.says)
-	if len(c.actions) == 0 {
-		return
-	}
-	for i, action := range finding.Actions {
-		if i > 0 {
-			finding = s.finding("HelmDrift")
+	for _, change := range finding.Changes {
+		if !s.owns(change.Object) {
+			s.Errorf("the change is on another case's object: %+v", change)
 		}
-		labtest.Fix(s, s.check, finding, action.Name)
 	}
-	s.wantClean()
-	labtest.Check(s, s.tryDeploy("--set=num=2"))
+	s.fixAll(finding)
 }
 
-func (c driftCase) wantQuiet(s *site) {
-	report := s.audit()
-	if len(report.Findings)+len(report.Gaps) > 0 {
-		s.Fatalf("false alarm: %+v, gaps %+v", report.Findings, report.Gaps)
-	}
-	if c.says != "" && !slices.ContainsFunc(report.SetAside, func(a audit.SetAside) bool { return strings.Contains(a.Why, c.says) }) {
+func (c driftCase) wantSetAside(s *site, report audit.Report) {
+	if c.says != "" && !slices.ContainsFunc(report.SetAside, func(a audit.SetAside) bool { return s.owns(a.Object) && strings.Contains(a.Why, c.says) }) {
 		s.Errorf("nothing is set aside because %q: %+v", c.says, report.SetAside)
 	}
 }
 
+func (s *site) owns(object audit.Ref) bool {
+	return strings.TrimPrefix(object.Name, s.namespace+"-") == s.object
+}
+
 const (
-	patchPod       = `patch deployment app -p {"spec":{"template":{"spec":`
-	removeFromApp  = `patch deployment app --type=json -p [{"op":"remove","path":"/spec/template/spec/containers/0`
+	patchPod       = `patch deployment $APP -p {"spec":{"template":{"spec":`
+	removeFromApp  = `patch deployment $APP --type=json -p [{"op":"remove","path":"/spec/template/spec/containers/0`
 	forgetOwners   = ` --type=merge -p {"metadata":{"managedFields":[{}]}}`
-	patchWebhook   = `patch validatingwebhookconfiguration $NS --field-manager=`
+	patchWebhook   = `patch validatingwebhookconfiguration $NS-$APP --field-manager=`
 	deploymentHead = "metadata: {name: app, labels: {tier: t$N}}"
 )
 

@@ -30,7 +30,7 @@ var driftingCases = []driftCase{
 		actions: repair,
 	},
 	{
-		name: "failed upgrade leaves a variable behind", only: lab.Helm3, chart: deployment,
+		name: "failed upgrade leaves a variable behind", alone: true, only: lab.Helm3, chart: deployment,
 		then: func(s *site) {
 			s.writeChart("1.0.0", "num: 1", with(deployment, "env:\n", "env:\n            - {name: STRAY, value: x}\n")+with(cronJob, "$N * * * *", "never"))
 			if s.tryDeploy() == nil {
@@ -43,20 +43,20 @@ var driftingCases = []driftCase{
 
 	// Missing
 	{
-		name: "objects deleted", chart: deployment + service + configMap + secret, kubectl: []string{"delete deployment,service,configmap,secret app"},
+		name: "objects deleted", chart: deployment + service + configMap + secret, kubectl: []string{"delete deployment,service,configmap,secret $APP"},
 		changes: []string{"missing Deployment", "missing Service", "missing ConfigMap", "missing Secret"}, actions: repair, says: "starts its pods",
 	},
 	{
-		name: "cluster-wide object deleted", chart: role, kubectl: []string{"delete clusterrole $NS"},
+		name: "cluster-wide object deleted", chart: role, kubectl: []string{"delete clusterrole $NS-$APP"},
 		changes: []string{"missing ClusterRole"}, actions: riskyRepair, says: "outside the release's namespace",
 	},
 	{
-		name: "object in another namespace deleted", chart: with(configMap, "{name: app}", "{name: $NS, namespace: default}"),
-		kubectl: []string{"delete configmap $NS -n default"}, changes: []string{"missing ConfigMap"}, actions: riskyRepair,
+		name: "object in another namespace deleted", chart: with(configMap, "{name: app}", "{name: $NS-$APP, namespace: default}"),
+		kubectl: []string{"delete configmap $NS-$APP -n default"}, changes: []string{"missing ConfigMap"}, actions: riskyRepair,
 	},
-	{name: "Job deleted", chart: job, kubectl: []string{"delete job app"}, changes: []string{"missing Job"}, actions: riskyRepair, says: "runs again"},
+	{name: "Job deleted", chart: job, kubectl: []string{"delete job $APP"}, changes: []string{"missing Job"}, actions: riskyRepair, says: "runs again"},
 	{
-		name: "variable removed comes back in order", chart: deployment, kubectl: []string{"set env deployment/app FIRST-"},
+		name: "variable removed comes back in order", chart: deployment, kubectl: []string{"set env deployment/$APP FIRST-"},
 		changes: []string{"missing Deployment APP.env[name=FIRST]"}, actions: repair, says: "restarts its pods",
 	},
 	{
@@ -73,13 +73,13 @@ var driftingCases = []driftCase{
 		changes: []string{"missing Deployment POD.automountServiceAccountToken"}, actions: repair,
 	},
 	{
-		name: "Secret key removed", chart: secret, kubectl: []string{`patch secret app -p {"data":{"one":null}}`},
+		name: "Secret key removed", chart: secret, kubectl: []string{`patch secret $APP -p {"data":{"one":null}}`},
 		changes: []string{"missing Secret .data.one"}, actions: repair,
 	},
 	{
 		name: "kubectl replace strips Helm's metadata", chart: configMap,
 		then: func(s *site) {
-			s.kubectl("replace --validate=false -f " + s.file("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata: {mode: m1, api-token: tangerine1, blank: ''}"))
+			s.kubectl("replace --validate=false -f " + s.file("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: $APP}\ndata: {mode: m1, api-token: tangerine1, blank: ''}"))
 		},
 		changes: []string{
 			`missing ConfigMap .metadata.labels["app.kubernetes.io/managed-by"]`, `missing ConfigMap .metadata.annotations["meta.helm.sh/release-name"]`,
@@ -90,27 +90,27 @@ var driftingCases = []driftCase{
 
 	// Changed
 	{
-		name: "image set", chart: deployment, kubectl: []string{"set image deployment/app app=app:hotfix"},
+		name: "image set", chart: deployment, kubectl: []string{"set image deployment/$APP app=app:hotfix"},
 		changes: []string{"changed Deployment APP.image kubectl-set"}, actions: revert, says: "move it into the release's values",
 	},
 	{
-		name: "scaled by hand", chart: deployment, kubectl: []string{"scale deployment app --replicas=3"},
+		name: "scaled by hand", chart: deployment, kubectl: []string{"scale deployment $APP --replicas=3"},
 		changes: []string{"changed Deployment .spec.replicas kubectl"}, actions: revert, says: "scales from 3 to 1",
 	},
 	{
-		name: "scaled to zero which leaves no owner", chart: deployment, kubectl: []string{"scale deployment app --replicas=0"},
+		name: "scaled to zero which leaves no owner", chart: deployment, kubectl: []string{"scale deployment $APP --replicas=0"},
 		changes: []string{"changed Deployment .spec.replicas"}, actions: revert, says: "no record of who",
 	},
 	{
 		name: "unknown tool overwrites a declared field", chart: deployment,
-		kubectl: []string{`patch deployment app --field-manager=mystery -p {"spec":{"replicas":7}}`},
+		kubectl: []string{`patch deployment $APP --field-manager=mystery -p {"spec":{"replicas":7}}`},
 		changes: []string{"changed Deployment .spec.replicas mystery"}, actions: revert,
 	},
 	{
 		name: "credentials changed", chart: deployment + configMap + secret,
 		kubectl: []string{
-			"set env deployment/app DB_PASSWORD=tangerine9", `patch configmap app -p {"data":{"api-token":"tangerine9"}}`,
-			`patch secret app -p {"stringData":{"one":"tangerine9","three":"tangerine"}}`,
+			"set env deployment/$APP DB_PASSWORD=tangerine9", `patch configmap $APP -p {"data":{"api-token":"tangerine9"}}`,
+			`patch secret $APP -p {"stringData":{"one":"tangerine9","three":"tangerine"}}`,
 		},
 		changes: []string{
 			"changed Deployment APP.env[name=DB_PASSWORD].value kubectl-set", "changed ConfigMap .data.api-token kubectl-patch",
@@ -121,18 +121,18 @@ var driftingCases = []driftCase{
 	{
 		name: "atomic lists and maps changed", chart: deployment + service + role,
 		kubectl: []string{
-			patchPod + `{"tolerations":[{"key":"k1","operator":"Exists","effect":"NoSchedule"}]}}}}`, `patch service app -p {"spec":{"selector":{"x":"y"}}}`,
-			`patch clusterrole $NS --type=json -p [{"op":"add","path":"/rules/0/verbs/-","value":"delete"}]`,
+			patchPod + `{"tolerations":[{"key":"k1","operator":"Exists","effect":"NoSchedule"}]}}}}`, `patch service $APP -p {"spec":{"selector":{"x":"y"}}}`,
+			`patch clusterrole $NS-$APP --type=json -p [{"op":"add","path":"/rules/0/verbs/-","value":"delete"}]`,
 		},
 		changes: []string{"changed Deployment POD.tolerations kubectl-patch", "changed Service .spec.selector kubectl-patch", "changed ClusterRole .rules kubectl-patch"},
 		actions: revert,
 	},
 	{
-		name: "Service exposed", chart: service, kubectl: []string{`patch service app -p {"spec":{"type":"LoadBalancer"}}`},
+		name: "Service exposed", chart: service, kubectl: []string{`patch service $APP -p {"spec":{"type":"LoadBalancer"}}`},
 		changes: []string{"changed Service .spec.type kubectl-patch"}, actions: revert, says: "release its load balancer",
 	},
 	{
-		name: "port renumbered", chart: service, kubectl: []string{`patch service app --type=json -p [{"op":"replace","path":"/spec/ports/0/port","value":54}]`},
+		name: "port renumbered", chart: service, kubectl: []string{`patch service $APP --type=json -p [{"op":"replace","path":"/spec/ports/0/port","value":54}]`},
 		changes: []string{"missing Service .spec.ports[port=53,protocol=TCP]", "added Service .spec.ports[port=54,protocol=TCP] kubectl-patch"}, actions: revert,
 	},
 	{
@@ -142,7 +142,7 @@ var driftingCases = []driftCase{
 	},
 	{
 		name: "strategy changed", chart: with(deployment, "  replicas:", "  strategy: {type: Recreate}\n  replicas:"),
-		kubectl: []string{`patch deployment app -p {"spec":{"strategy":{"type":"RollingUpdate"}}}`},
+		kubectl: []string{`patch deployment $APP -p {"spec":{"strategy":{"type":"RollingUpdate"}}}`},
 		changes: []string{"changed Deployment .spec.strategy.type kubectl-patch", "added Deployment .spec.strategy.rollingUpdate kubectl-patch"}, actions: revert,
 	},
 	{
@@ -154,16 +154,16 @@ var driftingCases = []driftCase{
 	// Added
 	{
 		name: "variable and sidecar added", chart: deployment,
-		kubectl: []string{"set env deployment/app API_KEY=tangerine", patchPod + `{"containers":[{"name":"debug","image":"busybox","args":["--password","tangerine"]}]}}}}`},
+		kubectl: []string{"set env deployment/$APP API_KEY=tangerine", patchPod + `{"containers":[{"name":"debug","image":"busybox","args":["--password","tangerine"]}]}}}}`},
 		changes: []string{"added Deployment APP.env[name=API_KEY] kubectl-set", "added Deployment POD.containers[name=debug] kubectl-patch"}, actions: revert,
 	},
 	{
-		name: "CronJob suspended", chart: cronJob, kubectl: []string{`patch cronjob app -p {"spec":{"suspend":true}}`},
+		name: "CronJob suspended", chart: cronJob, kubectl: []string{`patch cronjob $APP -p {"spec":{"suspend":true}}`},
 		changes: []string{"added CronJob .spec.suspend kubectl-patch"}, actions: revert,
 	},
 	{
 		name: "probe, label and a default overridden", chart: deployment,
-		kubectl: []string{"label deployment app x=y", patchPod + `{"containers":[{"name":"app","imagePullPolicy":"Always","livenessProbe":{"tcpSocket":{"port":1}}}]}}}}`},
+		kubectl: []string{"label deployment $APP x=y", patchPod + `{"containers":[{"name":"app","imagePullPolicy":"Always","livenessProbe":{"tcpSocket":{"port":1}}}]}}}}`},
 		changes: []string{
 			"added Deployment .metadata.labels.x kubectl-label", "added Deployment APP.livenessProbe kubectl-patch", "added Deployment APP.imagePullPolicy kubectl-patch",
 		},
@@ -172,7 +172,7 @@ var driftingCases = []driftCase{
 	{
 		name: "unknown tool applies a variable and a probe", chart: deployment,
 		then: func(s *site) {
-			s.kubectl("apply --server-side --validate=false --field-manager=mystery -f " + s.file("apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: app}\n"+
+			s.kubectl("apply --server-side --validate=false --field-manager=mystery -f " + s.file("apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: $APP}\n"+
 				"spec: {template: {spec: {containers: [{name: app, env: [{name: X, value: x}], livenessProbe: {tcpSocket: {port: 1}}}]}}}"))
 		},
 		changes: []string{"added Deployment APP.env[name=X] mystery", "added Deployment APP.livenessProbe mystery"}, actions: revert,
@@ -181,13 +181,13 @@ var driftingCases = []driftCase{
 	// Mixed
 	{
 		name: "no managedFields", chart: deployment,
-		kubectl: []string{"patch deployment app" + forgetOwners, "set env deployment/app FIRST=9 EXTRA=1", removeFromApp + `/args"}]`},
+		kubectl: []string{"patch deployment $APP" + forgetOwners, "set env deployment/$APP FIRST=9 EXTRA=1", removeFromApp + `/args"}]`},
 		changes: []string{"changed Deployment APP.env[name=FIRST].value", "added Deployment APP.env[name=EXTRA]", "missing Deployment APP.args"},
 		actions: both, says: "no record of who", only: lab.Helm3,
 	},
 	{
 		name: "custom resource edited", chart: widget,
-		kubectl: []string{`patch widget app --type=merge -p {"spec":{"suspend":true,"tags":["t1"],"free":{"depth":5},"routes":[{"host":"c"},{"host":"a<b>","weight":9}]}}`},
+		kubectl: []string{`patch widget $APP --type=merge -p {"spec":{"suspend":true,"tags":["t1"],"free":{"depth":5},"routes":[{"host":"c"},{"host":"a<b>","weight":9}]}}`},
 		changes: []string{
 			"added Widget .spec.suspend kubectl-patch", "missing Widget .spec.tags[=red]", "changed Widget .spec.free.depth kubectl-patch",
 			"missing Widget .spec.routes[host=b]", "added Widget .spec.routes[host=c] kubectl-patch", "changed Widget .spec.routes[host=a<b>].weight kubectl-patch",
@@ -197,7 +197,7 @@ var driftingCases = []driftCase{
 
 	// No write can work
 	{
-		name: "claim deleted", chart: claim, kubectl: []string{`patch pvc app -p {"metadata":{"finalizers":null}}`, "delete pvc app"},
+		name: "claim deleted", chart: claim, kubectl: []string{`patch pvc $APP -p {"metadata":{"finalizers":null}}`, "delete pvc $APP"},
 		changes: []string{"missing PersistentVolumeClaim"}, says: "would not bring its data back",
 	},
 	{
@@ -215,6 +215,6 @@ var driftingCases = []driftCase{
 	{name: "pruned field", only: lab.Helm3, chart: widget + "  colour: red\n", changes: []string{"missing Widget .spec.colour"}, says: "has no such field"},
 	{
 		name: "managed by Flux", chart: with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: gitops}}"),
-		kubectl: []string{"delete configmap app"}, changes: []string{"missing ConfigMap"}, says: "flux reconcile helmrelease shop -n gitops --force",
+		kubectl: []string{"delete configmap $APP"}, changes: []string{"missing ConfigMap"}, says: "flux reconcile helmrelease shop -n gitops --force",
 	},
 }

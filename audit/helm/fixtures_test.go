@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/kube"
 	"github.com/unjam/unjam/internal/lab/labtest"
 )
 
@@ -100,7 +100,7 @@ spec:
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: app}
-spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: app}}
+spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: $APP}}
 `
 	claim = `
 ---
@@ -113,7 +113,7 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1024Mi}}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata: {name: $NS}
+metadata: {name: $NS-$APP}
 rules: [{apiGroups: [""], resources: [pods], resourceNames: [p$N], verbs: [get]}]
 `
 	// webhook matches no request, so it is never called.
@@ -121,7 +121,7 @@ rules: [{apiGroups: [""], resources: [pods], resourceNames: [p$N], verbs: [get]}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-metadata: {name: $NS}
+metadata: {name: $NS-$APP}
 webhooks:
   - name: w.example.com
     admissionReviewVersions: [v1]
@@ -195,11 +195,11 @@ func with(template, old, replacement string) string {
 
 // defineCRD returns once the server publishes the kind's schema.
 func defineCRD(t *testing.T, crd, apiVersion string) {
-	l := labtest.Lab(t, lab.Kubectl)
+	l := labtest.Lab(t)
+	client := labtest.Must(kube.NewClient(l.Config))(t)
 	labtest.Check(t, l.Apply(t.Context(), "", crd))
 	labtest.Eventually(t, func(ctx context.Context) error {
-		_, err := l.Run(ctx, lab.Kubectl, "get", "--raw", "/openapi/v3/apis/"+apiVersion)
-		return err
+		return client.Get().AbsPath("/openapi/v3/apis", apiVersion).Do(ctx).Error()
 	})
 }
 

@@ -2,6 +2,7 @@ package helm_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/internal/lab"
 	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/write"
 )
 
 func TestMain(m *testing.M) { labtest.Main(m) }
@@ -48,20 +50,22 @@ type site struct {
 	tool      lab.Tool
 	namespace string
 	chart     string
-	check     audit.Check
+	// object is the name of the objects under test, which $APP stands for.
+	object string
+	check  audit.Check
 }
 
 func newSite(t *testing.T, tool lab.Tool) *site {
 	return &site{
 		T: t, lab: labtest.Lab(t, tool, lab.Kubectl), tool: tool, namespace: labtest.Namespace(t), chart: t.TempDir(),
-		check: labtest.Must(sharedCheck())(t),
+		object: "app", check: labtest.Must(sharedCheck())(t),
 	}
 }
 
 // writeChart saves a chart of one template. In it, $N is the value num and $NS the namespace.
 func (s *site) writeChart(version, values, template string) {
 	s.Helper()
-	template = strings.NewReplacer("$NS", "{{ .Release.Namespace }}", "$N", "{{ .Values.num }}").Replace(template)
+	template = strings.NewReplacer("$NS", "{{ .Release.Namespace }}", "$N", "{{ .Values.num }}", "$APP", s.object).Replace(template)
 	labtest.Check(s, os.MkdirAll(filepath.Join(s.chart, "templates"), 0o700))
 	for name, content := range map[string]string{
 		"Chart.yaml": "apiVersion: v2\nname: app\nversion: " + version, "values.yaml": values, "templates/all.yaml": template,
@@ -88,7 +92,7 @@ func (s *site) deploy(template string, flags ...string) {
 // kubectl splits a command at spaces, except that whatever follows -p is one argument.
 func (s *site) kubectl(command string) string {
 	s.Helper()
-	words, patch, patched := strings.Cut(strings.ReplaceAll(command, "$NS", s.namespace), " -p ")
+	words, patch, patched := strings.Cut(s.expand(command), " -p ")
 	args := append([]string{"-n", s.namespace}, strings.Fields(words)...)
 	if patched {
 		args = append(args, "-p", patch)
@@ -96,9 +100,13 @@ func (s *site) kubectl(command string) string {
 	return labtest.Must(s.lab.Run(s.Context(), lab.Kubectl, args...))(s)
 }
 
+func (s *site) expand(words string) string {
+	return strings.NewReplacer("$NS", s.namespace, "$APP", s.object).Replace(words)
+}
+
 func (s *site) file(content string) string {
 	path := filepath.Join(s.TempDir(), "object.yaml")
-	labtest.Check(s, os.WriteFile(path, []byte(content), 0o600))
+	labtest.Check(s, os.WriteFile(path, []byte(s.expand(content)), 0o600))
 	return path
 }
 
@@ -108,7 +116,7 @@ func (s *site) ref(apiVersion, kind, name string) audit.Ref {
 
 func (s *site) audit() audit.Report {
 	s.Helper()
-	report := labtest.Audit(s, []audit.Check{s.check}, s.namespace)
+	report := labtest.Must(audit.Run(s.Context(), s.reader(), []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
 	shown := string(labtest.Must(json.Marshal(report))(s))
 	for _, finding := range report.Findings {
 		for _, action := range finding.Actions {
@@ -134,10 +142,47 @@ func (s *site) finding(reason string) audit.Finding {
 	return report.Findings[0]
 }
 
-func (s *site) wantClean() {
+func (s *site) wantClean() audit.Report {
 	s.Helper()
-	if report := s.audit(); len(report.Findings)+len(report.Gaps) > 0 {
+	report := s.audit()
+	if len(report.Findings)+len(report.Gaps) > 0 {
 		s.Fatalf("want a clean audit, got %+v and gaps %+v", report.Findings, report.Gaps)
+	}
+	return report
+}
+
+// fix applies an action once a re-check has derived the same one.
+func (s *site) fix(finding audit.Finding, name string) {
+	s.Helper()
+	shown, offered := finding.Action(name)
+	if action, _ := s.recheck(finding).Action(name); !offered || action.Digest != shown.Digest {
+		s.Fatalf("%s is not offered, or the re-check derived another action:\naudit:    %+v\nre-check: %+v", name, shown, action)
+	}
+	s.apply(shown)
+}
+
+// fixAll applies each action in turn. The first one changes what the second must write.
+func (s *site) fixAll(finding audit.Finding) {
+	s.Helper()
+	for i, action := range finding.Actions {
+		if i > 0 {
+			finding = s.finding(finding.Reason)
+		}
+		s.fix(finding, action.Name)
+	}
+}
+
+func (s *site) recheck(finding audit.Finding) audit.Finding {
+	return labtest.Must(audit.Recheck(s.Context(), s.reader(), s.check, finding.Object))(s)
+}
+
+func (s *site) apply(action audit.Action) {
+	s.Helper()
+	writer := labtest.Must(write.New(s.lab.Config))(s)
+	for _, do := range []func(context.Context, audit.Step) error{writer.DryRun, writer.Apply, writer.HandOver} {
+		for _, step := range action.Steps {
+			labtest.Check(s, do(s.Context(), step))
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ func TestLostPortIsRepairedInPlace(t *testing.T) {
 	finding := s.finding("HelmDrift")
 	s.wantSame("changes", lostPorts, changesOf(finding))
 	s.wantSame("object", []string{port.Object.String()}, []string{finding.Object.String()})
-	labtest.Fix(t, s.check, finding, port.Action)
+	s.fix(finding, port.Action)
 	labtest.Must(port.Prove(t.Context()))(t)
 	s.wantClean()
 }
@@ -61,7 +61,7 @@ resource "helm_release" "proxy" {
 
 	finding := s.finding("HelmDrift")
 	s.wantSame("changes", lostPorts, changesOf(finding))
-	labtest.Fix(t, s.check, finding, "repair")
+	s.fix(finding, "repair")
 	s.wantClean()
 	tofu("plan", "-detailed-exitcode")
 }

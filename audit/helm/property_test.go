@@ -10,9 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
@@ -35,8 +37,10 @@ func TestRandomEditsAreReportedExactly(t *testing.T) {
 			for _, document := range documents {
 				want := &unstructured.Unstructured{}
 				labtest.Check(s, yaml.Unmarshal([]byte(document), want))
-				edits = append(edits, s.editAtRandom(random, want, round)...)
-				restored = append(restored, s.restoredByDryRun(want)...)
+				kind, _ := meta.UnsafeGuessKindToResource(want.GroupVersionKind())
+				client := s.lab.Client.Resource(kind).Namespace(s.namespace)
+				made, live := s.editAtRandom(random, client, want, round)
+				edits, restored = append(edits, made...), append(restored, s.restoredByDryRun(client, want, live)...)
 			}
 			finding := s.finding("HelmDrift")
 			var reported, declared []string
@@ -48,10 +52,7 @@ func TestRandomEditsAreReportedExactly(t *testing.T) {
 			}
 			s.wantSame(fmt.Sprint("the edits of round ", round), edits, reported)
 			s.wantSame(fmt.Sprint("the dry-run of round ", round), restored, declared)
-			labtest.Fix(s, s.check, finding, finding.Actions[0].Name)
-			if len(finding.Actions) > 1 {
-				labtest.Fix(s, s.check, s.finding("HelmDrift"), "revert")
-			}
+			s.fixAll(finding)
 		}
 		s.wantClean()
 		labtest.Check(s, s.tryDeploy())
@@ -109,6 +110,7 @@ func parts(all map[string]part, path string, pointer []string, value any) map[st
 }
 
 func partsOf(object *unstructured.Unstructured) map[string]part {
+	object.SetManagedFields(nil)
 	return parts(map[string]part{}, object.GetKind(), nil, object.Object)
 }
 
@@ -119,18 +121,18 @@ var (
 )
 
 // editAtRandom makes a few edits that do not overlap, each in a write of its own.
-func (s *site) editAtRandom(random *rand.Rand, want *unstructured.Unstructured, round int) (edits []string) {
-	ref := s.ref(want.GetAPIVersion(), want.GetKind(), "app")
-	client := labtest.Must(s.lab.Resource(s.Context(), ref))(s)
+func (s *site) editAtRandom(random *rand.Rand, client dynamic.ResourceInterface, want *unstructured.Unstructured, round int) (edits []string, edited *unstructured.Unstructured) {
+	edited = labtest.Must(client.Get(s.Context(), "app", metav1.GetOptions{}))(s)
+	declared := slices.Sorted(maps.Keys(partsOf(want)))
 	var touched []string
 	for i := range 1 + random.IntN(4) {
 		kind := random.IntN(3)
-		paths := slices.DeleteFunc(slices.Sorted(maps.Keys(partsOf(want))), func(path string) bool {
+		paths := slices.DeleteFunc(slices.Clone(declared), func(path string) bool {
 			return ![]*regexp.Regexp{changeable, removable, extensible}[kind].MatchString(path) ||
 				kind < 2 && slices.ContainsFunc(touched, func(other string) bool { return strings.HasPrefix(path, other) || strings.HasPrefix(other, path) })
 		})
 		path, fresh := paths[random.IntN(len(paths))], fmt.Sprintf("x%d-%d", round, i)
-		live := partsOf(labtest.Must(s.lab.Get(s.Context(), ref))(s))[path]
+		live := partsOf(edited)[path]
 		var op jsonpatch.Op
 		var change audit.ChangeType
 		switch _, isList := live.value.([]any); {
@@ -144,22 +146,19 @@ func (s *site) editAtRandom(random *rand.Rand, want *unstructured.Unstructured, 
 		default:
 			op, change, path = jsonpatch.Add(fresh, append(live.pointer, fresh)...), audit.Added, path+"."+fresh
 		}
-		labtest.Must(client.Patch(s.Context(), "app", types.JSONPatchType, jsonpatch.Encode(op), metav1.PatchOptions{FieldManager: "kubectl-edit"}))(s)
+		edited = labtest.Must(client.Patch(s.Context(), "app", types.JSONPatchType, jsonpatch.Encode(op), metav1.PatchOptions{FieldManager: "kubectl-edit"}))(s)
 		touched, edits = append(touched, path), append(edits, fmt.Sprint(change, " ", path))
 	}
-	return edits
+	return edits, edited
 }
 
 // restoredByDryRun asks the server what applying the manifest would put back. It
 // cannot see additions.
-func (s *site) restoredByDryRun(want *unstructured.Unstructured) (paths []string) {
-	ref := s.ref(want.GetAPIVersion(), want.GetKind(), "app")
-	client := labtest.Must(s.lab.Resource(s.Context(), ref))(s)
+func (s *site) restoredByDryRun(client dynamic.ResourceInterface, want, live *unstructured.Unstructured) (paths []string) {
 	options := metav1.PatchOptions{FieldManager: "oracle", Force: new(true), DryRun: []string{metav1.DryRunAll}}
 	applied := labtest.Must(client.Patch(s.Context(), "app", types.ApplyPatchType, labtest.Must(json.Marshal(want))(s), options))(s)
-	applied.SetManagedFields(nil)
 	applied.SetGeneration(0)
-	before, after := partsOf(labtest.Must(s.lab.Get(s.Context(), ref))(s)), partsOf(applied)
+	before, after := partsOf(live), partsOf(applied)
 	for _, path := range slices.Sorted(maps.Keys(after)) {
 		old, existed := before[path]
 		word, isWord := after[path].value.(string)

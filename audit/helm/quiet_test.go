@@ -69,14 +69,14 @@ func annotated(template, annotations string) string {
 var quietCases = []driftCase{
 	{name: "untouched", chart: everything + oddlySpelled},
 	{
-		name: "untouched, without managedFields", chart: everything + oddlySpelled,
+		name: "untouched, without managedFields", alone: true, chart: everything + oddlySpelled,
 		kubectl: []string{
-			"patch deployment/app service/app configmap/app secret/app secret/wrapped cronjob/app job/app hpa/app pvc/app widget/app statefulset/app " +
-				"networkpolicy/app clusterrolebinding/$NS validatingwebhookconfiguration/$NS" + forgetOwners,
+			"patch deployment/$APP service/$APP configmap/$APP secret/$APP secret/wrapped cronjob/$APP job/$APP hpa/$APP pvc/$APP widget/$APP statefulset/app " +
+				"networkpolicy/app clusterrolebinding/$NS validatingwebhookconfiguration/$NS-$APP" + forgetOwners,
 		},
 	},
 	{
-		name: "created again by hand and unchanged", chart: strings.Replace(everything, claim, "", 1) + oddlySpelled,
+		name: "created again by hand and unchanged", alone: true, chart: strings.Replace(everything, claim, "", 1) + oddlySpelled,
 		then: recreate(func(manifest string) string {
 			return strings.ReplaceAll(manifest, "app.kubernetes.io/managed-by: someone", "")
 		}),
@@ -85,23 +85,23 @@ var quietCases = []driftCase{
 	{name: "UDP twin added server-side", only: lab.Helm4, chart: service, upgrade: service + udpPort},
 	{name: "variable repeated", only: lab.Helm3, chart: with(deployment, "env:\n", "env:\n            - {name: FIRST, value: shadowed}\n")},
 	{name: "random template", chart: with(secret, "two: tangerine", "two: {{ randAlpha 9 }}")},
-	{name: "hook deleted", chart: configMap + annotated(secret, "helm.sh/hook: pre-install"), kubectl: []string{"delete secret app"}},
-	{name: "Job expired", chart: job + "  ttlSecondsAfterFinished: 0\n", kubectl: []string{"delete job app"}, says: "by design"},
-	{name: "rollout restart", chart: deployment, kubectl: []string{"rollout restart deployment app"}, says: "rollout restart"},
+	{name: "hook deleted", chart: configMap + annotated(secret, "helm.sh/hook: pre-install"), kubectl: []string{"delete secret $APP"}},
+	{name: "Job expired", chart: job + "  ttlSecondsAfterFinished: 0\n", kubectl: []string{"delete job $APP"}, says: "by design"},
+	{name: "rollout restart", chart: deployment, kubectl: []string{"rollout restart deployment $APP"}, says: "rollout restart"},
 	{
 		name: "edits undone by hand", chart: deployment + cronJob,
 		kubectl: []string{
-			`patch deployment app -p {"spec":{"paused":true,"replicas":3,"revisionHistoryLimit":2}}`, `patch cronjob app -p {"spec":{"suspend":true}}`,
-			`patch deployment app -p {"spec":{"paused":false,"replicas":1,"revisionHistoryLimit":10}}`, `patch cronjob app -p {"spec":{"suspend":false}}`,
+			`patch deployment $APP -p {"spec":{"paused":true,"replicas":3,"revisionHistoryLimit":2}}`, `patch cronjob $APP -p {"spec":{"suspend":true}}`,
+			`patch deployment $APP -p {"spec":{"paused":false,"replicas":1,"revisionHistoryLimit":10}}`, `patch cronjob $APP -p {"spec":{"suspend":false}}`,
 		},
 	},
 	{
 		name: "autoscaled", chart: deployment, says: "as autoscalers do",
-		kubectl: []string{`patch deployment app --subresource=scale --field-manager=kube-controller-manager --type=merge -p {"spec":{"replicas":5}}`},
+		kubectl: []string{`patch deployment $APP --subresource=scale --field-manager=kube-controller-manager --type=merge -p {"spec":{"replicas":5}}`},
 	},
 	{
-		name: "autoscaled, without managedFields", chart: deployment + autoscaler, says: "HorizontalPodAutoscaler app",
-		kubectl: []string{"patch deployment app" + forgetOwners, "scale deployment app --replicas=5"},
+		name: "autoscaled, without managedFields", chart: deployment + autoscaler, says: "decides the replicas",
+		kubectl: []string{"patch deployment $APP" + forgetOwners, "scale deployment $APP --replicas=5"},
 	},
 	{
 		name: "CA injected and webhook tuned by its server", chart: webhook, says: "maintains this webhook",
@@ -113,14 +113,14 @@ var quietCases = []driftCase{
 	},
 	{
 		name: "role aggregated", chart: role + "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}\n", says: "aggregated",
-		kubectl: []string{`patch clusterrole $NS --field-manager=aggregator -p {"rules":[]}`},
+		kubectl: []string{`patch clusterrole $NS-$APP --field-manager=aggregator -p {"rules":[]}`},
 	},
 	{
 		name: "controllers fill in what is open", chart: secret + service + widget, says: "leaves open",
 		kubectl: []string{
-			`patch secret app --field-manager=certs -p {"stringData":{"tls.crt":"tangerine","tls.key":"tangerine"}}`,
-			`patch service app --field-manager=cloud -p {"metadata":{"annotations":{"lb":"1"},"finalizers":["example.com/lb"]},"spec":{"selector":{"hash":"1"}}}`,
-			`patch widget app --field-manager=operator --type=merge -p {"spec":{"zone":"a","every":"1h0m0s","paused":null}}`,
+			`patch secret $APP --field-manager=certs -p {"stringData":{"tls.crt":"tangerine","tls.key":"tangerine"}}`,
+			`patch service $APP --field-manager=cloud -p {"metadata":{"annotations":{"lb":"1"},"finalizers":["example.com/lb"]},"spec":{"selector":{"hash":"1"}}}`,
+			`patch widget $APP --field-manager=operator --type=merge -p {"spec":{"zone":"a","every":"1h0m0s","paused":null}}`,
 		},
 	},
 	{
@@ -135,33 +135,33 @@ var quietCases = []driftCase{
 	},
 	{
 		name: "taken over by another release", chart: configMap, says: "taken it over",
-		kubectl: []string{`patch configmap app -p {"metadata":{"annotations":{"meta.helm.sh/release-name":"other"}},"data":{"mode":"x"}}`},
+		kubectl: []string{`patch configmap $APP -p {"metadata":{"annotations":{"meta.helm.sh/release-name":"other"}},"data":{"mode":"x"}}`},
 	},
 	{
 		name: "object opted out", chart: configMap + annotated(secret, "unjam.io/ignore: 'true'"), says: "unjam.io/ignore",
-		kubectl: []string{`patch configmap app -p {"metadata":{"annotations":{"unjam.io/ignore":"true"}},"data":{"mode":"x"}}`, "delete secret app"},
+		kubectl: []string{`patch configmap $APP -p {"metadata":{"annotations":{"unjam.io/ignore":"true"}},"data":{"mode":"x"}}`, "delete secret $APP"},
 	},
 	{
-		name: "namespace opted out", chart: configMap, says: "unjam.io/ignore",
-		kubectl: []string{"annotate namespace $NS unjam.io/ignore=true", "delete configmap app"},
+		name: "namespace opted out", alone: true, chart: configMap, says: "unjam.io/ignore",
+		kubectl: []string{"annotate namespace $NS unjam.io/ignore=true", "delete configmap $APP"},
 	},
 	{
-		name: "release opted out", chart: configMap, says: "unjam.io/ignore",
+		name: "release opted out", alone: true, chart: configMap, says: "unjam.io/ignore",
 		then: func(s *site) {
 			s.deploy(configMap, "--labels=unjam.io/ignore=true")
-			s.kubectl("delete configmap app")
+			s.kubectl("delete configmap $APP")
 		},
 	},
 	{name: "null list item", only: lab.Helm3, chart: deployment + "      imagePullSecrets: [null]\n"},
 	{
 		name: "paths opted out", chart: deployment, says: "unjam.io/ignore-paths",
 		kubectl: []string{
-			"annotate deployment app unjam.io/ignore-paths=.spec.replicas,.spec.template.spec.containers[*].env",
-			"scale deployment app --replicas=4", "set env deployment/app X=1",
+			"annotate deployment $APP unjam.io/ignore-paths=.spec.replicas,.spec.template.spec.containers[*].env",
+			"scale deployment $APP --replicas=4", "set env deployment/$APP X=1",
 		},
 	},
 	{
 		name: "Flux opt-out", chart: annotated(configMap, "helm.toolkit.fluxcd.io/driftDetection: disabled"), says: "driftDetection",
-		kubectl: []string{`patch configmap app -p {"data":{"mode":"x"}}`},
+		kubectl: []string{`patch configmap $APP -p {"data":{"mode":"x"}}`},
 	},
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/helm"
@@ -30,8 +31,9 @@ func (s *site) killHelm(waiting func(context.Context) error, env []string, args 
 }
 
 func (s *site) holds(object audit.Ref, phrase string) func(context.Context) error {
+	client := labtest.Must(s.lab.Resource(s.Context(), object))(s)
 	return func(ctx context.Context) error {
-		live, err := s.lab.Get(ctx, object)
+		live, err := client.Get(ctx, object.Name, metav1.GetOptions{})
 		if err == nil && !strings.Contains(fmt.Sprint(live.Object), phrase) {
 			return fmt.Errorf("%s does not hold %q", object, phrase)
 		}
@@ -80,7 +82,7 @@ func TestKilledUpgradeIsFreed(t *testing.T) {
 		s.wantSame("changes against the older revision", nil, changesOf(finding))
 		s.wantSaid(finding, "helm rollback app 1 -n "+s.namespace)
 		want := s.record(2)
-		labtest.Fix(s, s.check, finding, "mark-failed")
+		s.fix(finding, "mark-failed")
 		want["info"].(map[string]any)["status"] = "failed"
 		if diff := cmp.Diff(want, s.record(2)); diff != "" {
 			s.Errorf("more than the status changed:\n%s", diff)
@@ -101,7 +103,7 @@ func TestKilledInstallInConfigMapsIsFreed(t *testing.T) {
 		s.killHelm(s.holds(s.ref("apps/v1", "Deployment", "app"), "app:1"), driver, s.deployArgs("--wait")...)
 		finding := s.finding("HelmPending")
 		s.wantSaid(finding, "pending-install")
-		labtest.Fix(s, s.check, finding, "mark-failed")
+		s.fix(finding, "mark-failed")
 
 		again := s.lab.Command(s.Context(), s.tool.Path(), s.deployArgs()...)
 		again.Env = append(again.Env, driver...)
