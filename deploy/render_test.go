@@ -24,18 +24,19 @@ const (
 	withSlack = "slack: {channel: C0OPS}\n"
 )
 
-func template(t *testing.T, values string) (string, error) {
+func template(t *testing.T, values string, flags ...string) (string, error) {
 	t.Helper()
 	labtest.Check(t, lab.Need(lab.Helm3))
-	cmd := exec.CommandContext(t.Context(), lab.Helm3.Path(), "template", "unjam", "chart", "--namespace", namespace, "--values", "-")
+	cmd := exec.CommandContext(t.Context(), lab.Helm3.Path(), "template", "chart", "--name-template", "unjam", "--namespace", namespace, "--values", "-")
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env, cmd.Stdin = []string{"HOME=" + t.TempDir()}, strings.NewReader(values)
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }
 
-func render(t *testing.T, values string) (objects []unstructured.Unstructured) {
+func render(t *testing.T, values string, flags ...string) (objects []unstructured.Unstructured) {
 	t.Helper()
-	manifest, err := template(t, values)
+	manifest, err := template(t, values, flags...)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, manifest)
 	}

@@ -12,6 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/internal/config"
@@ -115,11 +116,45 @@ pod: {annotations: , labels: , env: , nodeSelector: , tolerations: , affinity: ,
 	same(t, "no approvers", render(t, withSlack), render(t, withSlack+"approvers:"))
 }
 
+func TestValuesAsPeopleTypeThem(t *testing.T) {
+	clean := settingsOf(t, render(t, withSlack+"approvers: [U0ANN, U0BOB]\nsettings: {driftAge: 0s, lockAge: 168h, highRiskApprovals: 2, fixesPerHour: 0}"))
+	for _, objects := range [][]unstructured.Unstructured{
+		render(t, withSlack+"approvers: U0ANN, U0BOB,\nsettings: {driftAge: 0, lockAge: 7d, highRiskApprovals: '2'}"),
+		render(t, withSlack, "--set", "approvers={U0ANN, U0BOB,U0ANN},settings.driftAge=0,settings.lockAge=7d,settings.highRiskApprovals=2"),
+		render(t, withSlack, "--set-string", `approvers=U0ANN\,U0BOB,settings.driftAge=0,settings.lockAge=7d,settings.highRiskApprovals=2,settings.fixesPerHour=0`),
+	} {
+		typed := settingsOf(t, objects)
+		same(t, "policy", clean.Policy, typed.Policy)
+		same(t, "ages", clean.Ages, typed.Ages)
+	}
+	same(t, "a blank approver", render(t, withSlack), render(t, withSlack+"approvers: [' ']"))
+}
+
+func TestAnyReleaseNameGivesValidNames(t *testing.T) {
+	objects := render(t, withSlack, "--name-template", "1.eu."+strings.Repeat("x", 48))
+	same(t, "the Service's name", []string(nil), validation.IsDNS1035Label(all[corev1.Service](t, objects, "Service")[0].Name))
+	if name := all[batchv1.CronJob](t, objects, "CronJob")[0].Name; len(name) > 52 {
+		t.Errorf("%s is too long for a CronJob", name)
+	}
+}
+
+func TestNothingAlertsWhileAllIsWell(t *testing.T) {
+	values := withSlack + "schedule: 7 * * * *\nalerts: {enabled: true}\naudit: {timeoutSeconds: 900}"
+	if manifest := labtest.Must(template(t, values))(t); !strings.Contains(manifest, "> 5400\n") {
+		t.Errorf("an hourly audit that takes all its time would count as stopped:\n%s", manifest)
+	}
+	job := all[batchv1.CronJob](t, render(t, values), "CronJob")[0].Spec.JobTemplate.Spec
+	same(t, "the Job's deadline", int64(1200), *job.ActiveDeadlineSeconds)
+	same(t, "how long a failed Job stays", new(int32(86400)), job.TTLSecondsAfterFinished)
+}
+
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	for values, want := range map[string]string{
 		"aprovers: [U0ANN]":                               "aprovers",
 		"settings: {lockAge: 1 hour}":                     "lockAge",
-		"slack: {channel: '#ops'}":                        "channel",
+		"settings: {lockAge: 30}":                         "lockAge",
+		"settings: {approvalTTL: 0s}":                     "approvalTTL",
+		"slack: {channel: '#ops'}":                        "slack.channel must be a channel ID",
 		"schedule: TZ=UTC 0 * * * *":                      "schedule",
 		"image: {repository: example.com/unjam:v1}":       "repository",
 		"grants: [{actions: [repair], kinds: ['*']}]":     "kinds",
@@ -128,9 +163,12 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"alerts: {enabled: true}":                         "metrics come from serve",
 		"pod: {env: [{name: UNJAM_GRANTS, value: '[]'}]}": "may not set UNJAM_GRANTS",
 
-		"grants: [{actions: [repair], kinds: [services], namespaces: ['']}]": "namespaces",
-		withSlack + "ingress: {enabled: true, host: unjam.example.com}":      "slack.mode=http",
-		withSlack + "approvers: [U0ANN]\nsettings: {highRiskApprovals: 2}":   "more people",
+		"grants: [{actions: [repair], kinds: [services], namespaces: ['']}]":      "namespaces",
+		"grants: [{actions: [revert], kinds: [roles.rbac.authorization.k8s.io]}]": "the button would fail",
+		withSlack + "approvers: [U0ANN, '@bob']":                                  "entry 2 of approvers",
+		withSlack + "alerts: {enabled: true}\nschedule: 0 8 * * *":                "set alerts.auditMaxAgeSeconds",
+		withSlack + "ingress: {enabled: true, host: unjam.example.com}":           "slack.mode=http",
+		withSlack + "approvers: [U0ANN]\nsettings: {highRiskApprovals: 2}":        "more people",
 	} {
 		if output, err := template(t, values); err == nil || !strings.Contains(output, want) {
 			t.Errorf("%s: want an error about %q, got %v\n%.400s", values, want, err, output)

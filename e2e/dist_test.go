@@ -25,7 +25,7 @@ func TestTheArchiveWorksAsAKubectlPlugin(t *testing.T) {
 		labtest.Check(t, result.Err())
 		return result.Stdout
 	}
-	succeed(exec.CommandContext(t.Context(), "make", "-C", lab.Root(), "dist", "DIST="+folder, "VERSION=v1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
+	succeed(exec.CommandContext(t.Context(), "make", "-C", lab.Root(), "dist", "DIST_TRIAL=1", "DIST="+folder, "VERSION=v1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
 	archive := fmt.Sprintf("unjam_v1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
 	read := func(name string) []byte { return labtest.Must(os.ReadFile(filepath.Join(folder, name)))(t) }
 	contains(t, string(read("checksums.txt")), fmt.Sprintf("%x  %s\n", sha256.Sum256(read(archive)), archive))

@@ -47,9 +47,10 @@ func TestDoctorNamesEachMissingRight(t *testing.T) {
 func TestDoctorGoesOnPastWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	report := s.with("UNJAM_LOCK_AGE=soon", "UNJAM_SCHEDULE=0 0 30 2 *", "UNJAM_APROVERS=U0ANN", "UNJAM_RULES=absent.yaml", "UNJAM_STATE_NAMESPACE=absent").doctor(3, s.Fixer)
+	report := s.with("UNJAM_LOCK_AGE=soon", "UNJAM_SCHEDULE=0 0 30 2 *", "UNJAM_APROVERS=U0ANN", "UNJAM_RULES=absent.yaml", "UNJAM_STATE_NAMESPACE=absent",
+		`UNJAM_GRANTS=[{"actions": ["unlock"], "kinds": ["leases", "deployment.apps", "services", "widgets.example.com"]}]`).doctor(3, s.Fixer)
 	contains(t, report, "FAIL settings UNJAM_LOCK_AGE", "never fires", "absent.yaml", "warn settings UNJAM_APROVERS",
-		"ok action unlock", "FAIL ledger Namespace absent is missing", "ok Slack channel", "4 failures")
+		"warn grants No button comes of deployment.apps and leases:", "ok action unlock", "FAIL ledger Namespace absent is missing", "ok Slack channel", "4 failures")
 
 	closed := labtest.Must(lab.FreeAddress())(t)
 	contains(t, s.doctor(3, s.Fixer, "--server=https://"+closed), "FAIL cluster cannot reach the cluster", "ok Slack channel", "1 failure,")

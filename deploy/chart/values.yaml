@@ -97,8 +97,9 @@ serviceMonitor:
   labels: {}
 alerts:
   enabled: false
-  # Longer than the longest pause in the schedule.
-  auditMaxAgeSeconds: 3600
+  # Longer than the longest pause in the schedule. 0 suits one that fires at
+  # least hourly: it means 75 minutes and the audit's timeout.
+  auditMaxAgeSeconds: 0
   labels: {}
 
 # For every pod.

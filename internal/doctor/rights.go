@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/permission"
 	"github.com/unjam/unjam/internal/policy"
@@ -50,7 +53,32 @@ func (a *access) examine(ctx context.Context, settings config.Config, duties Dut
 			results = append(results, OK.of(need.subject, "You have the rights that it needs."))
 		}
 	}
+	if duties.Serve {
+		results = append(results, a.examineGrants(settings.Policy.Grants)...)
+	}
 	return results, nil
+}
+
+// examineGrants finds misspelled kinds, which RBAC takes without complaint. A group
+// that the cluster lacks altogether may be an operator that is yet to come.
+func (a *access) examineGrants(grants []policy.Grant) []Result {
+	groups, kinds, unknown := sets.New[string](), sets.New[string](), sets.New[string]()
+	for _, resource := range a.served {
+		groups.Insert(resource.GroupVersion().Group)
+		kinds.Insert(kindOf(resource))
+	}
+	for _, grant := range grants {
+		for _, kind := range grant.Kinds {
+			if groups.Has(schema.ParseGroupResource(kind).Group) && !kinds.Has(kind) {
+				unknown.Insert(kind)
+			}
+		}
+	}
+	if len(unknown) == 0 {
+		return nil
+	}
+	return []Result{Warning.of("grants", "No button comes of %s: the cluster has no such kind. Use the names from: kubectl api-resources -o name",
+		text.List(sets.List(unknown), kindsListed))}
 }
 
 func (a *access) examineCheck(ctx context.Context, check string, namespaces []string) (Result, error) {

@@ -1,6 +1,7 @@
-{{/* Short enough for "-audit" within a CronJob's 52 characters. */}}
+{{/* Short enough for "-audit" within a CronJob's 52 characters, and fit for a Service: a letter first, and no dots. */}}
 {{- define "unjam.name" -}}
-{{ ternary .Release.Name (print .Release.Name "-unjam") (contains "unjam" .Release.Name) | trunc 46 | trimSuffix "-" }}
+{{- $name := ternary .Release.Name (print .Release.Name "-unjam") (contains "unjam" .Release.Name) -}}
+{{ regexReplaceAll "^([0-9])" $name "unjam-${1}" | replace "." "-" | trunc 46 | trimAll "-" }}
 {{- end }}
 
 {{- define "unjam.labels" -}}
@@ -25,6 +26,11 @@ labels:
 {{/* These give "true" or nothing. */}}
 {{- define "unjam.serves" }}{{ if and .Values.slack.channel .Values.serve.enabled }}true{{ end }}{{ end }}
 {{- define "unjam.records" }}{{ if or .Values.slack.channel .Values.audit.record }}true{{ end }}{{ end }}
+
+{{/* The approvers' IDs as a JSON list, whether they came as a list or as text with commas. */}}
+{{- define "unjam.approvers" }}
+{{- regexSplit "[,;\\s]+" (join "," .Values.approvers) -1 | compact | uniq | toJson }}
+{{- end }}
 
 {{/* The flags that narrow an audit, and the doctor that checks it, as a JSON list. */}}
 {{- define "unjam.auditFlags" }}

@@ -15,6 +15,8 @@ spec:
       backoffLimit: 0
       # Under Forbid, a Job that hangs would hold up every later one.
       activeDeadlineSeconds: {{ add .Values.audit.timeoutSeconds 300 }}
+      # Otherwise one failed Job stays for ever, and so does any alert on failed Jobs.
+      ttlSecondsAfterFinished: 86400
       template:
         metadata:
           labels:

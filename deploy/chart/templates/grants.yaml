@@ -1,4 +1,4 @@
-{{- if .Values.approvers }}
+{{- if include "unjam.approvers" . | fromJsonArray }}
 {{- $verbsOf := include "unjam.verbs" . | fromYaml }}
 {{- range $grant := .Values.grants }}
 {{- /* Named by content, so that during an upgrade no old binding gives out a new entry's rules. */}}

@@ -44,7 +44,7 @@ spec:
           expr: >-
             time() - (max(unjam_last_audit_timestamp_seconds{ {{- $own -}} } > 0)
             or min(process_start_time_seconds{ {{- $own -}} } and unjam_last_audit_timestamp_seconds{ {{- $own -}} }))
-            > {{ int .Values.alerts.auditMaxAgeSeconds }}
+            > {{ int .Values.alerts.auditMaxAgeSeconds | default (add 4500 .Values.audit.timeoutSeconds) }}
           for: 5m
           labels: {severity: warning}
           annotations:

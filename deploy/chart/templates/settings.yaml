@@ -12,7 +12,7 @@ data:
   UNJAM_AUDIT_TIMEOUT: {{ int $v.audit.timeoutSeconds }}s
   {{- if $v.slack.channel }}
   UNJAM_SLACK_CHANNEL: {{ quote $v.slack.channel }}
-  UNJAM_APPROVERS: {{ join "," $v.approvers | quote }}
+  UNJAM_APPROVERS: {{ include "unjam.approvers" . | fromJsonArray | join "," | quote }}
   UNJAM_GRANTS: {{ toJson $v.grants | squote }}
   {{- end }}
   {{- with $v.slack.apiURL }}
