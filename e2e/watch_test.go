@@ -40,6 +40,7 @@ func TestWatchOutlivesAFailedAudit(t *testing.T) {
 	s.await(lock, "ci@runner")
 	s.unlock(lock)
 	s.await(lock, "Resolved")
+	s.prints(watch, "Nothing is stuck.")
 	if status := watch.Signal(syscall.SIGTERM); status != 0 || len(s.Slack.Messages()) != 1 {
 		t.Errorf("it ended with status %d after %d messages:\n%s", status, len(s.Slack.Messages()), watch.Output())
 	}
