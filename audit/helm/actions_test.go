@@ -1,6 +1,7 @@
 package helm_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -98,6 +99,47 @@ func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 		"metadata: {name: app, annotations: {meta.helm.sh/release-name: app, meta.helm.sh/release-namespace: "+elsewhere+"}}"))
 	s.rewriteRecord(func(release map[string]any) { release["namespace"] = elsewhere })
 	s.wantSame("actions", riskyRepair, actionsOf(s.finding("HelmDrift")))
+
+	wantRisky := func(why string) {
+		finding := s.finding("HelmDrift")
+		s.wantSame("actions", riskyRepair, actionsOf(finding))
+		s.wantSaid(finding, why)
+	}
+	labtest.Check(t, s.lab.Apply(t.Context(), s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
+	s.rewriteRecord(func(release map[string]any) {
+		release["namespace"], release["manifest"] = s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}\ndata: {a: b}"
+	})
+	wantRisky("may be someone else's")
+
+	s.kubectl("delete configmap theirs")
+	path := s.file(s.kubectl("get secret sh.helm.release.v1.app.v1 -o json"))
+	s.kubectl("replace --force --validate=false -f " + path)
+	wantRisky("last written with kubectl-replace")
+}
+
+func TestManyObjectsDoNotCrowdOutAConsequence(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(deployment)
+	s.kubectl("set env deployment/app FIRST-")
+	s.rewriteRecord(func(release map[string]any) {
+		for i := range 30 {
+			release["manifest"] = fmt.Sprintf("%s\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s-%d, namespace: default}", release["manifest"], s.namespace, i)
+		}
+	})
+	finding := s.finding("HelmDrift")
+	s.wantSaid(finding, "and 27 more is outside the release's namespace")
+	s.wantSaid(finding, "restarts its pods")
+}
+
+func TestCredentialInValuesIsHiddenUnderAnyName(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(with(configMap, "api-token: tangerine$N", "database: 'u/{{ .Values.db.password }}'"), "--set=db.password="+canary)
+	s.kubectl(`patch configmap app -p {"data":{"database":"u/tangerine-2"}}`)
+	if lines := fmt.Sprint(write.ByHand(s.finding("HelmDrift").Actions[0])); strings.Contains(lines, canary) {
+		t.Errorf("the manual command holds the password: %s", lines)
+	}
 }
 
 func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {

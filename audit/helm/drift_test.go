@@ -41,6 +41,8 @@ const casesPerRelease = 6
 func TestKnownAnswers(t *testing.T) {
 	t.Parallel()
 	defineCRD(t, widgetCRD, "test.unjam.io/v1")
+	defineLooseCRD(t, "keda.sh", "v1alpha1", "ScaledObject")
+	defineLooseCRD(t, "argoproj.io", "v1alpha1", "Rollout")
 	serveAdmission(t)
 	for name, tool := range helms {
 		for i, cases := range releasesFor(tool) {
@@ -149,8 +151,7 @@ const (
 // which then owns every field and every default.
 func recreate(edit func(manifest string) string) func(*site) {
 	return func(s *site) {
-		manifest := labtest.Must(s.lab.Run(s.Context(), s.tool, "get", "manifest", "app", "-n", s.namespace))(s)
-		path := s.file(edit(manifest))
+		path := s.file(edit(s.record(1)["manifest"].(string)))
 		s.kubectl("replace --force --validate=false -f " + path)
 		s.kubectl("label -f " + path + " app.kubernetes.io/managed-by=Helm")
 		s.kubectl("annotate -f " + path + " meta.helm.sh/release-name=app meta.helm.sh/release-namespace=$NS")

@@ -54,6 +54,14 @@ var driftingCases = []driftCase{
 		name: "object in another namespace deleted", chart: with(configMap, "{name: app}", "{name: $NS-$APP, namespace: default}"),
 		kubectl: []string{"delete configmap $NS-$APP -n default"}, changes: []string{"missing ConfigMap"}, actions: riskyRepair,
 	},
+	{
+		name: "binding deleted", only: lab.Helm3, chart: binding, kubectl: []string{"delete rolebinding $APP"},
+		changes: []string{"missing RoleBinding"}, actions: riskyRepair, says: "grants rights",
+	},
+	{
+		name: "label of a cluster-wide object removed", only: lab.Helm3, chart: with(role, "$APP}", "$APP, labels: {a: b}}"),
+		kubectl: []string{"label clusterrole $NS-$APP a-"}, changes: []string{"missing ClusterRole .metadata.labels.a"}, actions: riskyRepair,
+	},
 	{name: "Job deleted", chart: job, kubectl: []string{"delete job $APP"}, changes: []string{"missing Job"}, actions: riskyRepair, says: "runs again"},
 	{
 		name: "variable removed comes back in order", chart: deployment, kubectl: []string{"set env deployment/$APP FIRST-"},
@@ -107,6 +115,22 @@ var driftingCases = []driftCase{
 		changes: []string{"changed Deployment .spec.replicas mystery"}, actions: revert,
 	},
 	{
+		name: "unknown tool applies an edited copy", chart: configMap,
+		then: func(s *site) {
+			s.kubectl("apply --server-side --force-conflicts --validate=false --field-manager=mystery -f " + s.file("apiVersion: v1\nkind: ConfigMap\n"+
+				"metadata: {name: $APP, annotations: {meta.helm.sh/release-name: app}}\ndata: {mode: x}"))
+		},
+		changes: []string{"changed ConfigMap .data.mode mystery"}, actions: revert,
+	},
+	{
+		name: "scaling down deletes claims", only: lab.Helm4, chart: statefulSet, kubectl: []string{"scale statefulset $APP --replicas=3"},
+		changes: []string{"changed StatefulSet .spec.replicas kubectl"}, actions: revert, says: "delete the volume claims",
+	},
+	{
+		name: "rollout paused", only: lab.Helm4, chart: deployment, kubectl: []string{"rollout pause deployment $APP"},
+		changes: []string{"added Deployment .spec.paused kubectl-rollout"}, actions: revert, says: "held back",
+	},
+	{
 		name: "credentials changed", chart: deployment + configMap + secret,
 		kubectl: []string{
 			"set env deployment/$APP DB_PASSWORD=tangerine9", `patch configmap $APP -p {"data":{"api-token":"tangerine9"}}`,
@@ -125,7 +149,7 @@ var driftingCases = []driftCase{
 			`patch clusterrole $NS-$APP --type=json -p [{"op":"add","path":"/rules/0/verbs/-","value":"delete"}]`,
 		},
 		changes: []string{"changed Deployment POD.tolerations kubectl-patch", "changed Service .spec.selector kubectl-patch", "changed ClusterRole .rules kubectl-patch"},
-		actions: revert,
+		actions: revert, says: "traffic to other pods",
 	},
 	{
 		name: "Service exposed", chart: service, kubectl: []string{`patch service $APP -p {"spec":{"type":"LoadBalancer"}}`},
@@ -134,6 +158,7 @@ var driftingCases = []driftCase{
 	{
 		name: "port renumbered", chart: service, kubectl: []string{`patch service $APP --type=json -p [{"op":"replace","path":"/spec/ports/0/port","value":54}]`},
 		changes: []string{"missing Service .spec.ports[port=53,protocol=TCP]", "added Service .spec.ports[port=54,protocol=TCP] kubectl-patch"}, actions: revert,
+		says: "cut off its clients",
 	},
 	{
 		name: "one alternative swapped for another", chart: deployment,

@@ -116,6 +116,25 @@ kind: ClusterRole
 metadata: {name: $NS-$APP}
 rules: [{apiGroups: [""], resources: [pods], resourceNames: [p$N], verbs: [get]}]
 `
+	binding = `
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: app}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: none}
+subjects: [{kind: User, name: u$N}]
+`
+	statefulSet = `
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: app}
+spec:
+  replicas: $N
+  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
+  selector: {matchLabels: {app: app}}
+  template: {metadata: {labels: {app: app}}, spec: {containers: [{name: app, image: app}]}}
+`
 	// webhook matches no request, so it is never called.
 	webhook = `
 ---
@@ -201,6 +220,20 @@ func defineCRD(t *testing.T, crd, apiVersion string) {
 	labtest.Eventually(t, func(ctx context.Context) error {
 		return client.Get().AbsPath("/openapi/v3/apis", apiVersion).Do(ctx).Error()
 	})
+}
+
+// defineLooseCRD defines a kind that takes any fields.
+func defineLooseCRD(t *testing.T, group, version, kind string) {
+	defineCRD(t, fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[4]s.%[1]s}
+spec:
+  group: %[1]s
+  scope: Namespaced
+  names: {kind: %[3]s, plural: %[4]s}
+  versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`, group, version, kind, strings.ToLower(kind)+"s"), group+"/"+version)
 }
 
 // mutated asks the test's admission webhook to apply a JSON patch to an object.

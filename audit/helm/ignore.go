@@ -1,7 +1,9 @@
 package helm
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -109,14 +111,20 @@ type objectName struct {
 	Name      string `json:"name"`
 }
 
+// KEDA removes its HorizontalPodAutoscaler while it is paused.
+var autoscalerKinds = []schema.GroupKind{{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"}, {Group: "keda.sh", Kind: "ScaledObject"}}
+
 // autoscaled names the autoscaler that decides the object's replicas, or nothing.
 func (e *exam) autoscaled(ctx context.Context, o *object) (string, error) {
-	kind := schema.GroupKind{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"}
-	autoscalers, err := source.Shared[autoscaler](ctx, e.src, e.near(kind, o.Namespace))
-	for _, a := range autoscalers {
-		if a.Metadata.Namespace == o.Namespace && a.Spec.Target.Kind == o.Kind && a.Spec.Target.Name == o.Name {
-			return kind.Kind + " " + a.Metadata.Name + " decides the replicas", nil
+	var failures []error
+	for _, kind := range autoscalerKinds {
+		autoscalers, err := source.Shared[autoscaler](ctx, e.src, e.near(kind, o.Namespace))
+		for _, a := range autoscalers {
+			if a.Metadata.Namespace == o.Namespace && cmp.Or(a.Spec.Target.Kind, "Deployment") == o.Kind && a.Spec.Target.Name == o.Name {
+				return kind.Kind + " " + a.Metadata.Name + " decides the replicas", nil
+			}
 		}
+		failures = append(failures, err)
 	}
-	return "", err
+	return "", errors.Join(failures...)
 }

@@ -61,7 +61,8 @@ func (e *exam) batches(releases []*release) map[batch]wanted {
 	batches := map[batch]wanted{}
 	for _, r := range releases {
 		for _, o := range r.objects {
-			if o.resource.Empty() {
+			if o.unfound != nil {
+				e.unread(o.unfound)
 				continue
 			}
 			b := batch{kind: o.resource.GroupVersionKind}

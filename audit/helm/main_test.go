@@ -116,7 +116,12 @@ func (s *site) ref(apiVersion, kind, name string) audit.Ref {
 
 func (s *site) audit() audit.Report {
 	s.Helper()
-	report := labtest.Must(audit.Run(s.Context(), s.reader(), []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+	return s.auditWith(s.check)
+}
+
+func (s *site) auditWith(check audit.Check) audit.Report {
+	s.Helper()
+	report := labtest.Must(audit.Run(s.Context(), s.reader(), []audit.Check{check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
 	shown := string(labtest.Must(json.Marshal(report))(s))
 	for _, finding := range report.Findings {
 		for _, action := range finding.Actions {

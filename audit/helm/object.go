@@ -27,6 +27,8 @@ type object struct {
 	audit.Ref
 	release  *release
 	resource source.Resource
+	// unfound says why there is no resource.
+	unfound  error
 	document helmrecord.Document
 
 	state    state
@@ -70,7 +72,7 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 	}
 	differences, err := e.sift(ctx, o, pair.Compare(schema), want, live)
 	if err != nil {
-		e.unread(err)
+		e.undecided(o, err)
 		return
 	}
 	o.state = judged
@@ -85,6 +87,18 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 		})
 	}
 	o.planPatches(pair, live, differences)
+}
+
+// undecided puts the gap on the object, whatever it was that could not be read.
+// A gap on its context alone would let a finding about the object resolve.
+func (e *exam) undecided(o *object, err error) {
+	cause := source.Failures(err)[0]
+	if cause.GroupKind == o.GroupKind() {
+		err = cause.Err
+	} else {
+		err = fmt.Errorf("it differs, but its %s is unknown: %s", cause.Kind, cause.Why())
+	}
+	e.unread(&source.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: err})
 }
 
 // notOurs says why the release has no say over a live object any more, or nothing.
@@ -142,7 +156,7 @@ func (e *exam) missing(ctx context.Context, o *object) {
 		var namespaceErr error
 		obstacle, namespaceErr = e.cannotCreate(ctx, o)
 		if err := errors.Join(err, namespaceErr); err != nil {
-			e.unread(err)
+			e.undecided(o, err)
 			return
 		}
 		why = ignored.excuse(nil)

@@ -104,6 +104,25 @@ var quietCases = []driftCase{
 		kubectl: []string{"patch deployment $APP" + forgetOwners, "scale deployment $APP --replicas=5"},
 	},
 	{
+		name: "scaled to zero by a paused KEDA", only: lab.Helm4, says: "ScaledObject",
+		chart:   deployment + "---\napiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: app}\nspec: {scaleTargetRef: {name: $APP}}\n",
+		kubectl: []string{`patch deployment $APP --subresource=scale --field-manager=keda --type=merge -p {"spec":{"replicas":0}}`},
+	},
+	{
+		name: "canary under way", only: lab.Helm3, says: "progressive rollout",
+		chart: deployment + service + "---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: app}\nspec: {replicas: 1}\n",
+		kubectl: []string{
+			`patch deployment $APP --field-manager=rollouts-controller -p {"spec":{"replicas":0}}`,
+			`patch service $APP --field-manager=flagger -p {"spec":{"selector":{"app":"primary"}}}`,
+			`patch rollout $APP --field-manager=kubectl-argo-rollouts --type=merge -p {"spec":{"restartAt":"2026-01-05T10:00:00Z"}}`,
+		},
+	},
+	{
+		name: "pull secret added by the platform", only: lab.Helm3, says: "pull secret",
+		chart:   "\n---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: app}\nimagePullSecrets: [{name: a}]\n",
+		kubectl: []string{`patch serviceaccount $APP --field-manager=platform -p {"imagePullSecrets":[{"name":"a"},{"name":"b"}]}`},
+	},
+	{
 		name: "CA injected and webhook tuned by its server", chart: webhook, says: "maintains this webhook",
 		kubectl: []string{patchWebhook + `pilot -p {"webhooks":[{"name":"w.example.com","timeoutSeconds":9,"clientConfig":{"caBundle":"Y2E="}}]}`},
 	},

@@ -3,6 +3,7 @@ package helm_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/internal/lab"
 	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/source"
 )
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -25,6 +27,7 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 // auditThrough calls before ahead of each request, which may change it.
 func (s *site) auditThrough(config *rest.Config, before func(*http.Request)) audit.Report {
 	config = rest.CopyConfig(config)
+	config.DisableCompression = true
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
 			before(r)
@@ -85,6 +88,30 @@ func TestWhatMayNotBeListedIsAGap(t *testing.T) {
 	}
 }
 
+func TestUnreadContextResolvesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(deployment)
+	s.kubectl("scale deployment app --replicas=0")
+	finding := s.finding("HelmDrift")
+	report := s.auditThrough(s.lab.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/horizontalpod", "/absent", 1) })
+	if len(report.Findings) > 0 || report.WouldShow(finding) {
+		t.Errorf("with autoscalers unread, the finding must neither show nor resolve: %+v", report)
+	}
+}
+
+func TestPartialDumpIsOneGap(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(deployment + service)
+	dump, _, err := source.Load([]string{s.file(s.kubectl("get secrets,configmaps -o json"))}, nil)
+	labtest.Check(t, err)
+	report := labtest.Must(audit.Run(t.Context(), dump, []audit.Check{s.check}, audit.Options{}))(t)
+	if gaps := gapsOf(report); len(slices.DeleteFunc(gaps, func(gap string) bool { return strings.HasPrefix(gap, "Release/") })) > 0 || len(gaps) == 0 {
+		t.Errorf("want gaps on releases alone, got %q", gapsOf(report))
+	}
+}
+
 func TestWithoutSchemasDriftIsOneGap(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, lab.Helm3)
@@ -122,8 +149,8 @@ func TestRequestsDoNotGrowWithReleases(t *testing.T) {
 	requestsWith := func(releases ...string) int64 {
 		for _, name := range releases {
 			s.installAs(name)
-			s.kubectl("delete service " + name)
 		}
+		s.kubectl("delete service " + strings.Join(releases, " "))
 		var requests atomic.Int64
 		s.auditThrough(s.lab.Config, func(*http.Request) { requests.Add(1) })
 		return requests.Load()
@@ -144,7 +171,7 @@ func TestSettings(t *testing.T) {
 
 	checks := []audit.Check{labtest.Must(helm.New(helm.Options{DriftAge: time.Hour}))(t)}
 	for later, findings := range map[time.Duration]int{0: 0, time.Hour + time.Second: 1} {
-		report := labtest.Must(audit.Run(t.Context(), labtest.Reader(t), checks, audit.Options{Namespaces: []string{s.namespace}, Now: time.Now().Add(later)}))(t)
+		report := labtest.Must(audit.Run(t.Context(), s.reader(), checks, audit.Options{Namespaces: []string{s.namespace}, Now: time.Now().Add(later)}))(t)
 		if len(report.Findings) != findings || report.UnderThreshold != 1-findings {
 			t.Errorf("%s after the deploy: %+v", later, report)
 		}
@@ -162,16 +189,7 @@ func TestSettings(t *testing.T) {
 func TestFluxIgnoreRules(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, lab.Helm3)
-	defineCRD(t, `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: helmreleases.helm.toolkit.fluxcd.io}
-spec:
-  group: helm.toolkit.fluxcd.io
-  scope: Namespaced
-  names: {kind: HelmRelease, plural: helmreleases}
-  versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
-`, "helm.toolkit.fluxcd.io/v2")
+	defineLooseCRD(t, "helm.toolkit.fluxcd.io", "v2", "HelmRelease")
 	labtest.Check(t, s.lab.Apply(t.Context(), s.namespace, `
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

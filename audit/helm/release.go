@@ -73,7 +73,7 @@ func (e *exam) readReleases(ctx context.Context, name string) []*release {
 // readRelease returns what could be read beside any error.
 func (e *exam) readRelease(record *helmrecord.Record, history helmrecord.History) (r *release, err error) {
 	r = &release{Record: *record, history: history}
-	r.JSON, r.Manifest, r.Config, r.Chart.Values = nil, "", nil, nil
+	r.JSON, r.Manifest, r.Chart.Values = nil, "", nil
 	if record.Info.Status == helmrecord.Uninstalled {
 		return r, nil
 	}
@@ -108,11 +108,10 @@ func (e *exam) resolve(r *release, documents []helmrecord.Document) {
 			ref.Namespace = ""
 		}
 		if seen[ref] == nil {
-			seen[ref] = &object{Ref: ref, release: r, resource: resource}
+			seen[ref] = &object{Ref: ref, release: r, resource: resource, unfound: err}
 			r.objects = append(r.objects, seen[ref])
 		}
 		seen[ref].document = document
-		e.unread(err)
 	}
 }
 

@@ -29,6 +29,9 @@ type reuse struct {
 	subcharts sets.Set[string]
 	// earlier are the revisions yet to be visited, the newest first.
 	earlier helmrecord.History
+	// likely says that some user value is, or became, a stored default. Without
+	// that, only the previous revision is read.
+	likely bool
 
 	// from is the chart version whose defaults were carried into another.
 	from string
@@ -41,18 +44,19 @@ type reuse struct {
 	unset []string
 }
 
-func (u *reuse) found() bool { return u != nil && u.from != "" && u.proven }
+// found is also true without proof, where a new version has new values and yet the
+// old defaults. A release that had no values of its own leaves no other sign.
+func (u *reuse) found() bool { return u != nil && u.from != "" && (u.proven || len(u.unset) > 0) }
 
-// suspectReuse returns nil unless some user value is also a stored default. That
-// spares most releases the reading of their history.
 func suspectReuse(record *helmrecord.Record, history helmrecord.History) *reuse {
 	earlier := slices.DeleteFunc(slices.Clone(history), func(h helmrecord.Header) bool { return h.Label != helmrecord.Superseded })
-	if len(earlier) == 0 || !sharesLeaf(record.Config, record.Chart.Values) {
+	if len(earlier) == 0 {
 		return nil
 	}
 	u := &reuse{
 		defaults: record.Chart.Values, version: record.Chart.Metadata.Version,
 		earlier: earlier[:min(len(earlier), maxReuseDepth)], subcharts: sets.New("global"),
+		likely: sharesLeaf(record.Config, record.Chart.Values),
 	}
 	for _, subchart := range record.Chart.Metadata.Dependencies {
 		u.subcharts.Insert(subchart.Name, subchart.Alias)
@@ -64,12 +68,12 @@ func suspectReuse(record *helmrecord.Record, history helmrecord.History) *reuse 
 func (e *exam) findReusedValues(ctx context.Context, releases []*release) {
 	for e.visitSuspects(ctx, releases, nextToVisit, (*release).stepBack) {
 	}
-	confirmed := func(r *release) (helmrecord.Header, bool) { return r.Header, r.reuse.found() }
+	confirmed := func(r *release) (helmrecord.Header, bool) { return r.Header, r.reuse.from != "" }
 	e.visitSuspects(ctx, releases, confirmed, (*release).findUnset)
 }
 
 func nextToVisit(r *release) (next helmrecord.Header, more bool) {
-	if more = len(r.reuse.earlier) > 0 && !r.reuse.found(); more {
+	if more = len(r.reuse.earlier) > 0 && !r.reuse.proven; more {
 		next, r.reuse.earlier = r.reuse.earlier[0], r.reuse.earlier[1:]
 	}
 	return next, more
@@ -100,20 +104,23 @@ func (e *exam) visitSuspects(ctx context.Context, releases []*release, pick func
 	return len(headers) > 0 && err == nil
 }
 
-// stepBack clears the suspicion unless the previous revision explains the defaults.
+// stepBack ends the search unless the previous revision explains the defaults.
 func (r *release) stepBack(previous *helmrecord.Record) {
 	u := r.reuse
 	merged := mergedLeaves(previous.Chart.Values, previous.Config)
 	if !u.explainedBy(merged) {
-		r.reuse = nil
+		u.earlier = nil
 		return
 	}
 	if version := previous.Chart.Metadata.Version; version != u.version {
 		u.from, u.version, u.readBefore = version, version, valuesRead(previous)
 	}
+	carried := !maps.Equal(merged, mergedLeaves(previous.Chart.Values, nil))
 	// Reuse that came after the change of version dropped nothing.
-	u.proven = u.from != "" && !maps.Equal(merged, mergedLeaves(previous.Chart.Values, nil))
-	u.defaults = previous.Chart.Values
+	u.proven, u.likely, u.defaults = carried && u.from != "", u.likely || carried, previous.Chart.Values
+	if !u.likely {
+		u.earlier = nil
+	}
 }
 
 func (u *reuse) explainedBy(merged leaves) bool {
@@ -147,8 +154,14 @@ func reusedValues(r *release) audit.Finding {
 			r.traceAdvice(),
 		},
 	}
+	if !r.reuse.proven {
+		f.Summary = fmt.Sprintf("Helm release %s may have been upgraded with --reuse-values: chart %s runs with the very defaults of %s.", r.Name, version, from)
+		f.Evidence = []string{"Either the two versions have the same defaults, or the new ones were dropped. The record cannot tell which."}
+	}
 	if unset := r.reuse.unset; len(unset) > 0 {
-		f.Severity = audit.Warning
+		if r.reuse.proven {
+			f.Severity = audit.Warning
+		}
 		f.Evidence = append(f.Evidence, fmt.Sprintf("The new templates read %s, which nothing sets.", text.List(unset, 5)))
 	}
 	return f

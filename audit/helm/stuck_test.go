@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
@@ -47,7 +48,8 @@ func (s *site) recordRef(revision int) audit.Ref {
 
 // record decodes a revision without the code under test.
 func (s *site) record(revision int) (release map[string]any) {
-	data := labtest.Must(s.lab.Get(s.Context(), s.recordRef(revision)))(s).Object["data"].(map[string]any)["release"].(string)
+	secrets := s.lab.Client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace)
+	data := labtest.Must(secrets.Get(s.Context(), s.recordRef(revision).Name, metav1.GetOptions{}))(s).Object["data"].(map[string]any)["release"].(string)
 	packed := base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
 	labtest.Check(s, json.NewDecoder(labtest.Must(gzip.NewReader(packed))(s)).Decode(&release))
 	return release
@@ -74,7 +76,7 @@ func TestKilledUpgradeIsFreed(t *testing.T) {
 			s.Fatalf("the release is not stuck: %v", err)
 		}
 		patient := labtest.Must(helm.New(helm.Options{PendingAge: time.Hour}))(s)
-		if report := labtest.Audit(s, []audit.Check{patient}, s.namespace); len(report.Findings) > 0 || report.UnderThreshold != 1 {
+		if report := s.auditWith(patient); len(report.Findings) > 0 || report.UnderThreshold != 1 {
 			s.Errorf("a fresh upgrade should be under its threshold: %+v", report)
 		}
 
@@ -190,4 +192,28 @@ func TestReusedValues(t *testing.T) {
 		s.kubectl("get service app")
 		s.wantClean()
 	})
+}
+
+func TestReusedValuesWithNoValueLeftAsItWas(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		tool             lab.Tool
+		install, upgrade []string
+		severity         audit.Severity
+	}{
+		"each upgrade sets the one value": {lab.Helm3, []string{"--set=num=2"}, []string{"--set=num=3", "--set=num=4"}, audit.Warning},
+		"no values":                       {lab.Helm4, nil, []string{"--description=reused"}, audit.Info},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, c.tool)
+			s.deploy(configMap, c.install...)
+			s.writeChart("2.0.0", "num: 1\nextra: true", configMap+"{{ if .Values.extra }}"+service+"{{ end }}")
+			for _, flag := range c.upgrade {
+				labtest.Check(s, s.tryDeploy("--reuse-values", flag))
+			}
+			finding := s.finding("HelmReusedValues")
+			s.wantSaid(finding, "read extra, which nothing sets")
+			s.wantSame("severity", []string{string(c.severity)}, []string{string(finding.Severity)})
+		})
+	}
 }

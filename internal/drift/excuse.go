@@ -22,15 +22,16 @@ var bookkeeping = []string{
 func (p *Pair) excuse(d Difference) string {
 	key := d.Path.back(0).field
 	switch {
-	case d.Path.inMetadata() && strings.HasSuffix(key, "/restartedAt"), strings.HasPrefix(asString(d.Path.back(0).keyField("name")), "STAKATER_") && d.additive:
+	case d.Path.inMetadata() && strings.HasSuffix(key, "/restartedAt"), p.kind.Kind == "Rollout" && d.Path.Under("spec", "restartAt"),
+		strings.HasPrefix(asString(d.Path.back(0).keyField("name")), "STAKATER_") && d.additive:
 		return "it only marks a rollout restart"
 	case d.Path.inMetadata() && d.Type == audit.Added && (slices.Contains(bookkeeping, key) || strings.HasPrefix(key, "unjam.io/")):
 		return "it is a note for tools, and changes nothing that runs"
 	case p.kind.Kind == "ClusterRole" && d.Path.Under("rules") && p.live["aggregationRule"] != nil:
 		return "the rules of an aggregated role belong to the control plane"
-	case key == "caBundle" && d.Type != audit.Missing && (d.additive || !byHand(d.Manager.Name)):
+	case key == "caBundle" && d.Type != audit.Missing && (d.additive || !ByHand(d.Manager.Name)):
 		return "a CA bundle is injected after Helm's write"
-	case d.Cause != Edited || byHand(d.Manager.Name):
+	case d.Cause != Edited || ByHand(d.Manager.Name):
 		return ""
 	}
 	return p.controllerExcuse(d)
@@ -45,12 +46,34 @@ func (p *Pair) controllerExcuse(d Difference) string {
 		return who + " scales it through the scale subresource, as autoscalers do"
 	case p.adjustsWebhook(d):
 		return who + " maintains this webhook"
+	case p.shiftsTraffic(d):
+		return who + " moves traffic and replicas during a progressive rollout"
+	case p.kind.Kind == "ServiceAccount" && d.Path.Under("imagePullSecrets") && keepsAll(d.want, d.live):
+		return who + " added a pull secret of its own"
 	case !d.additive:
 		return ""
 	case d.Path.Under("spec") && !d.Path.inMetadata() && (p.runsPods() || p.kind.Kind == "Service" && d.Path.back(0).isItem()):
 		return ""
 	}
 	return who + " filled in what the chart leaves open"
+}
+
+// rolloutManagers are Argo Rollouts and Flagger. Ownership cannot tell their work
+// from an unknown tool's, and undoing it would send a canary the wrong traffic.
+var rolloutManagers = []string{"rollouts-controller", "flagger"}
+
+func (p *Pair) shiftsTraffic(d Difference) bool {
+	if !slices.Contains(rolloutManagers, d.Manager.Name) {
+		return false
+	}
+	return !p.runsPods() || d.Path.Under("spec", "replicas")
+}
+
+// keepsAll reports whether a live list has every declared item.
+func keepsAll(want, live any) bool {
+	return !slices.ContainsFunc(asList(want), func(wanted any) bool {
+		return !slices.ContainsFunc(asList(live), func(kept any) bool { return plainlyHolds(wanted, kept) })
+	})
 }
 
 // adjustsWebhook recognises the server behind a webhook, which is whoever injects
@@ -86,9 +109,7 @@ func narrows(want, live map[string]any) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(asList(want["matchExpressions"]), func(wanted any) bool {
-		return !slices.ContainsFunc(asList(live["matchExpressions"]), func(kept any) bool { return plainlyHolds(wanted, kept) })
-	})
+	return keepsAll(want["matchExpressions"], live["matchExpressions"])
 }
 
 // runsPods reports whether the object is a built-in workload.

@@ -25,7 +25,8 @@ var handTools = []string{
 	"kubenav", "googlecloudconsole", "openapi-generator", "swagger-codegen", "python-requests",
 }
 
-func byHand(manager string) bool {
+// ByHand reports whether a field manager is a client that people drive.
+func ByHand(manager string) bool {
 	manager = strings.TrimSuffix(strings.ToLower(manager), ".exe")
 	return slices.Contains(handTools, manager) || strings.HasPrefix(manager, "kubectl") || strings.HasPrefix(manager, "kubecolor")
 }
@@ -37,6 +38,7 @@ type owners []*Manager
 // object with the release's name, since programs that embed Helm have names of
 // their own.
 func readOwners(live map[string]any, recordWriter string) owners {
+	named := func(m *Manager) bool { return isHelm(m.Name) || strings.EqualFold(m.Name, recordWriter) }
 	var all owners
 	for _, item := range asList(asMap(live["metadata"])["managedFields"]) {
 		entry := asMap(item)
@@ -49,9 +51,14 @@ func readOwners(live map[string]any, recordWriter string) owners {
 			continue
 		}
 		m.Time, _ = time.Parse(time.RFC3339, asString(entry["time"]))
-		m.isHelm = m.subresource == "" && !byHand(m.Name) &&
-			(isHelm(m.Name) || strings.EqualFold(m.Name, recordWriter) || m.owns(releaseNamePath))
+		m.isHelm = m.subresource == "" && !ByHand(m.Name) && (named(m) || m.owns(releaseNamePath))
 		all = append(all, m)
+	}
+	// Whoever applies an edited copy of the object shares the stamp with Helm.
+	if slices.ContainsFunc(all, func(m *Manager) bool { return named(m) && m.owns(releaseNamePath) }) {
+		for _, m := range all {
+			m.isHelm = m.isHelm && (named(m) || !m.applies)
+		}
 	}
 	return all
 }

@@ -99,7 +99,11 @@ func keyValue(value any) string {
 // String gives the form that findings show, such as .spec.ports[port=443,protocol=UDP].
 func (p Path) String() string {
 	var out strings.Builder
-	for _, s := range p {
+	for i, s := range p {
+		// An item of a set is its own value.
+		if s.isItem() && asMap(s.key) == nil && slices.ContainsFunc(p[:i], func(s step) bool { return namesCredential(s.field) }) {
+			s.key = hidden
+		}
 		out.WriteString(s.String())
 	}
 	return out.String()

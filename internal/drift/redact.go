@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -22,14 +23,45 @@ var (
 	credentialName = regexp.MustCompile(`(?i)` + credentialWord)
 	// A reference to a Secret, or a scheduling key, only sounds like a credential.
 	harmlessName     = regexp.MustCompile(`(?:Name|Refs?)$|^(?:topologyKey|secret|secrets|imagePullSecrets|serviceAccountToken)$`)
-	credentialInText = regexp.MustCompile(`(?i)(?:` + credentialWord + `)[\w.-]*["']?\s*[=:]|--[\w-]*(?:` + credentialWord + `)[\w-]*\s|` +
+	credentialInText = regexp.MustCompile(`(?i)(?:` + credentialWord + `)[\w.-]*["']?(?:\s*[=:]|,\s*["']?value)|--[\w-]*(?:` + credentialWord + `)[\w-]*\s|` +
 		`\bbearer\s|://[^/\s]*@|:[^\s:@]+@tcp\(|-----BEGIN|hooks\.slack\.com/|[?&](?:key|sig)=`)
 )
 
 func holdsCredential(word string) bool { return credentialInText.MatchString(word) }
 
 func namesCredential(name string) bool {
-	return credentialName.MatchString(name) && !harmlessName.MatchString(name)
+	return name != "key" && namesVariable(name) && !harmlessName.MatchString(name)
+}
+
+// minCredentialChars keeps a word such as "admin" from hiding all that holds it.
+const minCredentialChars = 6
+
+// credentials returns the user's values that are named like one. A chart can
+// render them under any name.
+func (r Release) credentials() []string {
+	var values any
+	_ = json.Unmarshal(r.Values, &values) // A release may have none.
+	return credentialsIn(nil, values, false)
+}
+
+func credentialsIn(found []string, value any, named bool) []string {
+	if word := asString(value); named && len(word) >= minCredentialChars {
+		return append(found, word, base64.RawStdEncoding.EncodeToString([]byte(word)))
+	}
+	for name, field := range asMap(value) {
+		found = credentialsIn(found, field, keyHoldsCredential(asMap(value), name))
+	}
+	for _, item := range asList(value) {
+		found = credentialsIn(found, item, named)
+	}
+	return found
+}
+
+// keyHoldsCredential judges a field by its name or, in a pair such as a variable,
+// by the pair's.
+func keyHoldsCredential(fields map[string]any, name string) bool {
+	return namesCredential(name) || name == "secret" && isScalar(fields[name]) ||
+		name == "value" && (namesVariable(fields["name"]) || namesVariable(fields["key"]))
 }
 
 // Shown is a difference's values, fit to be printed and stored.
@@ -42,8 +74,10 @@ type Shown struct {
 // Show words a difference's values, with whatever may be a credential hidden.
 func (p *Pair) Show(d Difference) Shown {
 	secret := p.confidentialAt(d.Path)
-	want, live := redactor{}, redactor{}
-	shown := Shown{Want: display(want.redact(d.want, secret)), Live: display(live.redact(d.live, secret))}
+	want, live := redactor{known: p.credentials()}, redactor{known: p.credentials()}
+	shown := Shown{Want: display(want.redact(d.want, secret))}
+	// What took the place of a credential is likely to be one.
+	shown.Live = display(live.redact(d.live, secret || want.hidKnown))
 	if !live.hid {
 		shown.Exact = compact(d.live)
 	}
@@ -52,13 +86,23 @@ func (p *Pair) Show(d Difference) Shown {
 
 // Confidential reports whether either side may hold a credential, which an API
 // error about the object could quote.
-func (p *Pair) Confidential() bool { return Confidential(p.want) || Confidential(p.live) }
+func (p *Pair) Confidential() bool {
+	return p.release.Confidential(p.want) || p.release.Confidential(p.live)
+}
 
-// Confidential reports whether an object may hold a credential.
-func Confidential(object map[string]any) bool {
-	var r redactor
-	r.redact(object, false)
-	return r.hid || object["kind"] == secretKind
+// Confidential reports whether an object of the release may hold a credential.
+func (r Release) Confidential(object map[string]any) bool {
+	if strings.HasSuffix(asString(object["kind"]), secretKind) || object["binaryData"] != nil {
+		return true
+	}
+	for key := range asMap(object["data"]) {
+		if namesVariable(key) {
+			return true
+		}
+	}
+	all := redactor{known: r.credentials()}
+	all.redact(object, false)
+	return all.hid
 }
 
 func (p *Pair) confidentialAt(path Path) bool {
@@ -69,7 +113,7 @@ func (p *Pair) confidentialAt(path Path) bool {
 	switch {
 	case last == "kubectl.kubernetes.io/last-applied-configuration", last == "secret":
 		return true
-	case path.Under("data") && namesVariable(last), last == "value" && namesVariable(path.back(1).keyField("name")):
+	case path.Under("data") && namesVariable(last), last == "value" && keyHoldsCredential(asMap(path.back(1).key), last):
 		return true
 	}
 	return slices.ContainsFunc(path, func(s step) bool { return namesCredential(s.field) })
@@ -82,7 +126,9 @@ func namesVariable(name any) bool {
 }
 
 type redactor struct {
-	hid bool
+	// known are credentials to look for in any text.
+	known         []string
+	hid, hidKnown bool
 }
 
 // redact copies a value. If it is secret, only its shape and its booleans stay.
@@ -93,8 +139,7 @@ func (r *redactor) redact(value any, secret bool) any {
 	case map[string]any:
 		out := make(map[string]any, len(value))
 		for name, field := range value {
-			out[name] = r.redact(field, secret || namesCredential(name) || name == "secret" && isScalar(field) ||
-				name == "value" && namesVariable(value["name"]))
+			out[name] = r.redact(field, secret || keyHoldsCredential(value, name))
 		}
 		return out
 	case []any:
@@ -112,8 +157,9 @@ func (r *redactor) redact(value any, secret bool) any {
 		r.hid = true
 		return "(" + text.Count(lines, "line") + ")"
 	}
-	if secret || holdsCredential(word) {
-		r.hid = true
+	known := slices.ContainsFunc(r.known, func(credential string) bool { return strings.Contains(word, credential) })
+	if secret || known || holdsCredential(word) {
+		r.hid, r.hidKnown = true, r.hidKnown || known
 		return hidden
 	}
 	return value

@@ -11,7 +11,7 @@ import (
 
 func TestWhatIsShown(t *testing.T) {
 	keyed := func(key string) *Schema { return &Schema{ListType: "map", ListKeys: []string{key}} }
-	root := &Schema{KeepsUnknown: true, Properties: map[string]*Schema{"env": keyed("name"), "flags": {ListType: "set"}}}
+	root := &Schema{KeepsUnknown: true, Properties: map[string]*Schema{"env": keyed("name"), "flags": {ListType: "set"}, "tokens": {ListType: "set"}}}
 	// shown compares the body with itself, X being "other" in the manifest and "tangerine" live.
 	shown := func(kind, body string) (all string) {
 		object := func(value string) *unstructured.Unstructured {
@@ -21,9 +21,12 @@ func TestWhatIsShown(t *testing.T) {
 			}
 			return u
 		}
-		pair := Release{}.Pair(object("other"), object("tangerine"))
+		pair := Release{Values: []byte(`{"db":{"password":"other-1","user":"other-2"}}`)}.Pair(object("other"), object("tangerine"))
 		for _, d := range pair.Compare(root) {
 			all += fmt.Sprint(d.Path, pair.Show(d))
+		}
+		if !strings.Contains(all, "tangerine") && !pair.Confidential() {
+			t.Errorf("%s is hidden, but a patch of it would be printed", body)
 		}
 		if all == "" {
 			t.Fatalf("%s has no difference", body)
@@ -37,6 +40,8 @@ func TestWhatIsShown(t *testing.T) {
 		"env: [{name: ENCRYPTIONKEY, value: X}]", "env: [{name: PGPASS, value: X}]", "env: [{name: OPTS, value: -Ddb.password=X}]",
 		"args: [--api-key=X]", "args: [--token, X]", "args: [sh, -c, 'login --password X']", "flags: [--password=X]",
 		"headers: [{name: Authorization, value: X}]", "spec: {auth: {user: X}}", "spec: {clientSecret: X}", "spec: {signingKey: X}", "spec: {secret: X}",
+		"tokens: [X]", "list: [{env: {PGPASS: X}}]", "list: [{key: password, value: X}]", `data: {a: '[{"name":"DB_PASSWORD","value":"X"}]'}`,
+		"env: [{name: DATABASE, value: X-1}]", "args: [-pX-1]",
 	} {
 		if all := shown("ConfigMap", body); strings.Contains(all, "tangerine") || strings.Contains(all, "other") {
 			t.Errorf("%s shows %s", body, all)
@@ -46,7 +51,7 @@ func TestWhatIsShown(t *testing.T) {
 		t.Errorf("a Secret shows %s", all)
 	}
 	for _, body := range []string{
-		"image: X", "data: {mode: X}", "env: [{name: LOG_LEVEL, value: X}]", "args: [--level=X]", "tolerations: [{key: X}]",
+		"image: X", "env: [{name: USER, value: X-2}]", "data: {mode: X}", "env: [{name: LOG_LEVEL, value: X}]", "args: [--level=X]", "tolerations: [{key: X}]",
 		"env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: X}}}]", "volumes: [{secret: {secretName: X}}]", "affinity: {topologyKey: X}",
 	} {
 		if all := shown("ConfigMap", body); !strings.Contains(all, "tangerine") {
