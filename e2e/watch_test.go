@@ -3,13 +3,14 @@ package e2e
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
 	"github.com/unjam/unjam/internal/lab"
 	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/standin"
 )
 
 func (s site) watch(schedule string) *lab.Process {
@@ -49,12 +50,19 @@ func TestWatchOutlivesAFailedAudit(t *testing.T) {
 func TestWatchAuditsAtOnceAndStopsInMidAudit(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.lock("watched")
-	s.Slack.Fail("chat.postMessage", -1, standin.Hang)
+	var listing atomic.Bool
+	s.Auditor = labtest.Intercept(t, s.Auditor, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if !strings.HasSuffix(r.URL.Path, "/leases") {
+			api.ServeHTTP(w, r)
+			return
+		}
+		listing.Store(true)
+		<-r.Context().Done()
+	})
 	watch := s.watch("@yearly")
 	labtest.Check(t, watch.Until(t.Context(), func(context.Context) error {
-		if s.Slack.Calls("chat.postMessage") == 0 {
-			return errors.New("nothing was posted")
+		if !listing.Load() {
+			return errors.New("no audit has begun")
 		}
 		return nil
 	}))
