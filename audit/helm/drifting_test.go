@@ -140,7 +140,7 @@ var driftingCases = []driftCase{
 			"changed Deployment APP.env[name=DB_PASSWORD].value kubectl-set", "changed ConfigMap .data.api-token kubectl-patch",
 			"changed Secret .data.one kubectl-patch", "added Secret .data.three kubectl-patch",
 		},
-		actions: revert,
+		actions: revert, says: "the log keeps no copy",
 	},
 	{
 		name: "atomic lists and maps changed", chart: deployment + service + role,

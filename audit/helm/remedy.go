@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,6 +59,7 @@ func (o *object) planPatch(pair *drift.Pair, live *unstructured.Unstructured, di
 		Body: pair.Undo(differences), HandOverTo: cmp.Or(pair.HelmManager(), o.release.manager()), Confidential: pair.Confidential(),
 	}}
 	var edits, briefly []string
+	var unrecorded bool
 	for _, d := range differences {
 		shown, path := pair.Show(d), d.Path.String()
 		verb := map[audit.ChangeType]string{audit.Missing: "add", audit.Changed: "reset", audit.Added: "remove"}[d.Type]
@@ -66,11 +68,14 @@ func (o *object) planPatch(pair *drift.Pair, live *unstructured.Unstructured, di
 		switch {
 		case d.Type == audit.Missing:
 		case shown.Exact == "":
-			r.basis = append(r.basis, contentVersion(live, d.Path))
+			r.basis, unrecorded = append(r.basis, contentVersion(live, d.Path)), true
 		default:
 			r.basis = append(r.basis, shown.Exact)
 			r.step.Earlier = append(r.step.Earlier, path+" was "+text.Clip(shown.Exact, 2000))
 		}
+	}
+	if unrecorded {
+		r.effects = append(r.effects, "loses a hidden value, of which the log keeps no copy.")
 	}
 	r.basis = append(r.basis, edits...)
 	r.step.Description = text.List(edits, 20) + ", as in revision " + strconv.Itoa(o.release.Revision)
@@ -141,7 +146,7 @@ func (r *release) action(name string, pick func(*object) *remedy) (audit.Action,
 		effects.add(o.Ref, remedy.effects...)
 		writes = append(writes, remedy.does)
 	}
-	said := append(risks, dangers.sentences()...)
+	said := slices.Concat(risks, dangers.sentences())
 	if len(said) > 0 {
 		action.Risk = audit.High
 	}
