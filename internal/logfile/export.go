@@ -68,9 +68,9 @@ func NewExporter(out io.Writer, format Format, filter Filter) (*Exporter, error)
 
 // Write exports one record, if the filter selects it.
 func (e *Exporter) Write(record *ledger.Record) error {
-	var entry ledger.Chained
+	entry, readable := read(record.Spec.Entry)
 	switch {
-	case json.Unmarshal([]byte(record.Spec.Entry), &entry) != nil || !oneLine(record.Spec.Entry):
+	case !readable:
 		e.Unreadable = append(e.Unreadable, record.Name)
 		return nil
 	case !e.filter.selects(entry.Entry):
@@ -82,8 +82,12 @@ func (e *Exporter) Write(record *ledger.Record) error {
 	return err
 }
 
-func oneLine(entry string) bool {
-	return strings.HasPrefix(entry, "{") && strings.HasSuffix(entry, "}") && !strings.ContainsAny(entry, "\r\n")
+// read accepts only what can be one line of an export. Anyone who may create
+// Records chooses what is in them.
+func read(stored string) (entry ledger.Chained, readable bool) {
+	oneLine := strings.HasPrefix(stored, "{") && strings.HasSuffix(stored, "}") && !strings.ContainsAny(stored, "\r\n")
+	readable = oneLine && json.Unmarshal([]byte(stored), &entry) == nil
+	return entry, readable
 }
 
 // Close writes what is still buffered.
