@@ -25,6 +25,11 @@ bin/demo:
 	@echo "Building. The first time takes a few minutes."
 	@go build -o $@ ./internal/lab/demo
 
+.PHONY: bench
+bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS and CHARTS choose another
+	@go build -o bin/bench ./internal/lab/bench
+	@exec bin/bench $(RELEASES:%=-releases %) $(REVISIONS:%=-revisions %) $(CHARTS:%=-charts %) $(BENCH_FLAGS)
+
 test: tools ## Run every test, with the race detector
 	go test -race -count=1 -timeout 30m ./...
 
