@@ -8,16 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/rule"
 	"github.com/unjam/unjam/internal/source"
 )
-
-// parallelLists bounds the load: one Crossplane provider serves hundreds of kinds.
-const parallelLists = 8
 
 // Options configure the check.
 type Options struct {
@@ -58,20 +54,18 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 			e.result.Unread(failure)
 		}
 	}
-	var lists errgroup.Group
-	lists.SetLimit(parallelLists)
+	var lists source.Lists
 	for _, resource := range resources {
 		rules := slices.DeleteFunc(slices.Clone(c.rules), func(r *rule.Rule) bool { return !r.Covers(resource) })
 		query, wanted := queryFor(resource, in)
 		if !wanted || len(rules) == 0 {
 			continue
 		}
-		lists.Go(func() error {
+		lists.Add(resource.Group, func() {
 			e.unread(source.Each(ctx, in.Source, query, func(object *unstructured.Unstructured) { e.judge(rules, resource, object) }))
-			return nil
 		})
 	}
-	_ = lists.Wait() // Failures are gaps.
+	lists.Run()
 	return e.finish()
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,9 +17,6 @@ import (
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
 )
-
-// parallelLists bounds the load on the API server.
-const parallelLists = 8
 
 // unscanned kinds can be deleted, but come in huge numbers and are never held.
 var unscanned = sets.New(
@@ -110,19 +106,17 @@ func scan(ctx context.Context, src *source.Source, listings []listing) (inventor
 	inv := inventory{owned: map[types.UID][]dependent{}, unseen: sets.New[string]()}
 	failures := make([]error, len(listings))
 	var mu sync.Mutex
-	var lists errgroup.Group
-	lists.SetLimit(parallelLists)
+	var lists source.Lists
 	for i, l := range listings {
-		lists.Go(func() error {
-			failures[i] = source.Each(ctx, src, source.Query{Kind: l.resource.GroupKind(), Name: l.name}, func(meta *source.Metadata) {
+		lists.Add(l.resource.Group, func() {
+			failures[i] = source.EachMetadata(ctx, src, source.Query{Kind: l.resource.GroupKind(), Name: l.name}, func(meta *source.Metadata) {
 				mu.Lock()
 				defer mu.Unlock()
 				inv.add(&l.resource, meta)
 			})
-			return nil
 		})
 	}
-	_ = lists.Wait() // A kind that fails must not stop the others.
+	lists.Run()
 	inv.tidy()
 	var unread []error
 	for i, err := range failures {

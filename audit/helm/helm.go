@@ -52,8 +52,10 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	}
 	releases := e.readReleases(ctx, name)
 	deployed := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool { return r.Info.Status != helmrecord.Deployed })
+	var history sync.WaitGroup
+	history.Go(func() { e.findReusedValues(ctx, deployed) })
 	e.compareAll(ctx, deployed)
-	e.findReusedValues(ctx, deployed)
+	history.Wait()
 	e.conclude(ctx, releases)
 	return e.result
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,11 +16,8 @@ import (
 	"github.com/unjam/unjam/internal/source"
 )
 
-const (
-	parallelLists = 4
-	// maxByName is how many objects of a kind a re-check asks for one by one.
-	maxByName = 8
-)
+// maxByName is how many objects of a kind a re-check asks for one by one.
+const maxByName = 8
 
 // batch is the declared objects that one list can find.
 type batch struct {
@@ -46,15 +42,11 @@ func (e *exam) compareAll(ctx context.Context, releases []*release) {
 		}
 		return
 	}
-	var lists errgroup.Group
-	lists.SetLimit(parallelLists)
+	var lists source.Lists
 	for b, objects := range e.batches(releases) {
-		lists.Go(func() error {
-			e.compareBatch(ctx, b, objects)
-			return nil
-		})
+		lists.Add(b.kind.Group, func() { e.compareBatch(ctx, b, objects) })
 	}
-	_ = lists.Wait() // Failures are gaps.
+	lists.Run()
 }
 
 func (e *exam) batches(releases []*release) map[batch]wanted {

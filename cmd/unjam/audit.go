@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -121,7 +122,10 @@ func (a *app) audit(ctx context.Context, reader audit.Reader, checks []audit.Che
 	limited, cancel := context.WithTimeout(ctx, a.settings.AuditTimeout)
 	defer cancel()
 	opts.Cluster = a.settings.ClusterName
-	report, err := audit.Run(limited, reader, checks, opts)
+	metered := &source.Metered{Reader: reader}
+	stop := output.ShowProgress(os.Stderr, metered.Status)
+	report, err := audit.Run(limited, metered, checks, opts)
+	stop()
 	if ctx.Err() != nil {
 		return report, errors.New("the audit was interrupted")
 	}

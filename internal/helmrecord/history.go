@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unjam/unjam/audit"
@@ -91,12 +92,32 @@ type History []Header
 // could be read.
 func Histories(ctx context.Context, src *source.Source, name string) (map[ID]History, error) {
 	if name == "" {
-		return histories(ctx, src, ownedByHelm)
+		return histories(ctx, src, source.EachMetadata, source.Query{Labels: ownedByHelm})
 	}
 	if len(validation.IsValidLabelValue(name)) > 0 {
 		return nil, nil
 	}
-	return histories(ctx, src, ownedByHelm+",name="+name)
+	return histories(ctx, src, source.Each, source.Query{Labels: ownedByHelm + ",name=" + name})
+}
+
+// fewNamespaces is how many are asked about one by one. Beyond that, one list has
+// the server go through the records of every namespace.
+const fewNamespaces = 16
+
+// narrowed returns queries that together take in the records' namespaces.
+func narrowed(q source.Query, headers []Header) []source.Query {
+	namespaces := sets.New[string]()
+	for _, h := range headers {
+		namespaces.Insert(h.Namespace)
+	}
+	if len(namespaces) > fewNamespaces {
+		return []source.Query{q}
+	}
+	var queries []source.Query
+	for _, q.Namespace = range sets.List(namespaces) {
+		queries = append(queries, q)
+	}
+	return queries
 }
 
 // Changed returns the releases whose newest record is no longer the given one.
@@ -105,7 +126,13 @@ func Changed(ctx context.Context, src *source.Source, newest []Header) (map[ID]b
 	if len(newest) == 1 {
 		labels += ",name=" + newest[0].Name
 	}
-	now, err := histories(ctx, src, labels, driversOf(newest)...)
+	now := map[ID]History{}
+	var failures []error
+	for _, query := range narrowed(source.Query{Labels: labels}, newest) {
+		found, err := histories(ctx, src, source.Each, query, driversOf(newest)...)
+		maps.Copy(now, found)
+		failures = append(failures, err)
+	}
 	changed := map[ID]bool{}
 	for _, h := range newest {
 		var top Header
@@ -115,7 +142,7 @@ func Changed(ctx context.Context, src *source.Source, newest []Header) (map[ID]b
 		// The list leaves out a newest record that is labelled superseded.
 		changed[h.ID] = top.Revision > h.Revision || h.Label != Superseded && (top.Revision != h.Revision || top.ResourceVersion != h.ResourceVersion)
 	}
-	return changed, err
+	return changed, errors.Join(failures...)
 }
 
 func driversOf(headers []Header) []Driver {
@@ -126,7 +153,9 @@ func driversOf(headers []Header) []Driver {
 	return slices.Sorted(maps.Keys(used))
 }
 
-func histories(ctx context.Context, src *source.Source, labels string, drivers ...Driver) (map[ID]History, error) {
+type lister func(context.Context, *source.Source, source.Query, func(*source.Metadata)) error
+
+func histories(ctx context.Context, src *source.Source, each lister, q source.Query, drivers ...Driver) (map[ID]History, error) {
 	if len(drivers) == 0 {
 		drivers = []Driver{Secrets, ConfigMaps}
 	}
@@ -134,7 +163,8 @@ func histories(ctx context.Context, src *source.Source, labels string, drivers .
 	var failures []error
 	for _, driver := range drivers {
 		found := map[ID]History{}
-		err := source.Each(ctx, src, source.Query{Kind: schema.GroupKind{Kind: string(driver)}, Labels: labels}, func(object *source.Metadata) {
+		q.Kind = schema.GroupKind{Kind: string(driver)}
+		err := each(ctx, src, q, func(object *source.Metadata) {
 			if h, isRecord := readHeader(driver, &object.ObjectMeta); isRecord {
 				found[h.ID] = append(found[h.ID], h)
 			}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -25,23 +26,34 @@ const (
 	namesPerQuery = 200
 )
 
-// stored is a Secret or ConfigMap that holds a record.
-type stored struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Data     struct {
+// secret leaves the base64 of JSON undecoded, so that damage to one record in a
+// dump does not fail the whole list.
+type secret struct {
+	corev1.Secret
+	Encoded struct {
 		Release string `json:"release"`
 	} `json:"data"`
 }
 
-func (s *stored) decode(h Header) (*Record, error) {
-	text := []byte(s.Data.Release)
-	if h.Driver == Secrets {
-		var err error
-		if text, err = base64.StdEncoding.AppendDecode(nil, text); err != nil {
-			return nil, errNotBase64
-		}
+func (s *secret) decode(h Header) (*Record, error) {
+	stored, err := base64.StdEncoding.AppendDecode(s.Data["release"], []byte(s.Encoded.Release))
+	if err != nil {
+		return nil, errNotBase64
 	}
-	return Decode(h, text)
+	return Decode(h, stored)
+}
+
+type decoder = func(Header) (*Record, error)
+
+// eachStored visits the driver's objects, each with the way to decode its record.
+func eachStored(ctx context.Context, src *source.Source, driver Driver, q source.Query, visit func(*metav1.ObjectMeta, decoder)) error {
+	q.Packed = true
+	if driver == Secrets {
+		return source.Each(ctx, src, q, func(s *secret) { visit(&s.ObjectMeta, s.decode) })
+	}
+	return source.Each(ctx, src, q, func(c *corev1.ConfigMap) {
+		visit(&c.ObjectMeta, func(h Header) (*Record, error) { return Decode(h, []byte(c.Data["release"])) })
+	})
 }
 
 // Load fetches the wanted records in a few lists and calls visit, concurrently,
@@ -57,14 +69,14 @@ func Load(ctx context.Context, src *source.Source, wanted []Header, visit func(H
 	var failures []error
 	for _, driver := range driversOf(wanted) {
 		for _, query := range queries(driver, wanted) {
-			failures = append(failures, source.Each(ctx, src, query, func(object *stored) {
-				h, isRecord := readHeader(driver, &object.Metadata)
+			failures = append(failures, eachStored(ctx, src, driver, query, func(meta *metav1.ObjectMeta, decode decoder) {
+				h, isRecord := readHeader(driver, meta)
 				if !isRecord || !pending.Has(h.Object()) {
 					return
 				}
 				pending.Delete(h.Object())
 				decoders.Go(func() error {
-					record, err := object.decode(h)
+					record, err := decode(h)
 					if err != nil {
 						err = fmt.Errorf("the record of revision %d cannot be read: %w", h.Revision, err)
 					}
@@ -94,6 +106,18 @@ func queries(driver Driver, wanted []Header) []source.Query {
 			all = append(all, source.Query{Kind: kind, Labels: ownedByHelm + ",status!=" + string(Superseded)})
 		}
 	}
+	// The server goes through every record for each query, so a revision that would
+	// fill one is asked for without names. That adds at most one record of each release.
+	sharing := map[int]int{}
+	for _, h := range old {
+		sharing[h.Revision]++
+	}
+	for revision, count := range sharing {
+		if count >= namesPerQuery {
+			all = append(all, source.Query{Kind: kind, Labels: fmt.Sprintf("%s,status=%s,version=%d", ownedByHelm, Superseded, revision)})
+		}
+	}
+	old = slices.DeleteFunc(old, func(h Header) bool { return sharing[h.Revision] >= namesPerQuery })
 	// Neighbours in this order share revisions, so a query matches little else.
 	slices.SortFunc(old, func(a, b Header) int { return a.Revision - b.Revision })
 	for chunk := range slices.Chunk(old, namesPerQuery) {

@@ -4,13 +4,17 @@ package helmrecord
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/unjam/unjam/internal/drift"
 )
@@ -102,6 +106,9 @@ var (
 	gzipMagic = []byte{0x1f, 0x8b, 0x08}
 )
 
+// asHelmReads accepts what encoding/json does, which takes several times as long over a chart.
+var asHelmReads = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv2.MatchCaseInsensitiveNames(true))
+
 // Decode reads the text that Helm stores under the key "release".
 func Decode(header Header, stored []byte) (*Record, error) {
 	unpacked, err := unpack(stored)
@@ -109,7 +116,7 @@ func Decode(header Header, stored []byte) (*Record, error) {
 		return nil, err
 	}
 	record := &Record{Header: header, JSON: unpacked}
-	if json.Unmarshal(unpacked, record) != nil || record.Info.Status == "" {
+	if jsonv2.Unmarshal(unpacked, record, asHelmReads) != nil || record.Info.Status == "" {
 		return nil, errNotJSON
 	}
 	if record.TargetNamespace == "" {
@@ -134,14 +141,17 @@ func unpack(stored []byte) ([]byte, error) {
 	if err != nil {
 		return nil, errNotGzip
 	}
-	unpacked, err := io.ReadAll(io.LimitReader(reader, MaxUnpacked+1))
+	// The last four bytes claim the size. They spare the buffer its growing, and decide nothing.
+	claimed := binary.LittleEndian.Uint32(packed[len(packed)-4:])
+	unpacked := bytes.NewBuffer(make([]byte, 0, min(claimed, MaxUnpacked)+bytes.MinRead))
+	_, err = unpacked.ReadFrom(io.LimitReader(reader, MaxUnpacked+1))
 	switch {
 	case err != nil:
 		return nil, errNotGzip
-	case len(unpacked) > MaxUnpacked:
+	case unpacked.Len() > MaxUnpacked:
 		return nil, errTooLarge
 	}
-	return unpacked, nil
+	return unpacked.Bytes(), nil
 }
 
 // pack is the reverse of unpack.

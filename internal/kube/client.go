@@ -9,18 +9,22 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 )
 
 // NewClient returns a JSON client for any path of the API.
 func NewClient(config *rest.Config) (*rest.RESTClient, error) {
 	config = dynamic.ConfigFor(config)
+	config.NegotiatedSerializer = withProtobuf{config.NegotiatedSerializer}
 	// Listing every kind would otherwise print each deprecation on the cluster.
 	config.WarningHandler = rest.NoWarnings{}
 	client, err := rest.UnversionedRESTClientFor(config)
@@ -28,6 +32,14 @@ func NewClient(config *rest.Config) (*rest.RESTClient, error) {
 		return nil, fmt.Errorf("the kubeconfig cannot be used: %w", err)
 	}
 	return client, nil
+}
+
+// withProtobuf reads the refusal of a request that asked for protobuf.
+type withProtobuf struct{ runtime.NegotiatedSerializer }
+
+func (s withProtobuf) SupportedMediaTypes() []runtime.SerializerInfo {
+	protobuf, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeProtobuf)
+	return append(slices.Clip(s.NegotiatedSerializer.SupportedMediaTypes()), protobuf)
 }
 
 // Path returns where an API version is served, such as /apis/apps/v1.

@@ -95,7 +95,7 @@ func (d *dump) objectsOf(kind schema.GroupKind) []*savedObject {
 	return nil
 }
 
-func (d *dump) list(ctx context.Context, req request, each func([]byte) error) error {
+func (d *dump) list(ctx context.Context, req request, each func(item) error) error {
 	byLabel, labelErr := labels.Parse(req.labels)
 	byField, fieldErr := fields.ParseSelector(req.fields)
 	if err := errors.Join(labelErr, fieldErr); err != nil {
@@ -108,7 +108,7 @@ func (d *dump) list(ctx context.Context, req request, each func([]byte) error) e
 		if !byLabel.Matches(object.labels) || !object.matches(byField) {
 			continue
 		}
-		if err := cmp.Or(ctx.Err(), each(object.json)); err != nil {
+		if err := cmp.Or(ctx.Err(), each(item{data: object.json})); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,11 @@ import (
 // Denied is the reason given for whatever RBAC refused.
 const Denied = "permission to list was denied"
 
+var (
+	errNoAnswer  = errors.New("no answer in time")
+	errOutOfTime = fmt.Errorf("time ran out: %w", context.DeadlineExceeded)
+)
+
 // Failure says which part of a query could not be read. An empty field means all.
 type Failure struct {
 	schema.GroupKind
@@ -35,7 +40,7 @@ func (f *Failure) Why() string {
 	case apierrors.IsForbidden(f.Err):
 		return Denied
 	case errors.Is(f.Err, context.DeadlineExceeded):
-		return "no answer in time"
+		return "time ran out before it was read"
 	case errors.As(f.Err, &transport):
 		return "the connection to the cluster failed"
 	}

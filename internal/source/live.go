@@ -1,47 +1,67 @@
 package source
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/unjam/unjam/internal/kube"
 )
 
 const (
-	pageSize         = 500
+	pageSize       = 500
+	packedPageSize = 100
+
+	// These hold unless the config has a timeout.
 	discoveryTimeout = 8 * time.Second
 	requestTimeout   = 30 * time.Second
-
-	acceptMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
 // live reads from an API server.
 type live struct {
 	host      string
+	timeout   time.Duration
 	discovery *discovery.DiscoveryClient
 	client    rest.Interface
 }
 
 // Connect returns a Reader for a live cluster. It makes no request yet.
 func Connect(config *rest.Config) (Reader, error) {
+	if config = rest.CopyConfig(config); config.RateLimiter == nil && config.QPS > 0 && config.Burst > 0 {
+		config.RateLimiter = limiter{flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)}
+	}
 	client, err := kube.NewClient(config)
 	if err != nil {
 		return nil, err
 	}
-	return &live{host: config.Host, discovery: discovery.NewDiscoveryClient(client), client: client}, nil
+	return &live{host: config.Host, timeout: config.Timeout, discovery: discovery.NewDiscoveryClient(client), client: client}, nil
+}
+
+// limiter names the refusal of a wait that would pass the deadline, which
+// client-go gives as mere text.
+type limiter struct{ flowcontrol.RateLimiter }
+
+func (l limiter) Wait(ctx context.Context) error {
+	if l.RateLimiter.Wait(ctx) == nil {
+		return nil
+	}
+	return cmp.Or(ctx.Err(), errOutOfTime)
 }
 
 func (l *live) catalog(ctx context.Context) (*Catalog, error) {
-	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(l.timeout, discoveryTimeout))
 	defer cancel()
 	groups, lists, err := l.discovery.ServerGroupsAndResourcesWithContext(ctx)
 	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
@@ -74,62 +94,90 @@ func (l *live) catalog(ctx context.Context) (*Catalog, error) {
 	return catalog, nil
 }
 
-type page struct {
-	Metadata metav1.ListMeta   `json:"metadata"`
-	Items    []json.RawMessage `json:"items"`
-}
-
-func (l *live) list(ctx context.Context, req request, each func([]byte) error) error {
-	for token := ""; ; {
-		current, err := l.page(ctx, req, token)
-		if err != nil {
-			return err
+// list fetches each page while the one before it is being decoded.
+func (l *live) list(ctx context.Context, req request, each func(item) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	pages := make(chan page)
+	var failure error
+	go func() {
+		defer close(pages)
+		for token, more := "", true; more && failure == nil; more = token != "" {
+			var current page
+			current, failure = l.page(ctx, req, token)
+			token = current.next
+			pages <- current
 		}
-		for _, item := range current.Items {
-			if err := each(item); err != nil {
-				return err
+	}()
+	var err error
+	for current := range pages {
+		for i := 0; i < len(current.items) && err == nil; i++ {
+			if err = each(current.items[i]); err != nil {
+				cancel()
 			}
 		}
-		if token = current.Metadata.Continue; token == "" {
-			return nil
-		}
 	}
+	return cmp.Or(err, failure)
 }
 
 func (l *live) page(ctx context.Context, req request, token string) (page, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	selector := req.fields
 	if req.name != "" {
 		selector = strings.TrimSuffix(kube.NameSelector(req.name)+","+selector, ",")
 	}
-	call := kube.At(l.client.Get(), req.GroupVersion().WithResource(req.Plural), req.namespace)
+	call := kube.At(l.get(), req.GroupVersion().WithResource(req.Plural), req.namespace).SetHeader("Accept", req.accept)
+	limit := pageSize
+	if req.packed {
+		limit = packedPageSize
+		call.SetHeader("Accept-Encoding", "identity")
+	}
 	for name, value := range map[string]string{
-		"limit": strconv.Itoa(pageSize), "continue": token, "labelSelector": req.labels, "fieldSelector": selector,
+		"limit": strconv.Itoa(limit), "continue": token, "labelSelector": req.labels, "fieldSelector": selector,
 	} {
 		if value != "" {
 			call.Param(name, value)
 		}
 	}
-	if req.metadataOnly {
-		call.SetHeader("Accept", acceptMetadata)
-	}
-	var current page
-	err := kube.Do(ctx, call, &current)
+	body, mediaType, err := send(ctx, call)
 	if resume := kube.ResumeToken(err); resume != "" {
-		return page{Metadata: metav1.ListMeta{Continue: resume}}, nil
+		return page{next: resume}, nil
+	} else if err != nil {
+		return page{}, err
 	}
-	return current, err
+	if strings.HasPrefix(mediaType, runtime.ContentTypeProtobuf) {
+		return protobufPage(body)
+	}
+	return jsonPage(body)
 }
 
 func (l *live) openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	document, err := l.client.Get().AbsPath("/openapi/v3", kube.Path(version)).DoRaw(ctx)
+	document, _, err := send(ctx, l.get().AbsPath("/openapi/v3", kube.Path(version)))
 	if err != nil {
 		return nil, fmt.Errorf("read the schema of %s: %w", version, err)
 	}
 	return document, nil
+}
+
+// get starts a request whose timeout the server is told too, and which does not
+// count the wait for the client's rate limit.
+func (l *live) get() *rest.Request {
+	return l.client.Get().Timeout(cmp.Or(l.timeout, requestTimeout))
+}
+
+// send leaves it to client-go to wait and try again when the server answers 429.
+func send(ctx context.Context, call *rest.Request) (body []byte, mediaType string, err error) {
+	result := call.Do(ctx).ContentType(&mediaType)
+	switch err := result.Error(); {
+	case err == nil:
+		body, err = result.Raw()
+		return body, mediaType, err
+	case errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(err, errOutOfTime):
+		return nil, "", errOutOfTime
+	case errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err):
+		return nil, "", errNoAnswer
+	default:
+		return nil, "", err
+	}
 }
 
 func (*live) proves(schema.GroupKind, string) bool { return true }

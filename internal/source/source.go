@@ -5,22 +5,19 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 )
 
 // Reader is a place that objects can be listed from. It outlives an audit.
 type Reader interface {
 	catalog(ctx context.Context) (*Catalog, error)
-	// list calls each with the JSON of every matching object, one at a time.
-	list(ctx context.Context, req request, each func(object []byte) error) error
+	// list calls each with every matching object, one at a time.
+	list(ctx context.Context, req request, each func(item) error) error
 	openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error)
 	proves(kind schema.GroupKind, namespace string) bool
 }
@@ -29,7 +26,9 @@ type Reader interface {
 type request struct {
 	Resource
 	namespace, name, labels, fields string
-	metadataOnly                    bool
+	// accept names the encodings that the caller can decode.
+	accept string
+	packed bool
 }
 
 // Source is one audit's view of a Reader. It is safe for concurrent use.
@@ -40,6 +39,7 @@ type Source struct {
 	reader     Reader
 	namespaces []string
 	shared     sync.Map // sharedKey to a func() ([]*T, error)
+	hangs      hangs
 }
 
 // Open discovers what the reader serves. No namespaces means all of them.
@@ -78,6 +78,9 @@ type Query struct {
 	Name       string
 	// Labels and Fields are selectors in the API's syntax.
 	Labels, Fields string
+	// Packed says that the objects are large and compressed already, so they are
+	// fetched few at a time and not compressed again.
+	Packed bool
 }
 
 // Metadata is the type to list into that leaves the rest of each object on the server.
@@ -94,17 +97,18 @@ func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error 
 	} else if err != nil {
 		return err
 	}
-	_, metadataOnly := any(new(T)).(*Metadata)
-	req := request{Resource: resource, name: q.Name, labels: q.Labels, fields: q.Fields, metadataOnly: metadataOnly}
+	req := request{Resource: resource, name: q.Name, labels: q.Labels, fields: q.Fields, accept: accept[T](resource), packed: q.Packed}
 	var failures []error
 	for _, req.namespace = range s.namespacesFor(q, resource) {
-		err := s.reader.list(ctx, req, func(data []byte) error {
-			object := new(T)
-			if err := decode(data, resource.GroupVersionKind, object); err != nil {
-				return err
-			}
-			visit(object)
-			return nil
+		err := s.hangs.avoid(resource.GroupVersionKind, func() error {
+			return s.reader.list(ctx, req, func(encoded item) error {
+				object := new(T)
+				if err := encoded.decode(resource.GroupVersionKind, object); err != nil {
+					return err
+				}
+				visit(object)
+				return nil
+			})
 		})
 		if err != nil {
 			failures = append(failures, &Failure{GroupKind: q.Kind, Namespace: req.namespace, Name: q.Name, Err: err})
@@ -133,6 +137,24 @@ func Shared[T any](ctx context.Context, s *Source, q Query) ([]*T, error) {
 	return first.(func() ([]*T, error))()
 }
 
+// EachMetadata is Each, but nobody may change the objects. To answer any list of
+// Secrets the server may read all of Helm's history, so one such list is Shared,
+// and its labels are matched here.
+func EachMetadata(ctx context.Context, s *Source, q Query, visit func(*Metadata)) error {
+	all := Query{Kind: schema.GroupKind{Kind: "Secret"}}
+	selector, err := labels.Parse(q.Labels)
+	if err != nil || q != (Query{Kind: all.Kind, Labels: q.Labels}) {
+		return Each(ctx, s, q, visit)
+	}
+	secrets, err := Shared[Metadata](ctx, s, all)
+	for _, secret := range secrets {
+		if selector.Matches(labels.Set(secret.Labels)) {
+			visit(secret)
+		}
+	}
+	return err
+}
+
 func (s *Source) namespacesFor(q Query, resource Resource) []string {
 	switch {
 	case !resource.Namespaced || q.Everywhere:
@@ -141,23 +163,4 @@ func (s *Source) namespacesFor(q Query, resource Resource) []string {
 		return []string{q.Namespace}
 	}
 	return s.namespaces
-}
-
-// decode also sets the kind, which the items of a list may lack.
-func decode(data []byte, kind schema.GroupVersionKind, into any) error {
-	target := into
-	if generic, ok := into.(*unstructured.Unstructured); ok {
-		target = &generic.Object
-	}
-	if err := json.Unmarshal(data, target); err != nil {
-		return fmt.Errorf("decode a %s: %w", kind.Kind, err)
-	}
-	if object, ok := into.(runtime.Object); ok {
-		object.GetObjectKind().SetGroupVersionKind(kind)
-	}
-	if metadata, ok := into.(*Metadata); ok {
-		// On a Secret, this annotation holds the values in plain text.
-		delete(metadata.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
-	}
-	return nil
 }

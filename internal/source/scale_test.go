@@ -1,0 +1,43 @@
+package source_test
+
+import (
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/condition"
+	"github.com/unjam/unjam/audit/deletion"
+	"github.com/unjam/unjam/audit/helm"
+	"github.com/unjam/unjam/audit/lease"
+	"github.com/unjam/unjam/internal/lab/fleet"
+	"github.com/unjam/unjam/internal/lab/labtest"
+)
+
+func TestRequestsDoNotGrowWithObjects(t *testing.T) {
+	l, ctx := labtest.Lab(t), t.Context()
+	checks := []audit.Check{
+		lease.New(lease.Options{}), labtest.Must(condition.New(condition.Options{}))(t),
+		deletion.New(deletion.Options{}), labtest.Must(helm.New(helm.Options{}))(t),
+	}
+	requestsFor := func(name string, size fleet.Size) int64 {
+		generated := labtest.Must(fleet.Generate(ctx, l, name, size))(t)
+		var requests atomic.Int64
+		reader := labtest.Must(audit.Connect(intercepted(t, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+			if requests.Add(1); r.Method != http.MethodGet {
+				t.Errorf("the audit wrote: %s %s", r.Method, r.URL)
+			}
+			api.ServeHTTP(w, r)
+		})))(t)
+		scope := audit.Options{Namespaces: []string{generated.Release(0).Namespace}}
+		labtest.Check(t, generated.Verify(labtest.Must(audit.Run(ctx, reader, checks, scope))(t)))
+		return requests.Load()
+	}
+
+	few := requestsFor("few", fleet.Size{Releases: 3, Revisions: 2, Leases: 3, DriftEvery: 1})
+	many := requestsFor("many", fleet.Size{Releases: 10, Revisions: 4, Leases: 40, DriftEvery: 1})
+
+	if many > few {
+		t.Errorf("%d requests grew to %d", few, many)
+	}
+}
