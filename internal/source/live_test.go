@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
@@ -126,6 +125,13 @@ func TestAListThatCannotGoOnIsAFailure(t *testing.T) {
 	}
 }
 
+// auditOf leaves out the gap for the dead API that another test puts on the lab.
+func auditOf(ctx context.Context, t *testing.T, config *rest.Config, checks []audit.Check, namespace string) audit.Report {
+	report := labtest.Must(audit.Run(ctx, labtest.Must(source.Connect(config))(t), checks, audit.Options{Namespaces: []string{namespace}}))(t)
+	report.Gaps = slices.DeleteFunc(report.Gaps, func(gap audit.Gap) bool { return gap.Group == "metrics.acme.test" })
+	return report
+}
+
 // stuckDeletion makes a namespace with one finding, and returns a function that audits it.
 func stuckDeletion(t *testing.T) func(context.Context, *rest.Config) audit.Report {
 	l, namespace := labtest.Lab(t), labtest.Namespace(t)
@@ -133,7 +139,7 @@ func stuckDeletion(t *testing.T) func(context.Context, *rest.Config) audit.Repor
 	labtest.Check(t, l.Delete(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: "held"}))
 	return func(ctx context.Context, config *rest.Config) audit.Report {
 		checks := []audit.Check{deletion.New(deletion.Options{})}
-		report := labtest.Must(audit.Run(ctx, labtest.Must(source.Connect(config))(t), checks, audit.Options{Namespaces: []string{namespace}}))(t)
+		report := auditOf(ctx, t, config, checks, namespace)
 		if len(report.Findings) != 1 || len(report.Gaps) == 0 {
 			t.Fatalf("want the ConfigMap and gaps, got %+v", report)
 		}
@@ -207,14 +213,13 @@ func TestTheDeadlineLeavesGapsBesideWhatWasFound(t *testing.T) {
 
 func TestAWaitForTheRateLimitThatWouldPassTheDeadlineIsOutOfTime(t *testing.T) {
 	config := rest.CopyConfig(labtest.Lab(t).Config)
-	// Discovery takes the whole burst.
-	config.QPS, config.Burst = 1e-6, 2
+	config.QPS, config.Burst = 1e-6, 8
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 	defer cancel()
 
-	_, err := source.All[source.Metadata](ctx, openLive(t, config), source.Query{Kind: schema.GroupKind{Kind: "Namespace"}})
+	_, err := source.All[source.Metadata](ctx, openLive(t, config, strings.Fields("a b c d e f g h")...), secrets)
 
-	if failures := source.Failures(err); len(failures) != 1 || failures[0].Why() != outOfTime {
+	if failures := source.Failures(err); len(failures) == 0 || failures[0].Why() != outOfTime {
 		t.Errorf("got %v", err)
 	}
 }

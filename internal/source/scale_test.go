@@ -23,14 +23,13 @@ func TestRequestsDoNotGrowWithObjects(t *testing.T) {
 	requestsFor := func(name string, size fleet.Size) int64 {
 		generated := labtest.Must(fleet.Generate(ctx, l, name, size))(t)
 		var requests atomic.Int64
-		reader := labtest.Must(audit.Connect(intercepted(t, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		config := intercepted(t, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 			if requests.Add(1); r.Method != http.MethodGet {
 				t.Errorf("the audit wrote: %s %s", r.Method, r.URL)
 			}
 			api.ServeHTTP(w, r)
-		})))(t)
-		scope := audit.Options{Namespaces: []string{generated.Release(0).Namespace}}
-		labtest.Check(t, generated.Verify(labtest.Must(audit.Run(ctx, reader, checks, scope))(t)))
+		})
+		labtest.Check(t, generated.Verify(auditOf(ctx, t, config, checks, generated.Release(0).Namespace)))
 		return requests.Load()
 	}
 
