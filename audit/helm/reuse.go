@@ -107,6 +107,11 @@ func (e *exam) visitSuspects(ctx context.Context, releases []*release, pick func
 // stepBack ends the search unless the previous revision explains the defaults.
 func (r *release) stepBack(previous *helmrecord.Record) {
 	u := r.reuse
+	// Most searches end here, without decoding the defaults whole: no value became one.
+	if len(mergedLeaves(nil, previous.Config)) > 0 && !sharesLeaf(previous.Config, u.defaults) {
+		u.earlier = nil
+		return
+	}
 	merged := mergedLeaves(previous.Chart.Values, previous.Config)
 	if !u.explainedBy(merged) {
 		u.earlier = nil
