@@ -1,6 +1,7 @@
 package helmrecord
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
@@ -69,6 +71,7 @@ func Load(ctx context.Context, src *source.Source, wanted []Header, visit func(H
 	var failures []error
 	for _, driver := range driversOf(wanted) {
 		for _, query := range queries(driver, wanted) {
+			query.NotOlderThan = latestVersion(driver, wanted)
 			failures = append(failures, eachStored(ctx, src, driver, query, func(meta *metav1.ObjectMeta, decode decoder) {
 				h, isRecord := readHeader(driver, meta)
 				if !isRecord || !pending.Has(h.Object()) {
@@ -87,6 +90,24 @@ func Load(ctx context.Context, src *source.Source, wanted []Header, visit func(H
 		}
 	}
 	return errors.Join(append(failures, decoders.Wait())...)
+}
+
+// latestVersion returns the resourceVersion by which the server had every wanted
+// record as its header shows it, or nothing if versions cannot be compared.
+func latestVersion(driver Driver, wanted []Header) (latest string) {
+	for _, h := range wanted {
+		if h.Driver != driver {
+			continue
+		}
+		order, err := resourceversion.CompareResourceVersion(h.ResourceVersion, cmp.Or(latest, h.ResourceVersion))
+		if err != nil {
+			return ""
+		}
+		if order >= 0 {
+			latest = h.ResourceVersion
+		}
+	}
+	return latest
 }
 
 // queries never fetch the whole history of every release, which is most of the bytes.

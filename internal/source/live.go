@@ -131,6 +131,9 @@ func (l *live) page(ctx context.Context, req request, token string) (page, error
 		limit = packedPageSize
 		call.SetHeader("Accept-Encoding", "identity")
 	}
+	if req.notOlderThan != "" && token == "" {
+		call.Param("resourceVersion", req.notOlderThan).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan))
+	}
 	for name, value := range map[string]string{
 		"limit": strconv.Itoa(limit), "continue": token, "labelSelector": req.labels, "fieldSelector": selector,
 	} {

@@ -27,8 +27,9 @@ type request struct {
 	Resource
 	namespace, name, labels, fields string
 	// accept names the encodings that the caller can decode.
-	accept string
-	packed bool
+	accept       string
+	packed       bool
+	notOlderThan string
 }
 
 // Source is one audit's view of a Reader. It is safe for concurrent use.
@@ -81,6 +82,9 @@ type Query struct {
 	// Packed says that the objects are large and compressed already, so they are
 	// fetched few at a time and not compressed again.
 	Packed bool
+	// NotOlderThan is the resourceVersion of an object of the kind. It lets the server
+	// answer from its cache once that holds the object, and not go through etcd.
+	NotOlderThan string
 }
 
 // Metadata is the type to list into that leaves the rest of each object on the server.
@@ -97,7 +101,10 @@ func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error 
 	} else if err != nil {
 		return err
 	}
-	req := request{Resource: resource, name: q.Name, labels: q.Labels, fields: q.Fields, accept: accept[T](resource), packed: q.Packed}
+	req := request{
+		Resource: resource, name: q.Name, labels: q.Labels, fields: q.Fields,
+		accept: accept[T](resource), packed: q.Packed, notOlderThan: q.NotOlderThan,
+	}
 	var failures []error
 	for _, req.namespace = range s.namespacesFor(q, resource) {
 		err := s.hangs.avoid(resource.GroupVersionKind, func() error {
