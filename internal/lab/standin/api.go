@@ -27,7 +27,6 @@ var methods = map[string]method{
 	"chat.postMessage":      {token: BotToken, scope: "chat:write", required: []string{"channel"}, run: (*Slack).postMessage},
 	"chat.update":           {token: BotToken, scope: "chat:write", required: []string{"channel", "ts"}, run: (*Slack).update},
 	"chat.postEphemeral":    {token: BotToken, scope: "chat:write", required: []string{"channel", "user"}, run: (*Slack).postEphemeral},
-	"conversations.history": {token: BotToken, scope: "channels:history", required: []string{"channel"}, run: (*Slack).history},
 	"usergroups.users.list": {token: BotToken, scope: "usergroups:read", required: []string{"usergroup"}, formOnly: true, run: (*Slack).groupMembers},
 	"apps.connections.open": {token: AppToken, run: (*Slack).openConnection},
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -109,7 +108,6 @@ func TestCallersMistakesAreRefusedAndRecorded(t *testing.T) {
 		"post by name":          {"chat.postMessage", BotToken, "channel=%23ops&text=a", ""},
 		"post as JSON":          {"chat.postMessage", BotToken, `{"channel":"C0OPS","blocks":[{"type":"divider"}]}`, ""},
 		"nothing to say":        {"chat.postMessage", BotToken, "channel=C0OPS&blocks=[]", "no_text"},
-		"metadata not JSON":     {"chat.postMessage", BotToken, "channel=C0OPS&text=a&metadata=x", "invalid_metadata_format"},
 		"update by name":        {"chat.update", BotToken, "channel=ops&ts=$TS&text=a", "channel_not_found"},
 		"update unknown ts":     {"chat.update", BotToken, "channel=C0OPS&ts=1.2&text=a", "message_not_found"},
 		"update of 4000 bytes":  {"chat.update", BotToken, edit + "text=" + strings.Repeat("é", 2000), ""},
@@ -117,9 +115,6 @@ func TestCallersMistakesAreRefusedAndRecorded(t *testing.T) {
 		"update as stored":      {"chat.update", BotToken, edit + "text=" + strings.Repeat("%26", 801), "msg_too_long"},
 		"update drops richness": {"chat.update", BotToken, edit + `blocks=[{"type":"divider"}]`, "block_mismatch"},
 		"whisper to a name":     {"chat.postEphemeral", BotToken, "channel=C0OPS&user=oncall&text=a", "user_not_in_channel"},
-		"history by name":       {"conversations.history", BotToken, "channel=ops", "channel_not_found"},
-		"history cursor":        {"conversations.history", BotToken, "channel=C0OPS&cursor=x", "invalid_cursor"},
-		"history oldest":        {"conversations.history", BotToken, "channel=C0OPS&oldest=1e9", "invalid_ts_oldest"},
 		"group as JSON":         {"usergroups.users.list", BotToken, `{"usergroup":"S0SRE"}`, "invalid_post_type"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -146,7 +141,7 @@ func TestWorkspaceStateIsNotTheCallersMistake(t *testing.T) {
 	equal(t, "outside", errorCode(t, s, "chat.postMessage", BotToken, post.Encode()), "not_in_channel")
 	s.SetScopes("chat:write", "chat:write.public")
 	equal(t, "public", errorCode(t, s, "chat.postMessage", BotToken, post.Encode()), "")
-	equal(t, "no scope", errorCode(t, s, "conversations.history", BotToken, post.Encode()), "missing_scope")
+	equal(t, "no scope", errorCode(t, s, "usergroups.users.list", BotToken, "usergroup=S0SRE"), "missing_scope")
 	auth, err := api.AuthTestContext(t.Context())
 	must(t, err)
 	equal(t, "scopes", auth.Header.Get("X-OAuth-Scopes"), "chat:write,chat:write.public")
@@ -176,38 +171,6 @@ func TestLongTextIsSplit(t *testing.T) {
 	ts := send(t, api, say(strings.Repeat("a", 50000)))
 	equal(t, "messages", len(s.Messages()), 10)
 	equal(t, "returned ts", ts, s.Messages()[9].TS)
-}
-
-func TestHistoryPagesNewestFirst(t *testing.T) {
-	s, api := start(t)
-	var posted []string
-	for i := range 6 {
-		meta := slack.SlackMetadata{EventType: "finding", EventPayload: map[string]any{"n": strconv.Itoa(i)}}
-		posted = append(posted, send(t, api, say("a"), slack.MsgOptionMetadata(meta)))
-	}
-	send(t, api, say("reply"), slack.MsgOptionTS(posted[2]))
-	s.DeleteMessage(posted[3])
-	_, _, _, err := api.UpdateMessageContext(t.Context(), Channel, posted[4], say("keeps its metadata"))
-	must(t, err)
-
-	read := func(params slack.GetConversationHistoryParameters) (payloads []any) {
-		params.ChannelID = Channel
-		for more := true; more; {
-			page, err := api.GetConversationHistoryContext(t.Context(), &params)
-			must(t, err)
-			for _, m := range page.Messages {
-				payloads = append(payloads, m.Metadata.EventPayload["n"])
-			}
-			more, params.Cursor = page.HasMore, page.ResponseMetaData.NextCursor
-		}
-		return payloads
-	}
-	equal(t, "pages", read(slack.GetConversationHistoryParameters{Oldest: posted[0], Limit: 2, IncludeAllMetadata: true}), []any{"5", "4", "2", "1"})
-	equal(t, "calls", s.Calls("conversations.history"), 2)
-	equal(t, "inclusive, no payloads", read(slack.GetConversationHistoryParameters{Oldest: "5", Latest: posted[1], Inclusive: true}), []any{nil, nil})
-
-	send(t, api, say("a"), slack.MsgOptionMetadata(slack.SlackMetadata{EventType: "a.b", EventPayload: map[string]any{}}))
-	contains(t, strings.Join(s.Refusals(), "\n"), "invalid_metadata_schema")
 }
 
 func TestFaults(t *testing.T) {

@@ -15,10 +15,7 @@ const (
 	truncatedLength = 40000
 )
 
-var (
-	userID    = regexp.MustCompile(`^[UW][A-Z0-9]+$`)
-	eventType = regexp.MustCompile(`^[\w-]+$`)
-)
+var userID = regexp.MustCompile(`^[UW][A-Z0-9]+$`)
 
 // content is what a post says. It is replaced whole, never changed.
 type content struct {
@@ -90,13 +87,8 @@ func (s *Slack) postMessage(args url.Values) (reply, *refusal) {
 		return nil, refused
 	}
 	out := reply{"channel": Channel}
-	meta, refused := s.readMetadata("chat.postMessage", args, nil, out)
-	if refused != nil {
-		return nil, refused
-	}
 	for _, part := range split(c, args, out) {
 		p := s.add(part, args.Get("thread_ts"), "")
-		p.metadata = meta
 		out["ts"], out["message"] = p.ts, p.wire()
 	}
 	return out, nil
@@ -138,15 +130,8 @@ func (s *Slack) update(args url.Values) (reply, *refusal) {
 	case len(p.blocks) > 0 && countRichText(p.blocks) == len(p.blocks) && len(c.blocks) > 0 && countRichText(c.blocks) == 0:
 		return nil, refuse("block_mismatch")
 	}
-	out := reply{"channel": Channel, "ts": p.ts, "text": c.text}
-	meta, refused := s.readMetadata("chat.update", args, p.metadata, out)
-	if refused != nil {
-		return nil, refused
-	}
 	s.edit(p, c)
-	p.metadata = meta
-	out["message"] = p.wire()
-	return out, nil
+	return reply{"channel": Channel, "ts": p.ts, "text": c.text, "message": p.wire()}, nil
 }
 
 func countRichText(blocks []node) (n int) {
@@ -172,31 +157,6 @@ func (s *Slack) postEphemeral(args url.Values) (reply, *refusal) {
 		return nil, refuse("msg_too_long")
 	}
 	return reply{"message_ts": s.add(c, args.Get("thread_ts"), args.Get("user")).ts}, nil
-}
-
-type metadata struct {
-	EventType    string          `json:"event_type"`
-	EventPayload json.RawMessage `json:"event_payload,omitempty"`
-}
-
-// readMetadata returns the metadata that the message is to have. Slack drops a bad schema with only a warning, which
-// slack-go hides, so that counts among the Refusals.
-func (s *Slack) readMetadata(method string, args url.Values, current *metadata, out reply) (*metadata, *refusal) {
-	if args.Get("metadata") == "" {
-		return current, nil
-	}
-	var m metadata
-	switch err := json.Unmarshal([]byte(args.Get("metadata")), &m); {
-	case err != nil:
-		return nil, refuse("invalid_metadata_format")
-	case m.EventType == "" && m.EventPayload == nil:
-		return nil, nil
-	case !eventType.MatchString(m.EventType) || !strings.HasPrefix(string(m.EventPayload), "{"):
-		warn(out, "invalid_metadata_schema")
-		s.blame(method, refuse("invalid_metadata_schema", "the metadata was dropped"))
-		return current, nil
-	}
-	return &m, nil
 }
 
 func warn(out reply, code string) {

@@ -88,7 +88,6 @@ type post struct {
 	content
 	ts, threadTS string
 	recipient    string // the only user who sees it, if it is ephemeral
-	metadata     *metadata
 	edits        int
 	replies      int
 	deleted      bool
@@ -125,13 +124,12 @@ type wireMessage struct {
 	ReplyCount int             `json:"reply_count,omitempty"`
 	Text       string          `json:"text"`
 	Blocks     json.RawMessage `json:"blocks,omitempty"`
-	Metadata   *metadata       `json:"metadata,omitempty"`
 }
 
 func (p *post) wire() wireMessage {
 	m := wireMessage{
 		Type: "message", User: botUser, BotID: botID, AppID: appID, TS: p.ts, ThreadTS: p.threadTS,
-		ReplyCount: p.replies, Text: p.text, Blocks: p.blocksJSON, Metadata: p.metadata,
+		ReplyCount: p.replies, Text: p.text, Blocks: p.blocksJSON,
 	}
 	if p.replies > 0 {
 		m.ThreadTS = p.ts

@@ -66,7 +66,7 @@ func Start() (*Slack, error) {
 		address:   listener.Addr().String(),
 		calls:     map[string]int{},
 		groups:    map[string][]string{},
-		scopes:    []string{"chat:write", "channels:history", "usergroups:read"},
+		scopes:    []string{"chat:write", "usergroups:read"},
 		inChannel: true,
 		faults:    map[string][]plannedFault{},
 		healed:    make(chan struct{}),
@@ -99,7 +99,7 @@ func (s *Slack) APIURL() string { return s.PageURL() + "api/" }
 // PageURL is where a browser shows the channel.
 func (s *Slack) PageURL() string { return "http://" + s.address + "/" }
 
-// Refusals lists, as "method: code: details", the calls that were wrong in themselves, and metadata that was dropped.
+// Refusals lists, as "method: code: details", the calls that were wrong in themselves.
 // It leaves out what the caller could not have known: a Fault, a deleted message, an unknown user group, and the effects
 // of SetScopes and SetInChannel.
 func (s *Slack) Refusals() []string {
