@@ -153,6 +153,8 @@ func (r *release) action(name string, pick func(*object) *remedy) (audit.Action,
 	if said = append(said, effects.sentences()...); len(said) == 0 {
 		said = []string{"No pod restarts."}
 	}
-	action.Consequences = append(within(consequenceBudget, append(said, writes...)), "Helm gets no new revision.")
+	// Only the list of writes may be shortened: the finding's changes repeat it.
+	writes = within(consequenceBudget-len(strings.Join(said, "")), writes)
+	action.Consequences = slices.Concat(said, writes, []string{"Helm gets no new revision."})
 	return action, len(action.Steps) > 0
 }
