@@ -30,8 +30,10 @@ bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS 
 	@go build -o bin/bench ./internal/lab/bench
 	@exec bin/bench $(RELEASES:%=-releases %) $(REVISIONS:%=-revisions %) $(CHARTS:%=-charts %) $(BENCH_FLAGS)
 
+# The slowest package starts first, and tests overlap their waits. Less garbage
+# collection, in the lab's programs too, trades memory for time.
 test: tools ## Run every test, with the race detector
-	go test -race -count=1 -timeout 30m ./...
+	GOGC=300 go test -race -count=1 -timeout 30m -p 3 -parallel 3 ./e2e ./...
 
 lint: tools ## Run golangci-lint on all code
 	.tools/lab/bin/golangci-lint run --allow-serial-runners ./...

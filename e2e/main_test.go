@@ -46,10 +46,29 @@ func newSite(t *testing.T, settings ...string) site {
 	return siteOn(t, labtest.Lab(t), labtest.Namespace(t), settings...)
 }
 
+// installed holds, for each lab, the rig that ran `unjam init` on it.
+var installed = struct {
+	sync.Mutex
+	on map[*lab.Lab]*rig.Rig
+}{on: map[*lab.Lab]*rig.Rig{}}
+
+func install(t *testing.T, l *lab.Lab, namespace string) (*rig.Rig, error) {
+	t.Helper()
+	binary := labtest.Must(plainBinary())(t)
+	installed.Lock()
+	defer installed.Unlock()
+	if first := installed.on[l]; first != nil {
+		return first.Another(namespace)
+	}
+	first, err := rig.New(t.Context(), l, binary, namespace)
+	installed.on[l] = first
+	return first, err
+}
+
 // siteOn fails the test at its end if Slack refused a message or anyone was pinged.
 func siteOn(t *testing.T, l *lab.Lab, namespace string, settings ...string) site {
 	t.Helper()
-	r := labtest.Must(rig.New(t.Context(), l, labtest.Must(plainBinary())(t), namespace))(t).With(settings...)
+	r := labtest.Must(install(t, l, namespace))(t).With(settings...)
 	t.Cleanup(func() {
 		r.Slack.Close()
 		if trouble := slices.Concat(r.Slack.Refusals(), r.Slack.Pings()); len(trouble) > 0 {

@@ -18,7 +18,7 @@ import (
 // Env returns an environment that reaches this lab and nothing of the user's:
 // no kubeconfig, proxy, Helm or Slack setting is inherited.
 func (l *Lab) Env() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.Dir, "KUBECONFIG=" + l.Kubeconfig, "KUBE_CONFIG_PATH=" + l.Kubeconfig}
+	return []string{"PATH=" + os.Getenv("PATH"), "GOGC=" + os.Getenv("GOGC"), "HOME=" + l.Dir, "KUBECONFIG=" + l.Kubeconfig, "KUBE_CONFIG_PATH=" + l.Kubeconfig}
 }
 
 // Command prepares a program to run against the lab as its administrator.

@@ -50,28 +50,33 @@ type Rig struct {
 	Settings []string
 }
 
-// New starts a stand-in and runs `unjam init`. The caller closes Slack.
+// New runs `unjam init` and starts a stand-in. The caller closes Slack.
 func New(ctx context.Context, l *lab.Lab, binary, stateNamespace string) (*Rig, error) {
-	slack, err := standin.Start()
-	if err != nil {
-		return nil, err
-	}
-	r := &Rig{Lab: l, Slack: slack, Binary: binary, Settings: []string{
-		"UNJAM_STATE_NAMESPACE=" + stateNamespace, "UNJAM_DRIFT_AGE=0s", "UNJAM_APPROVERS=" + OnCall + "," + Second,
-		"UNJAM_SLACK_API_URL=" + slack.APIURL(), "UNJAM_SLACK_BOT_TOKEN=" + standin.BotToken, "UNJAM_SLACK_CHANNEL=" + standin.Channel,
-		"UNJAM_SLACK_SIGNING_SECRET=" + standin.SigningSecret,
-	}}
+	r := &Rig{Lab: l, Binary: binary}
 	var auditorErr, fixerErr error
 	r.Auditor, auditorErr = l.User(ctx, "auditor", "", lab.ListEverything,
 		rbacv1.PolicyRule{APIGroups: []string{"unjam.io"}, Resources: []string{"findings"}, Verbs: []string{"create", "update", "delete"}},
 		rbacv1.PolicyRule{APIGroups: []string{"unjam.io"}, Resources: []string{"records"}, Verbs: []string{"create"}})
 	r.Fixer, fixerErr = l.User(ctx, "fixer", "",
 		rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"list", "create", "update", "patch", "delete"}})
-	if err := errors.Join(auditorErr, fixerErr, r.Run(ctx, l.Identity, "init").Err()); err != nil {
-		slack.Close()
+	if err := errors.Join(auditorErr, fixerErr, r.Run(ctx, l.Identity, "init", "--state-namespace", stateNamespace).Err()); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return r.Another(stateNamespace)
+}
+
+// Another returns an installation beside this one, in a namespace that exists,
+// with a stand-in of its own. The caller closes Slack.
+func (r *Rig) Another(stateNamespace string) (*Rig, error) {
+	slack, err := standin.Start()
+	if err != nil {
+		return nil, err
+	}
+	return &Rig{Lab: r.Lab, Slack: slack, Binary: r.Binary, Auditor: r.Auditor, Fixer: r.Fixer, Settings: []string{
+		"UNJAM_STATE_NAMESPACE=" + stateNamespace, "UNJAM_DRIFT_AGE=0s", "UNJAM_APPROVERS=" + OnCall + "," + Second,
+		"UNJAM_SLACK_API_URL=" + slack.APIURL(), "UNJAM_SLACK_BOT_TOKEN=" + standin.BotToken, "UNJAM_SLACK_CHANNEL=" + standin.Channel,
+		"UNJAM_SLACK_SIGNING_SECRET=" + standin.SigningSecret,
+	}}, nil
 }
 
 // With returns a copy that has more settings.
