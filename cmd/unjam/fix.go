@@ -23,7 +23,7 @@ func (a *app) fixCommand() *cobra.Command {
 It passes the same gate as a click in Slack and is logged under your Kubernetes user name.
 It answers to your own RBAC, not to the Slack approvers. The finding is looked up in the
 ledger, or else by auditing, which -n and --check narrow.`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArg("the ID of one finding, as unjam audit prints it"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			wish.ID = strings.ToLower(strings.TrimSpace(args[0]))
 			// A digest names the very fault that was shown, so its age no longer matters.

@@ -43,3 +43,12 @@ Exit status: 0 it ran, 1 it could not do its job, 3 the answer is no.`,
 	)
 	return root
 }
+
+func oneArg(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}

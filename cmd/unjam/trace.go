@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/output"
 	"github.com/unjam/unjam/internal/trace"
 )
 
@@ -27,12 +27,7 @@ A value changes nothing (a typo, or wrong nesting), was rendered but is not live
 live. A trace only lists, and prints paths, never values.`,
 		Example: `  unjam trace proxy -n edge
   unjam trace shop -n shop --chart ./shop-1.4.0.tgz`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("trace takes the name of one Helm release")
-			}
-			return nil
-		},
+		Args: oneArg("the name of one Helm release"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := errors.Join(oneOf("output", format, "text", "json"), a.load()); err != nil {
 				return err
@@ -48,9 +43,7 @@ live. A trace only lists, and prints paths, never values.`,
 				return err
 			}
 			if format == "json" {
-				encoder := json.NewEncoder(cmd.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(report)
+				return output.JSON(cmd.OutOrStdout(), report)
 			}
 			return report.Print(cmd.OutOrStdout())
 		},

@@ -18,8 +18,8 @@ import (
 // blocksShown keeps a namespace's worth of victims from burying the fix.
 const blocksShown = 10
 
-// JSON prints the report for programs.
-func JSON(out io.Writer, report audit.Report) error {
+// JSON prints an audit's or a trace's report for programs.
+func JSON[Report any](out io.Writer, report Report) error {
 	encoded, err := json.MarshalIndent(report, "", "  ")
 	if err == nil {
 		_, err = fmt.Fprintln(out, text.JSON(encoded))

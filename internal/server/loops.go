@@ -49,7 +49,6 @@ func (s *Server) repeat(ctx context.Context, duty string, wake alarm, round func
 }
 
 func (s *Server) carryOut(ctx context.Context) error {
-	s.ledgerUp.Store(s.ledger.Ready(ctx) == nil)
 	return s.gate.Work(ctx, s.settings.Retention, func(fix *ledger.Fix, heldUpBy error) {
 		switch {
 		case heldUpBy == nil:
@@ -79,7 +78,7 @@ func (s *Server) updateSlack(ctx context.Context) error {
 // showFixes edits the message of each finding whose Fixes have moved on, whoever moved them.
 func (s *Server) showFixes(ctx context.Context) error {
 	fixes, err := s.ledger.Fixes(ctx, "")
-	if err != nil {
+	if s.ledgerUp.Store(err == nil); err != nil {
 		return err
 	}
 	states := map[string]string{}

@@ -36,7 +36,7 @@ func byHand(step audit.Step) string {
 	case step.Verb == audit.Delete:
 		return kubectl("delete", object)
 	case step.Verb == audit.Create:
-		return fmt.Sprintf("%s  # put in FILE: %s", kubectl("create", "--filename", "FILE"), text.Line(step.Description))
+		return fmt.Sprintf("%s  # FILE holds %s: %s", kubectl("create", "--filename", "FILE"), text.Line(step.Object.String()), text.Line(step.Description))
 	case step.Confidential || err != nil:
 		return fmt.Sprintf("%s  # %s", kubectl("edit", object), text.Line(step.Description))
 	}
