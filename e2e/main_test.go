@@ -52,7 +52,7 @@ var installed = struct {
 	on map[*lab.Lab]*rig.Rig
 }{on: map[*lab.Lab]*rig.Rig{}}
 
-func install(t *testing.T, l *lab.Lab, namespace string) (*rig.Rig, error) {
+func rigOn(t *testing.T, l *lab.Lab, namespace string) (*rig.Rig, error) {
 	t.Helper()
 	binary := labtest.Must(plainBinary())(t)
 	installed.Lock()
@@ -68,7 +68,7 @@ func install(t *testing.T, l *lab.Lab, namespace string) (*rig.Rig, error) {
 // siteOn fails the test at its end if Slack refused a message or anyone was pinged.
 func siteOn(t *testing.T, l *lab.Lab, namespace string, settings ...string) site {
 	t.Helper()
-	r := labtest.Must(install(t, l, namespace))(t).With(settings...)
+	r := labtest.Must(rigOn(t, l, namespace))(t).With(settings...)
 	t.Cleanup(func() {
 		r.Slack.Close()
 		if trouble := slices.Concat(r.Slack.Refusals(), r.Slack.Pings()); len(trouble) > 0 {
