@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
 )
@@ -198,11 +197,4 @@ var roleWords = sets.New("admission", "api", "apiserver", "controller", "convers
 func mayServe(workload, service string) bool {
 	telling := sets.New(strings.Split(service, "-")...).Difference(roleWords)
 	return len(telling) == 0 || telling.HasAny(strings.Split(workload, "-")...)
-}
-
-func deleteStep(target handle, meta *metav1.ObjectMeta) audit.Step {
-	return audit.Step{
-		Verb: audit.Delete, Object: target.ref(), Resource: target.resource.Plural,
-		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Description: fmt.Sprintf("delete %s", target),
-	}
 }

@@ -2,6 +2,7 @@ package deletion
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -134,6 +135,24 @@ func (j *judgement) awaitedDependents(o object) (awaited []dependent) {
 		}
 	}
 	return awaited
+}
+
+func firstDeleted(objects []object) time.Time {
+	return slices.MinFunc(objects, func(a, b object) int {
+		return a.meta.DeletionTimestamp.Compare(b.meta.DeletionTimestamp.Time)
+	}).meta.DeletionTimestamp.Time
+}
+
+// allOptedOut says that nobody wants to hear of these objects, nor so of what holds them up.
+func allOptedOut(objects []object) bool {
+	return !slices.ContainsFunc(objects, func(o object) bool { return !audit.OptedOut(o.meta) })
+}
+
+func deleteStep(target handle, meta *metav1.ObjectMeta) audit.Step {
+	return audit.Step{
+		Verb: audit.Delete, Object: target.ref(), Resource: target.resource.Plural,
+		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Description: fmt.Sprintf("delete %s", target),
+	}
 }
 
 // kubectl returns a command on one object.

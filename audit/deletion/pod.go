@@ -2,7 +2,6 @@ package deletion
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,17 +86,6 @@ func silentSince(node *corev1.Node) (since metav1.Time, silent bool) {
 		}
 	}
 	return since, false
-}
-
-func firstDeleted(objects []object) time.Time {
-	return slices.MinFunc(objects, func(a, b object) int {
-		return a.meta.DeletionTimestamp.Compare(b.meta.DeletionTimestamp.Time)
-	}).meta.DeletionTimestamp.Time
-}
-
-// allOptedOut says that nobody wants to hear of these objects, nor so of what holds them up.
-func allOptedOut(objects []object) bool {
-	return !slices.ContainsFunc(objects, func(o object) bool { return !audit.OptedOut(o.meta) })
 }
 
 // stopping says that the object, a pod in practice, is in a graceful deletion

@@ -95,7 +95,7 @@ const clockTolerance = 2 * time.Minute
 // written at the latest. It is zero if managedFields do not say.
 func writtenAt(lease metav1.Object, field string) (at time.Time) {
 	for _, entry := range lease.GetManagedFields() {
-		owns := entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:`+field+`"`)
+		owns := strings.Contains(entry.FieldsV1.GetRawString(), `"f:`+field+`"`)
 		if owns && entry.Time != nil && (at.IsZero() || entry.Time.Time.Before(at)) {
 			at = entry.Time.Time
 		}

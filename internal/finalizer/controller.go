@@ -43,12 +43,15 @@ type Controller struct {
 type Controllers struct {
 	load    func() (workloads []candidate, complete bool)
 	err     error
-	guesses map[[3]string]Controller
+	guesses map[question]Controller
 }
+
+// question is all that a guess depends on.
+type question struct{ group, finalizer, manager string }
 
 // NewControllers prepares to search the whole cluster, whatever the audit's scope.
 func NewControllers(ctx context.Context, src *source.Source) *Controllers {
-	c := &Controllers{guesses: map[[3]string]Controller{}}
+	c := &Controllers{guesses: map[question]Controller{}}
 	c.load = sync.OnceValues(func() (candidates []candidate, complete bool) {
 		complete = true
 		for _, kind := range []string{"Deployment", "StatefulSet"} {
@@ -76,7 +79,7 @@ func (c *Controllers) Of(group string, object metav1.Object, name string) Contro
 		return Controller{Unknown, "It is part of the control plane, so unjam cannot see whether it is running."}
 	}
 	manager := addedBy(object, name)
-	key := [3]string{group, name, manager}
+	key := question{group, name, manager}
 	if _, guessed := c.guesses[key]; !guessed {
 		candidates, complete := c.load()
 		c.guesses[key] = guess(newClues(profile, group, name, manager), candidates, complete)

@@ -62,7 +62,7 @@ func Whose(object metav1.Object, name string) string {
 func addedBy(object metav1.Object, name string) string {
 	key := strconv.Quote("v:" + strconv.Quote(name))
 	for _, entry := range object.GetManagedFields() {
-		if entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), key) {
+		if strings.Contains(entry.FieldsV1.GetRawString(), key) {
 			return entry.Manager
 		}
 	}

@@ -52,7 +52,7 @@ func (s *scope) moment(e expression) (time.Time, error) {
 // or, failing that, the object's creation. The zero time means that even that is unknown.
 func lastWrite(object *unstructured.Unstructured) (at time.Time, what string) {
 	for _, entry := range object.GetManagedFields() {
-		ownsStatus := entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:status"`)
+		ownsStatus := strings.Contains(entry.FieldsV1.GetRawString(), `"f:status"`)
 		if ownsStatus && entry.Time != nil && entry.Time.After(at) {
 			at = entry.Time.Time
 		}

@@ -30,8 +30,8 @@ type tracer struct {
 	baseline files
 	rendered objects
 	stored   objects
-	// noise is what differs between two renderings even with randomness pinned.
-	// Random holds that, and whatever the pinned functions feed.
+	// noise is what differs between two renderings even with randomness pinned,
+	// and random is whatever else the pinned functions feed.
 	noise, random effects
 	noisyFiles    []string
 
