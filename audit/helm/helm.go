@@ -81,7 +81,7 @@ func (e *exam) conclude(ctx context.Context, releases []*release) {
 		if suspect, found := e.judge(r); found {
 			suspects[r.ID] = suspect
 			judged = append(judged, r.Header)
-		} else if e.focused && slices.ContainsFunc(r.objects, func(o *object) bool { return o.state == unread }) {
+		} else if e.focused && slices.ContainsFunc(r.objects, func(o *object) bool { return !o.judged }) {
 			e.gap(r.ID, "some of its objects cannot be read")
 		}
 	}

@@ -15,13 +15,6 @@ import (
 	"github.com/unjam/unjam/internal/source"
 )
 
-type state int
-
-const (
-	unread state = iota
-	judged
-)
-
 // object is one object of a manifest and, once judged, the verdict on it.
 type object struct {
 	audit.Ref
@@ -31,7 +24,8 @@ type object struct {
 	unfound  error
 	document helmrecord.Document
 
-	state    state
+	// judged is false for one that could not be read.
+	judged   bool
 	changes  []change
 	setAside []audit.SetAside
 	// repair and revert are this object's part in each action, if it has one.
@@ -57,12 +51,12 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 	o.document = helmrecord.Document{}
 	pair := o.release.Owner().Pair(want, live)
 	if pair.Untouched() {
-		o.state = judged
+		o.judged = true
 		return
 	}
 	if why := cmp.Or(optedOut(want), optedOut(live), notOurs(o.release, live)); why != "" {
 		o.excuse("", why)
-		o.state = judged
+		o.judged = true
 		return
 	}
 	schema, err := e.schemas.For(ctx, o.resource.GroupVersionKind)
@@ -75,7 +69,7 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 		e.undecided(o, err)
 		return
 	}
-	o.state = judged
+	o.judged = true
 	for _, d := range differences {
 		shown := pair.Show(d)
 		o.changes = append(o.changes, change{
@@ -161,7 +155,7 @@ func (e *exam) missing(ctx context.Context, o *object) {
 		}
 		why = ignored.excuse(nil)
 	}
-	o.state = judged
+	o.judged = true
 	if why != "" {
 		o.excuse("", why)
 		return

@@ -77,7 +77,7 @@ func readHeader(driver Driver, meta *metav1.ObjectMeta) (Header, bool) {
 		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Created: meta.CreationTimestamp.Time, OptedOut: audit.OptedOut(meta),
 	}
 	for _, entry := range meta.ManagedFields {
-		if entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:release"`) {
+		if strings.Contains(entry.FieldsV1.GetRawString(), `"f:release"`) {
 			h.Writer = entry.Manager
 		}
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// maxDecoders bounds memory: each may hold a record of MaxUnpacked bytes.
+	// maxDecoders bounds memory: each may hold a record of maxUnpacked bytes.
 	maxDecoders   = 4
 	namesPerQuery = 200
 )
@@ -42,7 +42,7 @@ func (s *secret) decode(h Header) (*Record, error) {
 	if err != nil {
 		return nil, errNotBase64
 	}
-	return Decode(h, stored)
+	return decodeRecord(h, stored)
 }
 
 type decoder = func(Header) (*Record, error)
@@ -54,7 +54,7 @@ func eachStored(ctx context.Context, src *source.Source, driver Driver, q source
 		return source.Each(ctx, src, q, func(s *secret) { visit(&s.ObjectMeta, s.decode) })
 	}
 	return source.Each(ctx, src, q, func(c *corev1.ConfigMap) {
-		visit(&c.ObjectMeta, func(h Header) (*Record, error) { return Decode(h, []byte(c.Data["release"])) })
+		visit(&c.ObjectMeta, func(h Header) (*Record, error) { return decodeRecord(h, []byte(c.Data["release"])) })
 	})
 }
 

@@ -19,8 +19,8 @@ import (
 	"github.com/unjam/unjam/internal/drift"
 )
 
-// MaxUnpacked is the largest record that is read, in bytes of JSON.
-const MaxUnpacked = 32 << 20
+// maxUnpacked is the largest record that is read, in bytes of JSON.
+const maxUnpacked = 32 << 20
 
 // Status is the state of one revision.
 type Status string
@@ -100,7 +100,7 @@ func (r *Record) Owner() drift.Release {
 var (
 	errNotBase64 = errors.New("it is not base64")
 	errNotGzip   = errors.New("its compressed data is damaged")
-	errTooLarge  = fmt.Errorf("it unpacks to more than %d MiB", MaxUnpacked>>20)
+	errTooLarge  = fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
 	errNotJSON   = errors.New("it is not a release in JSON")
 
 	gzipMagic = []byte{0x1f, 0x8b, 0x08}
@@ -109,8 +109,8 @@ var (
 // asHelmReads accepts what encoding/json does, which takes several times as long over a chart.
 var asHelmReads = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv2.MatchCaseInsensitiveNames(true))
 
-// Decode reads the text that Helm stores under the key "release".
-func Decode(header Header, stored []byte) (*Record, error) {
+// decodeRecord reads the text that Helm stores under the key "release".
+func decodeRecord(header Header, stored []byte) (*Record, error) {
 	unpacked, err := unpack(stored)
 	if err != nil {
 		return nil, err
@@ -143,12 +143,12 @@ func unpack(stored []byte) ([]byte, error) {
 	}
 	// The last four bytes claim the size. They spare the buffer its growing, and decide nothing.
 	claimed := binary.LittleEndian.Uint32(packed[len(packed)-4:])
-	unpacked := bytes.NewBuffer(make([]byte, 0, min(claimed, MaxUnpacked)+bytes.MinRead))
-	_, err = unpacked.ReadFrom(io.LimitReader(reader, MaxUnpacked+1))
+	unpacked := bytes.NewBuffer(make([]byte, 0, min(claimed, maxUnpacked)+bytes.MinRead))
+	_, err = unpacked.ReadFrom(io.LimitReader(reader, maxUnpacked+1))
 	switch {
 	case err != nil:
 		return nil, errNotGzip
-	case unpacked.Len() > MaxUnpacked:
+	case unpacked.Len() > maxUnpacked:
 		return nil, errTooLarge
 	}
 	return unpacked.Bytes(), nil

@@ -35,7 +35,7 @@ func TestDecode(t *testing.T) {
 		"nested deeply":  {packed(bytes.Repeat([]byte(`{"a":`), 100_000)), errNotJSON},
 		"too large":      {bomb, errTooLarge},
 	} {
-		record, err := Decode(Header{ID: ID{Namespace: "ns"}}, []byte(c.stored))
+		record, err := decodeRecord(Header{ID: ID{Namespace: "ns"}}, []byte(c.stored))
 		if !errors.Is(err, c.want) || err == nil && (record.Manifest != "m" || record.TargetNamespace != "ns") {
 			t.Errorf("%s: got %+v and %v, want %v", name, record, err, c.want)
 		}

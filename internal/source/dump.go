@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/version"
 )
@@ -96,16 +91,15 @@ func (d *dump) objectsOf(kind schema.GroupKind) []*savedObject {
 }
 
 func (d *dump) list(ctx context.Context, req request, each func(item) error) error {
-	byLabel, labelErr := labels.Parse(req.labels)
-	byField, fieldErr := fields.ParseSelector(req.fields)
-	if err := errors.Join(labelErr, fieldErr); err != nil {
+	byLabel, err := labels.Parse(req.labels)
+	if err != nil {
 		return err
 	}
 	for _, object := range d.objectsOf(req.GroupKind()) {
 		if req.namespace != "" && object.Namespace != req.namespace || req.name != "" && object.Name != req.name {
 			continue
 		}
-		if !byLabel.Matches(object.labels) || !object.matches(byField) {
+		if !byLabel.Matches(object.labels) {
 			continue
 		}
 		if err := cmp.Or(ctx.Err(), each(item{data: object.json})); err != nil {
@@ -113,21 +107,6 @@ func (d *dump) list(ctx context.Context, req request, each func(item) error) err
 		}
 	}
 	return nil
-}
-
-func (o *savedObject) matches(selector fields.Selector) bool {
-	if selector.Empty() {
-		return true
-	}
-	var object map[string]any
-	_ = json.Unmarshal(o.json, &object) // It was decoded once already, on loading.
-	values := fields.Set{}
-	for _, wanted := range selector.Requirements() {
-		if value, _, _ := unstructured.NestedFieldNoCopy(object, strings.Split(wanted.Field, ".")...); value != nil {
-			values[wanted.Field] = fmt.Sprint(value)
-		}
-	}
-	return selector.Matches(values)
 }
 
 func (*dump) openAPI(context.Context, schema.GroupVersion) ([]byte, error) { return nil, errNoSchemas }

@@ -95,7 +95,6 @@ func TestDumpSelectsAsAServerWould(t *testing.T) {
 	src := open(t, podsAsYAML)
 	for query, want := range map[source.Query]string{
 		{Name: "a"}: "a", {Namespace: "blog"}: "", {Namespace: "shop"}: "ab", {Labels: "app in (web)"}: "b", {Labels: "!app"}: "a",
-		{Fields: "status.phase!=Running"}: "a", {Fields: "spec.nodeName="}: "ab",
 	} {
 		if got := podNames(t, src, query); got != want {
 			t.Errorf("%+v selects %q, want %q", query, got, want)

@@ -121,9 +121,9 @@ func (l *live) list(ctx context.Context, req request, each func(item) error) err
 }
 
 func (l *live) page(ctx context.Context, req request, token string) (page, error) {
-	selector := req.fields
+	var selector string
 	if req.name != "" {
-		selector = strings.TrimSuffix(kube.NameSelector(req.name)+","+selector, ",")
+		selector = kube.NameSelector(req.name)
 	}
 	call := kube.At(l.get(), req.GroupVersion().WithResource(req.Plural), req.namespace).SetHeader("Accept", req.accept)
 	limit := pageSize

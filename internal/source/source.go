@@ -25,7 +25,7 @@ type Reader interface {
 // request is a Query resolved to one resource and at most one namespace.
 type request struct {
 	Resource
-	namespace, name, labels, fields string
+	namespace, name, labels string
 	// accept names the encodings that the caller can decode.
 	accept       string
 	packed       bool
@@ -77,8 +77,8 @@ type Query struct {
 	Namespace  string
 	Everywhere bool
 	Name       string
-	// Labels and Fields are selectors in the API's syntax.
-	Labels, Fields string
+	// Labels is a selector in the API's syntax.
+	Labels string
 	// Packed says that the objects are large and compressed already, so they are
 	// fetched few at a time and not compressed again.
 	Packed bool
@@ -102,7 +102,7 @@ func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error 
 		return err
 	}
 	req := request{
-		Resource: resource, name: q.Name, labels: q.Labels, fields: q.Fields,
+		Resource: resource, name: q.Name, labels: q.Labels,
 		accept: accept[T](resource), packed: q.Packed, notOlderThan: q.NotOlderThan,
 	}
 	var failures []error
