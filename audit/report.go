@@ -61,6 +61,15 @@ type SetAside struct {
 	Object Ref    `json:"object"`
 	Path   string `json:"path,omitempty"`
 	Why    string `json:"why"`
+	// Undecided says that the object changed while it was read. That is no gap,
+	// since the next audit will see it, and no proof that it is healthy either.
+	Undecided bool `json:"-"`
+}
+
+func undecided(setAside []SetAside, check string, object Ref) bool {
+	return slices.ContainsFunc(setAside, func(s SetAside) bool {
+		return s.Undecided && s.Check == check && s.Object.key() == object.key()
+	})
 }
 
 // Gap is something that could not be read, and so is neither healthy nor stuck.
@@ -85,7 +94,7 @@ func (g Gap) covers(check string, object Ref) bool {
 // WouldShow reports whether the audit looked where an earlier finding was and
 // could read all of it. Only then does the finding's absence mean that it is gone.
 func (r Report) WouldShow(f Finding) bool {
-	if !slices.Contains(r.Scope.Checks, f.Check) || !r.Scope.holds(f.Object) {
+	if !slices.Contains(r.Scope.Checks, f.Check) || !r.Scope.holds(f.Object) || undecided(r.SetAside, f.Check, f.Object) {
 		return false
 	}
 	return !slices.ContainsFunc(r.Gaps, func(gap Gap) bool {

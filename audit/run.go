@@ -88,6 +88,9 @@ func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Findi
 			return Finding{}, fmt.Errorf("cannot re-check %s: %s", object, gap.Why)
 		}
 	}
+	if undecided(seen.SetAside, check.Name(), object) {
+		return Finding{}, fmt.Errorf("cannot re-check %s: it changed while it was read", object)
+	}
 	return Finding{}, ErrGone
 }
 

@@ -78,11 +78,14 @@ func (e *exam) conclude(ctx context.Context, releases []*release) {
 	var judged []helmrecord.Header
 	for _, r := range releases {
 		e.result.SetAside = append(e.result.SetAside, r.setAside()...)
-		if suspect, found := e.judge(r); found {
+		unread := r.uncompared || slices.ContainsFunc(r.objects, func(o *object) bool { return !o.judged })
+		switch suspect, found := e.judge(r); {
+		case e.focused && unread && r.Info.Status == helmrecord.Deployed && suspect.Reason != reasonDrift:
+			// A lesser verdict would pass for proof that the drift is gone.
+			e.gap(r.ID, "some of its objects cannot be read")
+		case found:
 			suspects[r.ID] = suspect
 			judged = append(judged, r.Header)
-		} else if e.focused && slices.ContainsFunc(r.objects, func(o *object) bool { return !o.judged }) {
-			e.gap(r.ID, "some of its objects cannot be read")
 		}
 	}
 	if len(judged) == 0 {
@@ -94,9 +97,13 @@ func (e *exam) conclude(ctx context.Context, releases []*release) {
 		if !changed[h.ID] {
 			e.result.Suspects = append(e.result.Suspects, suspects[h.ID])
 		} else if err == nil {
-			e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: h.Ref(), Why: "Helm changed the release during the audit"})
+			e.changedMeanwhile(h.ID)
 		}
 	}
+}
+
+func (e *exam) changedMeanwhile(id helmrecord.ID) {
+	e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: id.Ref(), Why: "Helm changed the release during the audit", Undecided: true})
 }
 
 // gap records that a release could not be judged. An empty field of id means all.

@@ -38,7 +38,7 @@ func (e *exam) compareAll(ctx context.Context, releases []*release) {
 	if err := e.schemas.Available(ctx, corev1.SchemeGroupVersion); err != nil {
 		e.gap(helmrecord.ID{}, "drift was not checked: "+source.Failures(err)[0].Why())
 		for _, r := range releases {
-			r.objects, r.unserved = nil, nil
+			r.objects, r.unserved, r.uncompared = nil, nil, true
 		}
 		return
 	}

@@ -138,7 +138,10 @@ func TestUpgradeDuringTheAuditIsNotDrift(t *testing.T) {
 	})
 	labtest.Check(t, upgrade())
 	if len(report.Findings)+len(report.Gaps) > 0 || len(report.SetAside) != 1 {
-		t.Errorf("got %+v", report)
+		t.Fatalf("got %+v", report)
+	}
+	if report.WouldShow(audit.Finding{Check: "helm", Object: report.SetAside[0].Object}) {
+		t.Error("an earlier finding on the release would count as resolved")
 	}
 }
 

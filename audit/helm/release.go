@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +27,8 @@ type release struct {
 	markFailed []byte
 
 	objects []*object
+	// uncompared says that drift was not looked for at all.
+	uncompared bool
 	// unserved are the objects whose API version the cluster does not have.
 	unserved []unservedObject
 	reuse    *reuse
@@ -50,7 +53,8 @@ func (e *exam) readReleases(ctx context.Context, name string) []*release {
 
 	var releases []*release
 	var mu sync.Mutex
-	e.recordsUnread(helmrecord.Load(ctx, e.src, newest, func(h helmrecord.Header, record *helmrecord.Record, err error) {
+	unvisited := maps.Clone(histories)
+	err = helmrecord.Load(ctx, e.src, newest, func(h helmrecord.Header, record *helmrecord.Record, err error) {
 		var r *release
 		if err == nil {
 			r, err = e.readRelease(record, histories[h.ID])
@@ -58,12 +62,17 @@ func (e *exam) readReleases(ctx context.Context, name string) []*release {
 		if err != nil && !h.OptedOut {
 			e.gap(h.ID, err.Error())
 		}
-		if r != nil {
-			mu.Lock()
-			defer mu.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
+		if delete(unvisited, h.ID); r != nil {
 			releases = append(releases, r)
 		}
-	}))
+	})
+	if e.recordsUnread(err); err == nil {
+		for id := range unvisited {
+			e.changedMeanwhile(id)
+		}
+	}
 	slices.SortFunc(releases, func(a, b *release) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})

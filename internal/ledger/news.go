@@ -78,6 +78,8 @@ func (n news) present(f *Finding, found audit.Finding) (entries []Entry) {
 			entries = append(entries, current.resolve("It was gone after the fix, and has since come back."))
 		case current.State == Absorbed && !n.sawCause(*current):
 			return nil
+		case found.Reason != current.Report.Reason && len(n.report.Gaps) > 0 && !n.report.WouldShow(current.Report):
+			return nil // What it was reported for may be behind the gap.
 		default:
 			current.State, current.AbsorbedBy = Open, ""
 			current.describe(found)

@@ -59,6 +59,21 @@ func TestReportMovesAFinding(t *testing.T) {
 	}
 }
 
+func TestLesserVerdictDoesNotReplaceOneBehindAGap(t *testing.T) {
+	drift := audit.Finding{ID: "release", Check: "helm", Reason: "HelmDrift", Changes: []audit.Change{{Object: audit.Ref{Kind: "Service"}}}}
+	for gapKind, want := range map[string]string{"Service": "HelmDrift", "Pod": "HelmReusedValues"} {
+		stored := &Finding{Spec: Occurrence{ID: "first", State: Open, Report: drift}}
+		stored.Name = drift.ID
+		newNews(audit.Report{
+			Scope: audit.Scope{Checks: []string{"helm"}}, Gaps: []audit.Gap{{Kind: gapKind}}, Started: time.Now(),
+			Findings: []audit.Finding{{ID: drift.ID, Check: "helm", Reason: "HelmReusedValues"}},
+		}, nil, nil).apply(stored)
+		if got := stored.Spec.Report.Reason; got != want {
+			t.Errorf("with a gap of %s, the reason is %s", gapKind, got)
+		}
+	}
+}
+
 func TestHugeFindingIsCutForStorage(t *testing.T) {
 	var o Occurrence
 	o.describe(audit.Finding{Blocks: make([]audit.Ref, 10_000), Changes: make([]audit.Change, 3)})
