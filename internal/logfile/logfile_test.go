@@ -92,6 +92,7 @@ func TestTamperingIsNamed(t *testing.T) {
 func TestWhatIsNoExportIsAnErrorAndNotAVerdict(t *testing.T) {
 	for want, content := range map[string]string{
 		"neither a JSON record":      "seq;time;event\n",
+		"the file is empty":          "\n",
 		"longer than any record can": "{" + strings.Repeat("x", longestLine),
 	} {
 		err := new(Verifier).File(strings.NewReader(content))

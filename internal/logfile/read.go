@@ -49,6 +49,9 @@ func (v *Verifier) File(file io.Reader) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("the line after record %d is longer than any record can be (%d MiB)", v.Seq, longestLine>>20)
 	}
+	if lines.Err() == nil && check == nil {
+		return errors.New("the file is empty, as a failed export leaves it, so there is nothing to verify")
+	}
 	return lines.Err()
 }
 
