@@ -2,10 +2,11 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Metered is a Reader that can say how far it has come.
@@ -37,7 +38,7 @@ func (m *Metered) list(ctx context.Context, req request, each func(item) error) 
 func (m *Metered) Status() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	status := fmt.Sprintf("%d objects read", m.objects.Load())
+	status := text.Count(int(m.objects.Load()), "object") + " read"
 	if len(m.open) > 0 {
 		status += ", listing " + m.open[0].Plural
 	}
