@@ -35,8 +35,10 @@ bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS 
 test: tools ## Run every test, with the race detector
 	GOGC=300 go test -race -count=1 -timeout 30m -p 3 -parallel 3 ./e2e ./...
 
+# The linter caches findings by content, with the path where it first saw them, and
+# looks there for their nolint comments. So each checkout path needs its own cache.
 lint: tools ## Run golangci-lint on all code
-	.tools/lab/bin/golangci-lint run --allow-serial-runners ./...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache$(CURDIR)" .tools/lab/bin/golangci-lint run --allow-serial-runners ./...
 
 generate: tools ## Write the CRDs from the ledger's types, and the plain manifests from the chart
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=./internal/ledger output:crd:dir=internal/ledger/crds
