@@ -26,6 +26,8 @@ type batch struct {
 	namespace string
 }
 
+var allSecrets = batch{kind: corev1.SchemeGroupVersion.WithKind(string(helmrecord.Secrets))}
+
 // wanted holds the objects not yet seen. Two releases may declare the same one.
 type wanted map[types.NamespacedName][]*object
 
@@ -72,18 +74,21 @@ func (e *exam) batches(releases []*release) map[batch]wanted {
 }
 
 func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
+	see := func(live *unstructured.Unstructured) {
+		name := types.NamespacedName{Namespace: live.GetNamespace(), Name: live.GetName()}
+		for _, o := range unseen[name] {
+			e.compare(ctx, o, live)
+		}
+		delete(unseen, name)
+	}
+	if b == allSecrets && !e.focused {
+		source.EachCachedSecret(ctx, e.src, drift.ManagedByHelm, see)
+	}
 	for _, query := range e.queries(b, unseen) {
 		if len(unseen) == 0 {
 			return
 		}
-		err := source.Each(ctx, e.src, query, func(live *unstructured.Unstructured) {
-			name := types.NamespacedName{Namespace: live.GetNamespace(), Name: live.GetName()}
-			for _, o := range unseen[name] {
-				e.compare(ctx, o, live)
-			}
-			delete(unseen, name)
-		})
-		if err != nil {
+		if err := source.Each(ctx, e.src, query, see); err != nil {
 			e.unread(err)
 			return
 		}

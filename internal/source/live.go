@@ -22,7 +22,7 @@ import (
 
 const (
 	pageSize       = 500
-	packedPageSize = 100
+	packedPageSize = 50
 
 	// These hold unless the config has a timeout.
 	discoveryTimeout = 8 * time.Second

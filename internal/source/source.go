@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -142,24 +141,6 @@ func Shared[T any](ctx context.Context, s *Source, q Query) ([]*T, error) {
 	load := sync.OnceValues(func() ([]*T, error) { return All[T](ctx, s, q) })
 	first, _ := s.shared.LoadOrStore(sharedKey{reflect.TypeFor[T](), q}, load)
 	return first.(func() ([]*T, error))()
-}
-
-// EachMetadata is Each, but nobody may change the objects. To answer any list of
-// Secrets the server may read all of Helm's history, so one such list is Shared,
-// and its labels are matched here.
-func EachMetadata(ctx context.Context, s *Source, q Query, visit func(*Metadata)) error {
-	all := Query{Kind: schema.GroupKind{Kind: "Secret"}}
-	selector, err := labels.Parse(q.Labels)
-	if err != nil || q != (Query{Kind: all.Kind, Labels: q.Labels}) {
-		return Each(ctx, s, q, visit)
-	}
-	secrets, err := Shared[Metadata](ctx, s, all)
-	for _, secret := range secrets {
-		if selector.Matches(labels.Set(secret.Labels)) {
-			visit(secret)
-		}
-	}
-	return err
 }
 
 func (s *Source) namespacesFor(q Query, resource Resource) []string {
