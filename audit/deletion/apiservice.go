@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
 )
@@ -29,7 +30,7 @@ type apiService struct {
 }
 
 func (g *gatherer) readAPIServices(ctx context.Context) {
-	if query, wanted := g.registrations(apiServiceKind, len(g.names(namespaceKind)) > 0); wanted {
+	if query, wanted := g.registrations(apiServiceKind, len(g.Names(namespaceKind)) > 0); wanted {
 		g.unread.Unread(source.Each(ctx, g.src, query, func(api *apiService) {
 			if api.Spec.Service != nil && meta.IsStatusConditionFalse(api.Status.Conditions, "Available") {
 				g.apiServices = append(g.apiServices, *api)
@@ -42,11 +43,11 @@ func (g *gatherer) readAPIServices(ctx context.Context) {
 // emptied: the namespace controller finishes none until it can list all kinds.
 func (j *judgement) judgeAPIServices() {
 	for _, api := range j.apiServices {
-		target, b := handle{apiServiceResource, lookup.Name{Name: api.Name}}, j.backends[api.Spec.Service.name()]
+		target, b := census.Handle{Resource: apiServiceResource, Name: lookup.Name{Name: api.Name}}, j.backends[api.Spec.Service.name()]
 		available := meta.FindStatusCondition(api.Status.Conditions, "Available")
 		finding := audit.Finding{
 			Reason: "APIServiceUnavailable", Severity: audit.Warning, Since: cmp.Or(available.LastTransitionTime, api.CreationTimestamp).Time,
-			Object: target.ref(), Instance: string(api.UID),
+			Object: target.Ref(), Instance: string(api.UID),
 			Summary:  fmt.Sprintf("%s is unavailable, so no namespace can finish deleting.", target),
 			Evidence: []string{fmt.Sprintf("The API server gives the reason %s.", quote(available.Reason)), b.describe()},
 			Advice: []string{
@@ -54,10 +55,10 @@ func (j *judgement) judgeAPIServices() {
 				"Only if that server is gone for good, delete the registration: " + kubectl("delete", target),
 			},
 		}
-		for _, o := range j.deleting {
+		for _, o := range j.Deleting {
 			if j.emptying(o) && j.explains(finding.Since, o) {
 				finding.Severity = audit.Critical
-				j.wait(o.ref(), finding.Object)
+				j.wait(o.Ref(), finding.Object)
 			}
 		}
 		if b.state == backendUninstalled {
@@ -68,7 +69,7 @@ func (j *judgement) judgeAPIServices() {
 	}
 }
 
-func (api *apiService) deletion(target handle) audit.Action {
+func (api *apiService) deletion(target census.Handle) audit.Action {
 	step := deleteStep(target, &api.ObjectMeta)
 	step.Earlier = []string{fmt.Sprintf("spec.service: %s", api.Spec.Service.name())}
 	return audit.Action{

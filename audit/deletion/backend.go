@@ -100,7 +100,7 @@ func (g *gatherer) readBackends(ctx context.Context) {
 func (g *gatherer) noteUnknownBackends() {
 	for _, config := range g.webhooks {
 		if slices.ContainsFunc(config.Webhooks, func(w webhook) bool { return w.strict() && w.backend(g.backends).state == backendUnknown }) {
-			g.undecided(config.kind(), config.name, "whether its webhooks have a backend is unknown")
+			g.undecided(config.Kind(), config.Name, "whether its webhooks have a backend is unknown")
 		}
 	}
 	for name, crd := range g.crds {

@@ -7,20 +7,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/text"
 )
 
-func (j *judgement) explainClaim(finding *audit.Finding, o object) {
-	if !o.has(finalizer.ClaimProtection) {
+func (j *judgement) explainClaim(finding *audit.Finding, o census.Object) {
+	if !o.Has(finalizer.ClaimProtection) {
 		return
 	}
-	users := slices.SortedFunc(slices.Values(j.keptBy[o.name]), handle.compare)
+	users := slices.SortedFunc(slices.Values(j.keptBy[o.Name]), census.Handle.Compare)
 	j.waitForAll(finding, users)
 	switch {
 	case len(users) > 0:
-	case j.podsRead.Has(o.name.Namespace):
+	case j.podsRead.Has(o.Name.Namespace):
 		finding.Evidence = append(finding.Evidence, "No pod uses the claim.")
 		finding.Advice = append(finding.Advice, "Check that kube-controller-manager is running: it should have let the claim go.")
 	default:
@@ -28,17 +29,17 @@ func (j *judgement) explainClaim(finding *audit.Finding, o object) {
 	}
 }
 
-func (j *judgement) explainVolume(finding *audit.Finding, o object) {
-	volume := j.volumes[o.name]
-	if volume == nil || !o.has(finalizer.VolumeProtection) || volume.Status.Phase != corev1.VolumeBound || volume.Spec.ClaimRef == nil {
+func (j *judgement) explainVolume(finding *audit.Finding, o census.Object) {
+	volume := j.volumes[o.Name]
+	if volume == nil || !o.Has(finalizer.VolumeProtection) || volume.Status.Phase != corev1.VolumeBound || volume.Spec.ClaimRef == nil {
 		return
 	}
-	claim := handle{claimResource, lookup.Name{Namespace: volume.Spec.ClaimRef.Namespace, Name: volume.Spec.ClaimRef.Name}}
-	j.wait(finding.Object, claim.ref())
+	claim := census.Handle{Resource: claimResource, Name: lookup.Name{Namespace: volume.Spec.ClaimRef.Namespace, Name: volume.Spec.ClaimRef.Name}}
+	j.wait(finding.Object, claim.Ref())
 	finding.Reason, finding.Summary = "VolumeStillBound", fmt.Sprintf("%s is being deleted, but %s is still bound to it.", o, claim)
 	finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its reclaim policy is %s.", volume.Spec.PersistentVolumeReclaimPolicy))
 	finding.Advice = append(finding.Advice, "The volume keeps working until the claim is deleted, and goes then. "+
-		"If its data is still wanted, first make sure that it is set to Retain: "+retain(o.name.Name))
+		"If its data is still wanted, first make sure that it is set to Retain: "+retain(o.Name.Name))
 }
 
 func retain(volume string) string {
@@ -48,10 +49,10 @@ func retain(volume string) string {
 // judgeClaimUsers blames each pod that keeps a deleted claim from going.
 func (j *judgement) judgeClaimUsers() {
 	for name, user := range j.users {
-		pod := handle{podResource, name}
+		pod := census.Handle{Resource: podResource, Name: name}
 		destroyed, kept := j.volumeFates(user.claims)
 		finding := audit.Finding{
-			Reason: "PodHoldsClaim", Severity: audit.Warning, Since: firstDeleted(user.claims), Object: pod.ref(), Instance: string(user.pod.UID),
+			Reason: "PodHoldsClaim", Severity: audit.Warning, Since: firstDeleted(user.claims), Object: pod.Ref(), Instance: string(user.pod.UID),
 			Summary:  fmt.Sprintf("%s still uses %s, which is being deleted.", pod, text.List(user.claims, 3)),
 			Evidence: slices.Concat(destroyed, kept),
 			Advice:   j.adviseToRetain(user.claims),
@@ -68,7 +69,7 @@ func (j *judgement) judgeClaimUsers() {
 	}
 }
 
-func deleteFinishedPod(target handle, pod *corev1.Pod, destroyed, kept []string) audit.Action {
+func deleteFinishedPod(target census.Handle, pod *corev1.Pod, destroyed, kept []string) audit.Action {
 	if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
 		destroyed = append(destroyed, "The pod's ephemeral volumes are deleted with it.")
 	}
@@ -85,31 +86,31 @@ func deleteFinishedPod(target handle, pod *corev1.Pod, destroyed, kept []string)
 }
 
 // claimsFreedBy returns the deleted claims that are let go when the object goes.
-func (j *judgement) claimsFreedBy(o object) []object {
-	switch o.kind() {
+func (j *judgement) claimsFreedBy(o census.Object) []census.Object {
+	switch o.Kind() {
 	case claimKind:
-		return []object{o}
+		return []census.Object{o}
 	case podKind:
-		return j.users[o.name].claims
+		return j.users[o.Name].claims
 	}
 	return nil
 }
 
 // volumeFates says what becomes of each claim's data once the claim is gone.
 // What cannot be read counts as destroyed.
-func (j *judgement) volumeFates(claims []object) (destroyed, kept []string) {
+func (j *judgement) volumeFates(claims []census.Object) (destroyed, kept []string) {
 	for _, o := range claims {
-		claim, volume := j.claims[o.name], j.volumeOf(o)
+		claim, volume := j.claims[o.Name], j.volumeOf(o)
 		switch {
 		case claim != nil && claim.Spec.VolumeName == "":
-			kept = append(kept, fmt.Sprintf("Claim %s has no volume, so no data goes with it.", o.name.Name))
+			kept = append(kept, fmt.Sprintf("Claim %s has no volume, so no data goes with it.", o.Name.Name))
 		case volume == nil:
-			destroyed = append(destroyed, fmt.Sprintf("Once claim %s goes, its data may be destroyed: its volume's reclaim policy is unknown.", o.name.Name))
+			destroyed = append(destroyed, fmt.Sprintf("Once claim %s goes, its data may be destroyed: its volume's reclaim policy is unknown.", o.Name.Name))
 		case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain:
-			kept = append(kept, fmt.Sprintf("Once claim %s goes, the data of volume %s is kept (reclaim policy Retain).", o.name.Name, volume.Name))
+			kept = append(kept, fmt.Sprintf("Once claim %s goes, the data of volume %s is kept (reclaim policy Retain).", o.Name.Name, volume.Name))
 		default:
 			destroyed = append(destroyed, fmt.Sprintf("Once claim %s goes, the data of volume %s is destroyed (reclaim policy %s).",
-				o.name.Name, volume.Name, volume.Spec.PersistentVolumeReclaimPolicy))
+				o.Name.Name, volume.Name, volume.Spec.PersistentVolumeReclaimPolicy))
 		}
 	}
 	return firstFew(destroyed, "may lose their data"), firstFew(kept, "keep their data")
@@ -123,26 +124,26 @@ func firstFew(sentences []string, fate string) []string {
 	return append(sentences[:few], fmt.Sprintf("%d more claims %s.", len(sentences)-few, fate))
 }
 
-func (j *judgement) volumeOf(o object) *corev1.PersistentVolume {
-	if claim := j.claims[o.name]; claim != nil {
+func (j *judgement) volumeOf(o census.Object) *corev1.PersistentVolume {
+	if claim := j.claims[o.Name]; claim != nil {
 		return j.volumes[lookup.Name{Name: claim.Spec.VolumeName}]
 	}
 	return nil
 }
 
-func (j *judgement) adviseToRetain(claims []object) (advice []string) {
+func (j *judgement) adviseToRetain(claims []census.Object) (advice []string) {
 	for _, o := range claims {
 		volume := j.volumeOf(o)
 		if volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain && len(advice) < listLimit {
-			advice = append(advice, fmt.Sprintf("To keep the data of claim %s, first set its volume to Retain: %s", o.name.Name, retain(volume.Name)))
+			advice = append(advice, fmt.Sprintf("To keep the data of claim %s, first set its volume to Retain: %s", o.Name.Name, retain(volume.Name)))
 		}
 	}
 	return advice
 }
 
 // externalID names the disk behind a volume, for the log.
-func (j *judgement) externalID(o object) string {
-	if volume := j.volumes[o.name]; o.kind() == volumeKind && volume != nil && volume.Spec.CSI != nil {
+func (j *judgement) externalID(o census.Object) string {
+	if volume := j.volumes[o.Name]; o.Kind() == volumeKind && volume != nil && volume.Spec.CSI != nil {
 		return volume.Spec.CSI.VolumeHandle
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
@@ -54,9 +55,9 @@ func (d *definition) defines() schema.GroupKind {
 }
 
 // unconverted returns the namespaces whose emptying fails on each kind's conversion webhook.
-func (f *facts) unconverted() map[schema.GroupKind][]object {
-	waiting := map[schema.GroupKind][]object{}
-	for _, o := range f.deleting {
+func (f *facts) unconverted() map[schema.GroupKind][]census.Object {
+	waiting := map[schema.GroupKind][]census.Object{}
+	for _, o := range f.Deleting {
 		if !f.emptying(o) {
 			continue
 		}
@@ -70,7 +71,7 @@ func (f *facts) unconverted() map[schema.GroupKind][]object {
 
 // readDefinitions reads those being deleted and those that namespaces complain of.
 func (g *gatherer) readDefinitions(ctx context.Context) {
-	g.crds = find[definition](ctx, g, crdKind, g.names(crdKind))
+	g.crds = find[definition](ctx, g, crdKind, g.Names(crdKind))
 	if blamed := g.unconverted(); len(blamed) > 0 {
 		g.unread.Unread(source.Each(ctx, g.src, source.Query{Kind: crdKind}, func(crd *definition) {
 			if blamed[crd.defines()] != nil {
@@ -87,12 +88,12 @@ func (j *judgement) judgeConverters() {
 		if !j.converterDead(crd) || blamed[crd.defines()] == nil {
 			continue
 		}
-		target, namespaces := handle{crdResource, name}, blamed[crd.defines()]
+		target, namespaces := census.Handle{Resource: crdResource, Name: name}, blamed[crd.defines()]
 		for _, namespace := range namespaces {
-			j.wait(namespace.ref(), target.ref())
+			j.wait(namespace.Ref(), target.Ref())
 		}
 		j.suspect(audit.Finding{
-			Reason: "ConversionWebhookDown", Severity: audit.Critical, Since: firstDeleted(namespaces), Object: target.ref(), Instance: string(crd.UID),
+			Reason: "ConversionWebhookDown", Severity: audit.Critical, Since: firstDeleted(namespaces), Object: target.Ref(), Instance: string(crd.UID),
 			Summary:  fmt.Sprintf("The conversion webhook of %s is down, so its instances can be neither read nor deleted.", target),
 			Evidence: []string{j.backends[crd.converter().name()].describe()},
 			Advice: []string{"Bring the webhook back. Only if it is gone for good, turn conversion off, knowing that " +
@@ -106,18 +107,18 @@ func (j *judgement) converterDead(crd *definition) bool {
 	return service != nil && j.backends[service.name()].dead()
 }
 
-func turnOffConversion(crd handle) string {
+func turnOffConversion(crd census.Handle) string {
 	return kubectl("patch", crd, "--type=merge", `--patch={"spec":{"conversion":{"strategy":"None","webhook":null}}}`)
 }
 
-func (j *judgement) explainDefinition(finding *audit.Finding, o object) {
-	if !o.has(finalizer.CRDCleanup) {
+func (j *judgement) explainDefinition(finding *audit.Finding, o census.Object) {
+	if !o.Has(finalizer.CRDCleanup) {
 		return
 	}
 	finding.Reason = "DefinitionTerminating"
 	finding.Summary = fmt.Sprintf("%s is being deleted, but its instances do not go.", o)
-	j.waitForAll(finding, j.ofResource[o.name.Name])
-	crd := j.crds[o.name]
+	j.waitForAll(finding, j.ofResource[o.Name.Name])
+	crd := j.crds[o.Name]
 	if crd == nil {
 		return
 	}
@@ -131,6 +132,6 @@ func (j *judgement) explainDefinition(finding *audit.Finding, o object) {
 		finding.Summary = fmt.Sprintf("%s is being deleted, but its conversion webhook is down, so its instances cannot be read.", o)
 		finding.Evidence = append(finding.Evidence, j.backends[crd.converter().name()].describe())
 		finding.Advice = append([]string{"Bring the webhook back until the deletion ends. If it is gone for good, turn conversion off, " +
-			"and all instances are then deleted: " + turnOffConversion(o.handle)}, finding.Advice...)
+			"and all instances are then deleted: " + turnOffConversion(o.Handle)}, finding.Advice...)
 	}
 }

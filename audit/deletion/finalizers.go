@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -18,13 +19,13 @@ func finalizerList(names []string) string {
 }
 
 // explainFinalizers says whose each finalizer is, and what to do about its controller.
-func (j *judgement) explainFinalizers(finding *audit.Finding, o object) {
-	for _, name := range o.meta.Finalizers[:min(len(o.meta.Finalizers), listLimit)] {
+func (j *judgement) explainFinalizers(finding *audit.Finding, o census.Object) {
+	for _, name := range o.Meta.Finalizers[:min(len(o.Meta.Finalizers), listLimit)] {
 		sentence := fmt.Sprintf("Nothing says whose finalizer %s is.", name)
-		if whose := finalizer.Whose(o.meta, name); whose != "" {
+		if whose := finalizer.Whose(o.Meta, name); whose != "" {
 			sentence = fmt.Sprintf("Finalizer %s belongs to %s.", name, whose)
 		}
-		controller := j.controllers[heldBy{o.ref(), name}]
+		controller := j.controllers[heldBy{o.Ref(), name}]
 		if controller.Evidence != "" {
 			sentence += " " + controller.Evidence
 		}
@@ -35,7 +36,7 @@ func (j *judgement) explainFinalizers(finding *audit.Finding, o object) {
 	}
 }
 
-func adviseOn(o object, name string, controller finalizer.State) string {
+func adviseOn(o census.Object, name string, controller finalizer.State) string {
 	profile := finalizer.Lookup(name)
 	switch {
 	case profile.Never != "":
@@ -44,5 +45,5 @@ func adviseOn(o object, name string, controller finalizer.State) string {
 		return "The clean cure is to get the controller running again, if you want its clean-up. " +
 			cmp.Or(profile.Resumes, "It then goes on with the deletion, and destroys whatever this object stands for.")
 	}
-	return "Find out why the controller does not finish, from its log and from the object's status and events: " + kubectl("describe", o.handle)
+	return "Find out why the controller does not finish, from its log and from the object's status and events: " + kubectl("describe", o.Handle)
 }

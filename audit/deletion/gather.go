@@ -11,16 +11,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/rule"
 	"github.com/unjam/unjam/internal/source"
 )
 
-// facts are all that is judged. Beyond the inventory they hold only what some
+// facts are all that is judged. Beyond the census they hold only what some
 // suspect refers to.
 type facts struct {
-	inventory
+	census.Census
 	storage
 	namespaces lookup.Found[corev1.Namespace]
 	// pods holds those that are past their grace period.
@@ -60,7 +61,7 @@ func gather(ctx context.Context, in audit.Input, rules func() ([]*rule.Rule, err
 	} else {
 		g.scanAroundFocus(ctx)
 	}
-	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, g.names(namespaceKind))
+	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, g.Names(namespaceKind))
 	g.readStakes(ctx, rules)
 	g.readDefinitions(ctx)
 	g.readPods(ctx)
@@ -80,26 +81,22 @@ func find[T any, P lookup.Named[T]](ctx context.Context, g *gatherer, kind schem
 }
 
 func (g *gatherer) scanEverything(ctx context.Context) {
-	listings, err := everything(g.src)
+	var err error
+	g.Census, err = census.Take(ctx, g.src)
 	g.unread.Unread(err)
-	g.scan(ctx, listings)
-	// A failure that names no group is a dump of only some kinds.
-	if slices.ContainsFunc(source.Failures(err), func(f *source.Failure) bool { return f.Group == "" }) {
-		g.missed(true, "")
-	}
 }
 
-func (g *gatherer) scan(ctx context.Context, listings []listing) {
+func (g *gatherer) scan(ctx context.Context, listings []census.Listing) {
 	var err error
-	g.inventory, err = scan(ctx, g.src, listings)
+	g.Census, err = census.Scan(ctx, g.src, listings)
 	g.unread.Unread(err)
 }
 
 // listingOf is empty if the kind is not served or cannot be looked up.
-func (g *gatherer) listingOf(kind schema.GroupKind, name string) []listing {
+func (g *gatherer) listingOf(kind schema.GroupKind, name string) []census.Listing {
 	resource, err := g.src.Find(kind, "")
 	if err == nil {
-		return []listing{{resource, name}}
+		return []census.Listing{{Resource: resource, Name: name}}
 	}
 	if !errors.Is(err, source.ErrNotServed) {
 		g.unread.Unread(err)
@@ -113,14 +110,14 @@ func (g *gatherer) scanAroundFocus(ctx context.Context) {
 	kind := g.focus.GroupKind()
 	listings := g.listingOf(kind, g.focus.Name)
 	g.scan(ctx, listings)
-	deleting := len(g.deleting) > 0
+	deleting := len(g.Deleting) > 0
 	switch {
-	case deleting && g.deleting[0].releasable() && kind != namespaceKind:
+	case deleting && releasable(g.Deleting[0]) && kind != namespaceKind:
 		g.scanEverything(ctx)
 		// Other deletions need no explaining, except those of claims, which a pod can hold.
-		g.deleting = slices.DeleteFunc(g.deleting, func(o object) bool {
-			isFocus := o.kind() == kind && o.name.Name == g.focus.Name
-			return !isFocus && (kind != podKind || o.kind() != claimKind)
+		g.Deleting = slices.DeleteFunc(slices.Clone(g.Deleting), func(o census.Object) bool {
+			isFocus := o.Kind() == kind && o.Name.Name == g.focus.Name
+			return !isFocus && (kind != podKind || o.Kind() != claimKind)
 		})
 	case kind == podKind:
 		g.scan(ctx, append(listings, g.listingOf(claimKind, "")...))
@@ -143,9 +140,9 @@ func (g *gatherer) registrations(kind schema.GroupKind, mayExplain bool) (query 
 func (g *gatherer) guessControllers(ctx context.Context) {
 	g.controllers = map[heldBy]finalizer.Controller{}
 	controllers := finalizer.NewControllers(ctx, g.src)
-	for _, o := range g.deleting {
-		for _, name := range o.meta.Finalizers[:min(len(o.meta.Finalizers), listLimit)] {
-			g.controllers[heldBy{o.ref(), name}] = controllers.Of(o.resource.Group, o.meta, name)
+	for _, o := range g.Deleting {
+		for _, name := range o.Meta.Finalizers[:min(len(o.Meta.Finalizers), listLimit)] {
+			g.controllers[heldBy{o.Ref(), name}] = controllers.Of(o.Resource.Group, o.Meta, name)
 		}
 	}
 	g.unread.Unread(controllers.Err())
@@ -154,9 +151,9 @@ func (g *gatherer) guessControllers(ctx context.Context) {
 // readPods passes over those within their grace period, which a busy cluster always has.
 func (g *gatherer) readPods(ctx context.Context) {
 	var late, nodes []lookup.Name
-	for _, o := range g.deleting {
-		if o.kind() == podKind && stopping(&o.meta.ObjectMeta) && !o.inGrace(g.now) {
-			late = append(late, o.name)
+	for _, o := range g.Deleting {
+		if o.Kind() == podKind && stopping(&o.Meta.ObjectMeta) && !inGrace(o, g.now) {
+			late = append(late, o.Name)
 		}
 	}
 	g.pods = find[corev1.Pod](ctx, g, podKind, late)

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -18,7 +19,7 @@ type judgement struct {
 	age time.Duration
 
 	// inNamespace and ofResource index the deleting objects.
-	inNamespace, ofResource map[string][]handle
+	inNamespace, ofResource map[string][]census.Handle
 	suspected               map[audit.Ref]bool
 	result                  audit.Result
 }
@@ -26,15 +27,15 @@ type judgement struct {
 func judge(seen facts, now time.Time, age time.Duration) audit.Result {
 	j := &judgement{
 		facts: seen, now: now, age: age,
-		inNamespace: map[string][]handle{}, ofResource: map[string][]handle{}, suspected: map[audit.Ref]bool{},
+		inNamespace: map[string][]census.Handle{}, ofResource: map[string][]census.Handle{}, suspected: map[audit.Ref]bool{},
 	}
-	for _, o := range j.deleting {
-		j.inNamespace[o.name.Namespace] = append(j.inNamespace[o.name.Namespace], o.handle)
-		j.ofResource[o.resourceName()] = append(j.ofResource[o.resourceName()], o.handle)
+	for _, o := range j.Deleting {
+		j.inNamespace[o.Name.Namespace] = append(j.inNamespace[o.Name.Namespace], o.Handle)
+		j.ofResource[o.ResourceName()] = append(j.ofResource[o.ResourceName()], o.Handle)
 	}
-	for _, o := range j.deleting {
-		if !o.inGrace(now) {
-			j.suspect(j.judgeDeleting(o), audit.OptedOut(o.meta))
+	for _, o := range j.Deleting {
+		if !inGrace(o, now) {
+			j.suspect(j.judgeDeleting(o), audit.OptedOut(o.Meta))
 		}
 	}
 	j.judgeClaimUsers()
@@ -60,9 +61,9 @@ func (j *judgement) wait(waiter, on audit.Ref) {
 }
 
 // waitForAll also says so in the waiter's finding, which is shown if they all opted out.
-func (j *judgement) waitForAll(finding *audit.Finding, others []handle) {
+func (j *judgement) waitForAll(finding *audit.Finding, others []census.Handle) {
 	for _, other := range others {
-		j.wait(finding.Object, other.ref())
+		j.wait(finding.Object, other.Ref())
 	}
 	if len(others) > 0 {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("It waits for %s.", text.List(others, listLimit)))
@@ -71,21 +72,21 @@ func (j *judgement) waitForAll(finding *audit.Finding, others []handle) {
 
 // explains reports whether an outage can be the cause of a hanging deletion. One
 // that has only just begun, such as a restart, does not explain an old one.
-func (j *judgement) explains(outage time.Time, victim object) bool {
-	return j.age == 0 || j.now.Sub(outage) >= j.age || outage.Sub(victim.meta.DeletionTimestamp.Time) < j.age
+func (j *judgement) explains(outage time.Time, victim census.Object) bool {
+	return j.age == 0 || j.now.Sub(outage) >= j.age || outage.Sub(victim.Meta.DeletionTimestamp.Time) < j.age
 }
 
-func (j *judgement) judgeDeleting(o object) audit.Finding {
+func (j *judgement) judgeDeleting(o census.Object) audit.Finding {
 	finding := audit.Finding{
-		Reason: "FinalizerPending", Severity: audit.Warning, Since: o.meta.DeletionTimestamp.Time,
-		Object: o.ref(), Instance: string(o.meta.UID),
-		Summary: fmt.Sprintf("%s is being deleted, but is held by %s.", o, finalizerList(o.meta.Finalizers)),
+		Reason: "FinalizerPending", Severity: audit.Warning, Since: o.Meta.DeletionTimestamp.Time,
+		Object: o.Ref(), Instance: string(o.Meta.UID),
+		Summary: fmt.Sprintf("%s is being deleted, but is held by %s.", o, finalizerList(o.Meta.Finalizers)),
 	}
-	if len(o.meta.Finalizers) == 0 {
+	if len(o.Meta.Finalizers) == 0 {
 		finding.Reason, finding.Summary = "DeletionPending", fmt.Sprintf("%s is being deleted, and is still there though no finalizer holds it.", o)
 	}
 	j.explainFinalizers(&finding, o)
-	switch o.kind() {
+	switch o.Kind() {
 	case namespaceKind:
 		j.explainNamespace(&finding, o)
 	case crdKind:
@@ -99,7 +100,7 @@ func (j *judgement) judgeDeleting(o object) audit.Finding {
 	}
 	j.explainOwner(&finding, o)
 	if len(finding.Advice) == 0 {
-		finding.Advice = []string{"Read its status and events: " + kubectl("describe", o.handle)}
+		finding.Advice = []string{"Read its status and events: " + kubectl("describe", o.Handle)}
 	}
 	j.offerRemoval(&finding, o)
 	return finding
@@ -107,16 +108,16 @@ func (j *judgement) judgeDeleting(o object) audit.Finding {
 
 // explainOwner covers the two finalizers with which the garbage collector sees
 // to an object's dependents first.
-func (j *judgement) explainOwner(finding *audit.Finding, o object) {
-	if !o.has(metav1.FinalizerDeleteDependents) && !o.has(metav1.FinalizerOrphanDependents) {
+func (j *judgement) explainOwner(finding *audit.Finding, o census.Object) {
+	if !o.Has(metav1.FinalizerDeleteDependents) && !o.Has(metav1.FinalizerOrphanDependents) {
 		return
 	}
-	var going, untouched []handle
+	var going, untouched []census.Handle
 	for _, d := range j.awaitedDependents(o) {
-		if d.deleting && o.has(metav1.FinalizerDeleteDependents) {
-			going = append(going, d.handle)
+		if d.Deleting && o.Has(metav1.FinalizerDeleteDependents) {
+			going = append(going, d.Handle)
 		} else {
-			untouched = append(untouched, d.handle)
+			untouched = append(untouched, d.Handle)
 		}
 	}
 	j.waitForAll(finding, going)
@@ -128,38 +129,38 @@ func (j *judgement) explainOwner(finding *audit.Finding, o object) {
 	}
 }
 
-func (j *judgement) awaitedDependents(o object) (awaited []dependent) {
-	for _, d := range j.owned[o.meta.UID] {
-		if o.has(metav1.FinalizerOrphanDependents) || o.has(metav1.FinalizerDeleteDependents) && d.blocking {
+func (j *judgement) awaitedDependents(o census.Object) (awaited []census.Dependent) {
+	for _, d := range j.Owned[o.Meta.UID] {
+		if o.Has(metav1.FinalizerOrphanDependents) || o.Has(metav1.FinalizerDeleteDependents) && d.Blocking {
 			awaited = append(awaited, d)
 		}
 	}
 	return awaited
 }
 
-func firstDeleted(objects []object) time.Time {
-	return slices.MinFunc(objects, func(a, b object) int {
-		return a.meta.DeletionTimestamp.Compare(b.meta.DeletionTimestamp.Time)
-	}).meta.DeletionTimestamp.Time
+func firstDeleted(objects []census.Object) time.Time {
+	return slices.MinFunc(objects, func(a, b census.Object) int {
+		return a.Meta.DeletionTimestamp.Compare(b.Meta.DeletionTimestamp.Time)
+	}).Meta.DeletionTimestamp.Time
 }
 
 // allOptedOut says that nobody wants to hear of these objects, nor so of what holds them up.
-func allOptedOut(objects []object) bool {
-	return !slices.ContainsFunc(objects, func(o object) bool { return !audit.OptedOut(o.meta) })
+func allOptedOut(objects []census.Object) bool {
+	return !slices.ContainsFunc(objects, func(o census.Object) bool { return !audit.OptedOut(o.Meta) })
 }
 
-func deleteStep(target handle, meta *metav1.ObjectMeta) audit.Step {
+func deleteStep(target census.Handle, meta *metav1.ObjectMeta) audit.Step {
 	return audit.Step{
-		Verb: audit.Delete, Object: target.ref(), Resource: target.resource.Plural,
+		Verb: audit.Delete, Object: target.Ref(), Resource: target.Resource.Plural,
 		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Description: fmt.Sprintf("delete %s", target),
 	}
 }
 
 // kubectl returns a command on one object.
-func kubectl(verb string, target handle, flags ...string) string {
-	args := []string{"kubectl", verb, target.resourceName() + "/" + target.name.Name}
-	if target.resource.Namespaced {
-		args = append(args, "--namespace", target.name.Namespace)
+func kubectl(verb string, target census.Handle, flags ...string) string {
+	args := []string{"kubectl", verb, target.ResourceName() + "/" + target.Name.Name}
+	if target.Resource.Namespaced {
+		args = append(args, "--namespace", target.Name.Namespace)
 	}
 	return text.Command(append(args, flags...)...)
 }

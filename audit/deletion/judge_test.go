@@ -12,11 +12,11 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
@@ -47,16 +47,16 @@ func parse[T any](t *testing.T, document string) *T {
 // scanned is what a scan makes of one object named x, and of others in its namespace.
 func scanned(t *testing.T, resource *source.Resource, metadata string, configMaps ...string) facts {
 	t.Helper()
-	inv := inventory{owned: map[types.UID][]dependent{}, unseen: sets.New[string]()}
 	if resource.Namespaced {
 		metadata += ", namespace: shop"
 	}
-	inv.add(resource, parse[source.Metadata](t, "metadata: {name: x, uid: x, "+metadata+"}"))
+	seen := facts{Census: census.New()}
+	seen.Add(resource, parse[source.Metadata](t, "metadata: {name: x, uid: x, "+metadata+"}"))
 	for _, other := range configMaps {
-		inv.add(configMapResource, parse[source.Metadata](t, "metadata: {"+other+"}"))
+		seen.Add(configMapResource, parse[source.Metadata](t, "metadata: {"+other+"}"))
 	}
-	inv.tidy()
-	return facts{inventory: inv}
+	seen.Tidy()
+	return seen
 }
 
 func verdict(seen facts) string {
@@ -119,12 +119,12 @@ func TestOnlyDependentsThatWillGoAreNamed(t *testing.T) {
 
 func TestUnreadKindsMayHoldDependents(t *testing.T) {
 	seen := scanned(t, configMapResource, deletedAtNine+"finalizers: [a.test/x]")
-	seen.missed(false, "")
-	seen.missed(true, "away")
+	seen.Missed(false, "")
+	seen.Missed(true, "away")
 	if got := consequences(seen); !strings.Contains(got, "found nothing") {
 		t.Errorf("failures elsewhere changed the consequences to %q", got)
 	}
-	seen.missed(true, "shop")
+	seen.Missed(true, "shop")
 	if got := consequences(seen); strings.Contains(got, "found nothing") || !strings.Contains(got, "could not be read") {
 		t.Errorf("the consequences are %q", got)
 	}
@@ -140,7 +140,7 @@ func TestFreeingAClaimWarnsOfItsDataFirst(t *testing.T) {
 func TestReinstallingAGitOpsControllerComesWithAWarning(t *testing.T) {
 	const argo = "resources-finalizer.argocd.argoproj.io"
 	seen := scanned(t, configMapResource, deletedAtNine+"finalizers: ["+argo+"]")
-	seen.controllers = map[heldBy]finalizer.Controller{{seen.deleting[0].ref(), argo}: {State: finalizer.NotFound}}
+	seen.controllers = map[heldBy]finalizer.Controller{{seen.Deleting[0].Ref(), argo}: {State: finalizer.NotFound}}
 	if advice := judge(seen, noon, 0).Suspects[0].Advice; !strings.Contains(advice[0], "resumes the cascading delete") {
 		t.Errorf("the advice is %q", advice)
 	}
@@ -151,8 +151,8 @@ func TestReinstallingAGitOpsControllerComesWithAWarning(t *testing.T) {
 
 func TestObjectServedByTwoGroupsCountsOnce(t *testing.T) {
 	seen := scanned(t, claimResource, deletedAtNine+"finalizers: [a.test/x]", deletedAtNine+"namespace: shop, name: x, uid: x")
-	if len(seen.deleting) != 1 {
-		t.Errorf("the scan kept %v", seen.deleting)
+	if len(seen.Deleting) != 1 {
+		t.Errorf("the scan kept %v", seen.Deleting)
 	}
 }
 
@@ -183,7 +183,7 @@ func TestWebhookVerdicts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			seen := scanned(t, configMapResource, deletedAtNine+"finalizers: [a.test/x]")
 			config := parse[webhookConfig](t, "webhooks: [{"+c.webhooks+"}]")
-			config.handle = handle{&source.Resource{GroupVersionKind: webhookKinds[0].WithVersion("v1")}, lookup.Name{Name: "guard"}}
+			config.Handle = census.Handle{Resource: &source.Resource{GroupVersionKind: webhookKinds[0].WithVersion("v1")}, Name: lookup.Name{Name: "guard"}}
 			seen.webhooks, seen.backends, seen.groups = []webhookConfig{*config}, map[lookup.Name]backend{guard: c.backend}, sets.New("")
 			if got, want := verdict(seen), strings.TrimSuffix(victim+", "+c.want, ", "); got != want {
 				t.Errorf("severity, reason and actions are %q, want %q", got, want)
@@ -234,7 +234,10 @@ func TestEndpointsThatCountAsUp(t *testing.T) {
 }
 
 func TestWhichPodsKeepAClaim(t *testing.T) {
-	claim := object{handle{claimResource, lookup.Name{Name: "p-data"}}, parse[source.Metadata](t, "metadata: {ownerReferences: [{uid: p, controller: true}]}")}
+	claim := census.Object{
+		Handle: census.Handle{Resource: claimResource, Name: lookup.Name{Name: "p-data"}},
+		Meta:   parse[source.Metadata](t, "metadata: {ownerReferences: [{uid: p, controller: true}]}"),
+	}
 	const named, ephemeral = "{persistentVolumeClaim: {claimName: p-data}}", "{name: data, ephemeral: {}}"
 	for name, c := range map[string]struct {
 		metadata, node, volumes string
@@ -250,7 +253,7 @@ func TestWhichPodsKeepAClaim(t *testing.T) {
 		"ephemeral of another pod": {"uid: q", "a", ephemeral, 0},
 	} {
 		pod := parse[corev1.Pod](t, fmt.Sprintf("metadata: {name: p, %s}, spec: {nodeName: %q, volumes: [%s]}", c.metadata, c.node, c.volumes))
-		if got := claimsKept(pod, map[lookup.Name]object{claim.name: claim}); len(got) != c.want {
+		if got := claimsKept(pod, map[lookup.Name]census.Object{claim.Name: claim}); len(got) != c.want {
 			t.Errorf("%s: it keeps %d claims, want %d", name, len(got), c.want)
 		}
 	}
@@ -258,7 +261,7 @@ func TestWhichPodsKeepAClaim(t *testing.T) {
 
 func TestOptingAClaimOutSilencesItsPod(t *testing.T) {
 	seen := scanned(t, claimResource, deletedAtNine+`finalizers: [kubernetes.io/pvc-protection], labels: {unjam.io/ignore: "true"}`)
-	seen.users = map[lookup.Name]claimUser{{Namespace: "shop", Name: "db"}: {&corev1.Pod{}, seen.deleting}}
+	seen.users = map[lookup.Name]claimUser{{Namespace: "shop", Name: "db"}: {&corev1.Pod{}, seen.Deleting}}
 	if suspects := judge(seen, noon, 0).Suspects; len(suspects) != 2 || !suspects[0].OptedOut || !suspects[1].OptedOut {
 		t.Errorf("the suspects are %+v", suspects)
 	}

@@ -7,25 +7,26 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
 )
 
 // emptied says that the namespace controller is known to have finished with it.
-func (f *facts) emptied(o object) bool {
-	namespace := f.namespaces[o.name]
+func (f *facts) emptied(o census.Object) bool {
+	namespace := f.namespaces[o.Name]
 	return namespace != nil && len(namespace.Spec.Finalizers) == 0
 }
 
 // emptying says that the namespace controller has not finished, as far as is known.
-func (f *facts) emptying(o object) bool {
-	namespace := f.namespaces[o.name]
-	return o.kind() == namespaceKind && (namespace == nil || slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes))
+func (f *facts) emptying(o census.Object) bool {
+	namespace := f.namespaces[o.Name]
+	return o.Kind() == namespaceKind && (namespace == nil || slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes))
 }
 
 // complaints returns what the namespace controller says is in its way.
-func (f *facts) complaints(o object) (messages []string) {
-	if namespace := f.namespaces[o.name]; namespace != nil {
+func (f *facts) complaints(o census.Object) (messages []string) {
+	if namespace := f.namespaces[o.Name]; namespace != nil {
 		for _, condition := range namespace.Status.Conditions {
 			if condition.Status == corev1.ConditionTrue {
 				messages = append(messages, condition.Message)
@@ -35,18 +36,18 @@ func (f *facts) complaints(o object) (messages []string) {
 	return messages
 }
 
-func (j *judgement) explainNamespace(finding *audit.Finding, o object) {
+func (j *judgement) explainNamespace(finding *audit.Finding, o census.Object) {
 	if j.emptied(o) {
 		return
 	}
 	finding.Reason, finding.Summary = "NamespaceTerminating", fmt.Sprintf("%s is stuck in Terminating.", o)
 	if !j.emptying(o) {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("It is empty, but its spec.finalizers still hold %s.",
-			text.List(j.namespaces[o.name].Spec.Finalizers, listLimit)))
+			text.List(j.namespaces[o.Name].Spec.Finalizers, listLimit)))
 		finding.Advice = append(finding.Advice, "Find the controller that this name belongs to, and see why it does not finish.")
 		return
 	}
-	j.waitForAll(finding, j.inNamespace[o.name.Name])
+	j.waitForAll(finding, j.inNamespace[o.Name.Name])
 	complaints := j.complaints(o)
 	for _, message := range complaints {
 		finding.Evidence = append(finding.Evidence, "The namespace controller says: "+quote(message))

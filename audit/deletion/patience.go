@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 )
 
@@ -19,11 +20,11 @@ func (j *judgement) bePatient() {
 		waiters[wait.On] = append(waiters[wait.On], wait.Waiter)
 	}
 	// Going from the latest, each object is reached once.
-	slow := slices.DeleteFunc(slices.Clone(j.deleting), func(o object) bool { return !j.overdueAt(o).After(j.now) })
-	slices.SortFunc(slow, func(a, b object) int { return j.overdueAt(b).Compare(j.overdueAt(a)) })
+	slow := slices.DeleteFunc(slices.Clone(j.Deleting), func(o census.Object) bool { return !j.overdueAt(o).After(j.now) })
+	slices.SortFunc(slow, func(a, b census.Object) int { return j.overdueAt(b).Compare(j.overdueAt(a)) })
 	due := map[audit.Ref]time.Time{}
 	for _, o := range slow {
-		for next := []audit.Ref{o.ref()}; len(next) > 0; next = next[1:] {
+		for next := []audit.Ref{o.Ref()}; len(next) > 0; next = next[1:] {
 			if _, reached := due[next[0]]; !reached {
 				due[next[0]], next = j.overdueAt(o), append(next, waiters[next[0]]...)
 			}
@@ -37,14 +38,14 @@ func (j *judgement) bePatient() {
 }
 
 // overdueAt is zero for a deletion that has no reason to be slow.
-func (j *judgement) overdueAt(o object) (at time.Time) {
-	deleted := o.meta.DeletionTimestamp.Time
-	if stopping(&o.meta.ObjectMeta) {
+func (j *judgement) overdueAt(o census.Object) (at time.Time) {
+	deleted := o.Meta.DeletionTimestamp.Time
+	if stopping(&o.Meta.ObjectMeta) {
 		return deleted.Add(j.age)
 	}
-	for _, name := range o.meta.Finalizers {
+	for _, name := range o.Meta.Finalizers {
 		patience := finalizer.Lookup(name).Patience
-		if patience > 0 && j.controllers[heldBy{o.ref(), name}].State != finalizer.Down && deleted.Add(patience).After(at) {
+		if patience > 0 && j.controllers[heldBy{o.Ref(), name}].State != finalizer.Down && deleted.Add(patience).After(at) {
 			at = deleted.Add(patience)
 		}
 	}

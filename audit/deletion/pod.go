@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
 	"github.com/unjam/unjam/internal/text"
@@ -25,21 +26,21 @@ func coreResource(kind schema.GroupKind, plural string, namespaced bool) *source
 }
 
 // nodeOf returns the node that has yet to confirm that the object, a pod, has stopped.
-func (j *judgement) nodeOf(o object) (node lookup.Name, awaited bool) {
-	pod := j.pods[o.name]
-	if o.kind() != podKind || pod == nil {
+func (j *judgement) nodeOf(o census.Object) (node lookup.Name, awaited bool) {
+	pod := j.pods[o.Name]
+	if o.Kind() != podKind || pod == nil {
 		return node, false
 	}
 	return lookup.Name{Name: pod.Spec.NodeName}, pod.Spec.NodeName != ""
 }
 
-func (j *judgement) explainPod(finding *audit.Finding, o object) {
-	if !stopping(&o.meta.ObjectMeta) {
+func (j *judgement) explainPod(finding *audit.Finding, o census.Object) {
+	if !stopping(&o.Meta.ObjectMeta) {
 		return
 	}
 	finding.Reason = "PodNotStopping"
 	finding.Summary = fmt.Sprintf("%s is past its grace period, and its node has not confirmed that it stopped.", o)
-	advice := []string{"Look for a container or a volume that hangs, in the pod's events and the kubelet's log: " + kubectl("describe", o.handle)}
+	advice := []string{"Look for a container or a volume that hangs, in the pod's events and the kubelet's log: " + kubectl("describe", o.Handle)}
 	if node, awaited := j.nodeOf(o); awaited && j.nodes.Presence(node) == lookup.Absent {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its node, %s, no longer exists.", node.Name))
 		advice = nil
@@ -47,14 +48,14 @@ func (j *judgement) explainPod(finding *audit.Finding, o object) {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("It is on node %s.", node.Name))
 	}
 	advice = append(advice, "Force the deletion only if you know that the pod has stopped, or its replacement may run beside it and corrupt shared data: "+
-		kubectl("delete", o.handle, "--force", "--grace-period=0"))
+		kubectl("delete", o.Handle, "--force", "--grace-period=0"))
 	finding.Advice = append(advice, finding.Advice...)
 }
 
 // judgeNodes blames a node that has gone silent for the pods that do not stop on it.
 func (j *judgement) judgeNodes() {
-	stuck := map[lookup.Name][]object{}
-	for _, o := range j.deleting {
+	stuck := map[lookup.Name][]census.Object{}
+	for _, o := range j.Deleting {
 		if name, awaited := j.nodeOf(o); awaited && j.nodes[name] != nil {
 			if since, silent := silentSince(j.nodes[name]); silent && j.explains(since.Time, o) {
 				stuck[name] = append(stuck[name], o)
@@ -62,13 +63,13 @@ func (j *judgement) judgeNodes() {
 		}
 	}
 	for name, pods := range stuck {
-		node, target := j.nodes[name], handle{nodeResource, name}
+		node, target := j.nodes[name], census.Handle{Resource: nodeResource, Name: name}
 		for _, pod := range pods {
-			j.wait(pod.ref(), target.ref())
+			j.wait(pod.Ref(), target.Ref())
 		}
 		since, _ := silentSince(node)
 		j.suspect(audit.Finding{
-			Reason: "NodeHoldsPods", Severity: audit.Warning, Since: firstDeleted(pods), Object: target.ref(), Instance: string(node.UID),
+			Reason: "NodeHoldsPods", Severity: audit.Warning, Since: firstDeleted(pods), Object: target.Ref(), Instance: string(node.UID),
 			Summary:  fmt.Sprintf("%s does not answer, so the pods that were deleted from it stay in Terminating.", target),
 			Evidence: []string{fmt.Sprintf("Its kubelet has not reported since %s.", text.Time(since.Time))},
 			Advice: []string{
@@ -95,6 +96,6 @@ func stopping(meta *metav1.ObjectMeta) bool {
 }
 
 // inGrace says that the object still has time to stop. Its deletionTimestamp is the deadline.
-func (o object) inGrace(now time.Time) bool {
-	return stopping(&o.meta.ObjectMeta) && o.meta.DeletionTimestamp.After(now)
+func inGrace(o census.Object, now time.Time) bool {
+	return stopping(&o.Meta.ObjectMeta) && o.Meta.DeletionTimestamp.After(now)
 }

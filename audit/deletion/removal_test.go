@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
@@ -19,9 +20,9 @@ func owning(t *testing.T, finalizers string) facts {
 	t.Helper()
 	seen := scanned(t, configMapResource, deletedAtNine+"finalizers: "+finalizers)
 	for i := range 5 {
-		seen.add(configMapResource, parse[source.Metadata](t, fmt.Sprintf("metadata: {namespace: shop, name: c%d, ownerReferences: [{uid: x}]}", i)))
+		seen.Add(configMapResource, parse[source.Metadata](t, fmt.Sprintf("metadata: {namespace: shop, name: c%d, ownerReferences: [{uid: x}]}", i)))
 	}
-	seen.add(claimResource, parse[source.Metadata](t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: x}]}"))
+	seen.Add(claimResource, parse[source.Metadata](t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: x}]}"))
 	return seen
 }
 
@@ -47,7 +48,7 @@ func TestReleasingANamespaceDoesNotDependOnWhatElseWasRead(t *testing.T) {
 	seen := scanned(t, namespaceResource, deletedAtNine+"finalizers: [a.test/x]")
 	seen.namespaces = lookup.Found[corev1.Namespace]{{Name: "x"}: {}}
 	before := consequences(seen)
-	seen.missed(false, "")
+	seen.Missed(false, "")
 	if after := consequences(seen); after != before {
 		t.Errorf("the consequences went from %q to %q", before, after)
 	}
@@ -82,12 +83,12 @@ func overdue(seen facts, now time.Time) (kinds string) {
 
 func TestNothingIsOverdueWhileItWaitsForAPodsGracePeriod(t *testing.T) {
 	seen := scanned(t, claimResource, deletedAtNine+"finalizers: [kubernetes.io/pvc-protection]")
-	claim, pod := seen.deleting[0], handle{podResource, lookup.Name{Namespace: "shop", Name: "db"}}
-	seen.add(namespaceResource, parse[source.Metadata](t, "metadata: {"+deletedAtNine+"name: shop, uid: n}"))
-	seen.add(podResource, parse[source.Metadata](t,
+	claim, pod := seen.Deleting[0], census.Handle{Resource: podResource, Name: lookup.Name{Namespace: "shop", Name: "db"}}
+	seen.Add(namespaceResource, parse[source.Metadata](t, "metadata: {"+deletedAtNine+"name: shop, uid: n}"))
+	seen.Add(podResource, parse[source.Metadata](t,
 		`metadata: {namespace: shop, name: db, uid: p, deletionTimestamp: "2026-01-05T13:00:00Z", deletionGracePeriodSeconds: 14400}`))
-	seen.users = map[lookup.Name]claimUser{pod.name: {&corev1.Pod{}, []object{claim}}}
-	seen.keptBy = map[lookup.Name][]handle{claim.name: {pod}}
+	seen.users = map[lookup.Name]claimUser{pod.Name: {&corev1.Pod{}, []census.Object{claim}}}
+	seen.keptBy = map[lookup.Name][]census.Handle{claim.Name: {pod}}
 
 	for after, want := range map[time.Duration]string{0: "", 89 * time.Minute: "", 90 * time.Minute: "PersistentVolumeClaim Namespace Pod"} {
 		if got := overdue(seen, noon.Add(after)); got != want {
@@ -102,7 +103,7 @@ func TestKarpenterHasADayToDrainUnlessItIsDown(t *testing.T) {
 	if today, tomorrow := overdue(seen, noon), overdue(seen, noon.Add(24*time.Hour)); today != "" || tomorrow != "Node" {
 		t.Errorf("overdue are %q today and %q tomorrow", today, tomorrow)
 	}
-	seen.controllers = map[heldBy]finalizer.Controller{{seen.deleting[0].ref(), name}: {State: finalizer.Down}}
+	seen.controllers = map[heldBy]finalizer.Controller{{seen.Deleting[0].Ref(), name}: {State: finalizer.Down}}
 	if got := overdue(seen, noon); got != "Node" {
 		t.Errorf("with Karpenter down, %q are overdue", got)
 	}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/rule"
 )
 
@@ -20,28 +21,28 @@ type stake struct {
 // readStakes asks the rules about each object from which a finalizer might be removed.
 func (g *gatherer) readStakes(ctx context.Context, load func() ([]*rule.Rule, error)) {
 	g.stakes = map[audit.Ref]stake{}
-	byResource := map[string][]object{}
-	for _, o := range g.deleting {
-		if o.releasable() {
-			byResource[o.resourceName()] = append(byResource[o.resourceName()], o)
+	byResource := map[string][]census.Object{}
+	for _, o := range g.Deleting {
+		if releasable(o) {
+			byResource[o.ResourceName()] = append(byResource[o.ResourceName()], o)
 		}
 	}
 	cluster := rule.NewCluster(ctx, audit.Input{Source: g.src, Focus: g.focus})
 	for _, objects := range byResource {
-		resource := objects[0].resource
+		resource := objects[0].Resource
 		rules, loadErr := load()
 		rules = slices.DeleteFunc(slices.Clone(rules), func(r *rule.Rule) bool { return !r.Covers(*resource) })
 		if len(rules) == 0 && loadErr == nil {
 			continue
 		}
-		whole := find[unstructured.Unstructured](ctx, g, resource.GroupKind(), g.names(resource.GroupKind()))
+		whole := find[unstructured.Unstructured](ctx, g, resource.GroupKind(), g.Names(resource.GroupKind()))
 		for _, o := range objects {
 			s := stake{unknown: true}
-			if current := whole[o.name]; current != nil && loadErr == nil {
+			if current := whole[o.Name]; current != nil && loadErr == nil {
 				known, err := rule.StakeIn(rules, current, cluster)
 				s = stake{known, err != nil}
 			}
-			g.stakes[o.ref()] = s
+			g.stakes[o.Ref()] = s
 		}
 	}
 	g.unread.Unread(cluster.Err())

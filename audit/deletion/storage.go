@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
@@ -19,19 +20,19 @@ type storage struct {
 	volumes lookup.Found[corev1.PersistentVolume]
 	// users holds the pods that keep a protected claim, and keptBy those of each claim.
 	users  map[lookup.Name]claimUser
-	keptBy map[lookup.Name][]handle
+	keptBy map[lookup.Name][]census.Handle
 	// podsRead holds the namespaces in which no such pod can have been missed.
 	podsRead sets.Set[string]
 }
 
 type claimUser struct {
 	pod    *corev1.Pod
-	claims []object
+	claims []census.Object
 }
 
 func (g *gatherer) readStorage(ctx context.Context) {
-	g.claims = find[corev1.PersistentVolumeClaim](ctx, g, claimKind, g.names(claimKind))
-	volumes := g.names(volumeKind)
+	g.claims = find[corev1.PersistentVolumeClaim](ctx, g, claimKind, g.Names(claimKind))
+	volumes := g.Names(volumeKind)
 	for _, claim := range g.claims {
 		if claim != nil && claim.Spec.VolumeName != "" {
 			volumes = append(volumes, lookup.Name{Name: claim.Spec.VolumeName})
@@ -42,24 +43,24 @@ func (g *gatherer) readStorage(ctx context.Context) {
 }
 
 func (g *gatherer) readClaimUsers(ctx context.Context) {
-	protected, namespaces := map[lookup.Name]object{}, sets.New[string]()
-	for _, o := range g.deleting {
-		if o.kind() == claimKind && o.has(finalizer.ClaimProtection) {
-			protected[o.name] = o
-			namespaces.Insert(o.name.Namespace)
+	protected, namespaces := map[lookup.Name]census.Object{}, sets.New[string]()
+	for _, o := range g.Deleting {
+		if o.Kind() == claimKind && o.Has(finalizer.ClaimProtection) {
+			protected[o.Name] = o
+			namespaces.Insert(o.Name.Namespace)
 		}
 	}
 	if len(protected) == 0 {
 		return
 	}
 	query := lookup.Covering(g.src, podKind, namespaces)
-	g.users, g.keptBy, g.podsRead = map[lookup.Name]claimUser{}, map[lookup.Name][]handle{}, sets.New[string]()
+	g.users, g.keptBy, g.podsRead = map[lookup.Name]claimUser{}, map[lookup.Name][]census.Handle{}, sets.New[string]()
 	err := source.Each(ctx, g.src, query, func(pod *corev1.Pod) {
-		user := handle{podResource, lookup.Name{Namespace: pod.Namespace, Name: pod.Name}}
+		user := census.Handle{Resource: podResource, Name: lookup.Name{Namespace: pod.Namespace, Name: pod.Name}}
 		if claims := claimsKept(pod, protected); len(claims) > 0 {
-			g.users[user.name] = claimUser{pod, claims}
+			g.users[user.Name] = claimUser{pod, claims}
 			for _, claim := range claims {
-				g.keptBy[claim.name] = append(g.keptBy[claim.name], user)
+				g.keptBy[claim.Name] = append(g.keptBy[claim.Name], user)
 			}
 		}
 	})
@@ -74,7 +75,7 @@ func (g *gatherer) readClaimUsers(ctx context.Context) {
 // claimsKept follows the PVC protection controller: any pod that was given a node
 // counts, even a finished one, but not for its own ephemeral claims once it has
 // been shut down.
-func claimsKept(pod *corev1.Pod, protected map[lookup.Name]object) (claims []object) {
+func claimsKept(pod *corev1.Pod, protected map[lookup.Name]census.Object) (claims []census.Object) {
 	if pod.Spec.NodeName == "" {
 		return nil
 	}
@@ -87,7 +88,7 @@ func claimsKept(pod *corev1.Pod, protected map[lookup.Name]object) (claims []obj
 			name.Name = pod.Name + "-" + volume.Name
 		}
 		claim, found := protected[name]
-		if found && (volume.Ephemeral == nil || metav1.IsControlledBy(claim.meta, pod)) && !slices.Contains(claims, claim) {
+		if found && (volume.Ephemeral == nil || metav1.IsControlledBy(claim.Meta, pod)) && !slices.Contains(claims, claim) {
 			claims = append(claims, claim)
 		}
 	}

@@ -12,15 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/source"
 )
 
 // webhookConfig is a mutating or a validating configuration.
 type webhookConfig struct {
-	handle   `json:"-"`
-	Meta     metav1.ObjectMeta `json:"metadata"`
-	Webhooks []webhook         `json:"webhooks"`
+	census.Handle `json:"-"`
+	Meta          metav1.ObjectMeta `json:"metadata"`
+	Webhooks      []webhook         `json:"webhooks"`
 }
 
 // webhook has the fields of a validating one, which a mutating one has too.
@@ -28,14 +29,14 @@ type webhook admissionv1.ValidatingWebhook
 
 func (g *gatherer) readWebhooks(ctx context.Context) {
 	for _, kind := range webhookKinds {
-		query, wanted := g.registrations(kind, len(g.deleting) > 0)
+		query, wanted := g.registrations(kind, len(g.Deleting) > 0)
 		if !wanted {
 			continue
 		}
 		resource := &source.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: strings.ToLower(kind.Kind) + "s"}
 		g.unread.Unread(source.Each(ctx, g.src, query, func(config *webhookConfig) {
 			if slices.ContainsFunc(config.Webhooks, webhook.strict) {
-				config.handle = handle{resource, lookup.Name{Name: config.Meta.Name}}
+				config.Handle = census.Handle{Resource: resource, Name: lookup.Name{Name: config.Meta.Name}}
 				g.webhooks = append(g.webhooks, *config)
 			}
 		}))
@@ -49,9 +50,9 @@ func (g *gatherer) readWebhookContext(ctx context.Context) {
 		return
 	}
 	var names []lookup.Name
-	for _, o := range g.deleting {
-		if o.resource.Namespaced {
-			names = append(names, lookup.Name{Name: o.name.Namespace})
+	for _, o := range g.Deleting {
+		if o.Resource.Namespaced {
+			names = append(names, lookup.Name{Name: o.Name.Namespace})
 		}
 	}
 	maps.Copy(g.namespaces, find[corev1.Namespace](ctx, g, namespaceKind, names))

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/lookup"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -24,10 +25,10 @@ func (j *judgement) judgeWebhooks() {
 			continue
 		}
 		finding := j.describeWebhooks(config, dead)
-		for _, o := range j.deleting {
+		for _, o := range j.Deleting {
 			if j.explains(finding.Since, o) && slices.ContainsFunc(dead, func(w webhook) bool { return j.blocks(w, o) }) {
 				finding.Severity = audit.Critical
-				j.wait(o.ref(), finding.Object)
+				j.wait(o.Ref(), finding.Object)
 			}
 		}
 		j.suspect(finding, audit.OptedOut(&config.Meta))
@@ -36,12 +37,12 @@ func (j *judgement) judgeWebhooks() {
 
 func (j *judgement) describeWebhooks(config webhookConfig, dead []webhook) audit.Finding {
 	finding := audit.Finding{
-		Reason: "WebhookDown", Severity: audit.Warning, Since: j.deadSince(config, dead), Object: config.ref(), Instance: string(config.Meta.UID),
-		Summary: fmt.Sprintf("%s has no backend, so the writes that it checks all fail.", config.handle),
+		Reason: "WebhookDown", Severity: audit.Warning, Since: j.deadSince(config, dead), Object: config.Ref(), Instance: string(config.Meta.UID),
+		Summary: fmt.Sprintf("%s has no backend, so the writes that it checks all fail.", config.Handle),
 		Advice: []string{
 			"Bring the webhook's server back, and the writes work again.",
-			"If that cannot wait, save a copy of the configuration: " + kubectl("get", config.handle, "--output=yaml"),
-			"Then delete it, knowing that writes go unchecked until it is put back: " + kubectl("delete", config.handle),
+			"If that cannot wait, save a copy of the configuration: " + kubectl("get", config.Handle, "--output=yaml"),
+			"Then delete it, knowing that writes go unchecked until it is put back: " + kubectl("delete", config.Handle),
 		},
 	}
 	for _, w := range dead[:min(len(dead), listLimit)] {
@@ -51,17 +52,17 @@ func (j *judgement) describeWebhooks(config webhookConfig, dead []webhook) audit
 		finding.Evidence = append(finding.Evidence, "Its age here is the configuration's, so the fault may be newer.")
 	}
 	if config.leftover(j.backends) {
-		finding.Advice = []string{"It looks like the leftover of an uninstall. To delete it by hand: " + kubectl("delete", config.handle)}
+		finding.Advice = []string{"It looks like the leftover of an uninstall. To delete it by hand: " + kubectl("delete", config.Handle)}
 		finding.Actions = []audit.Action{config.deletion()}
 	}
 	switch {
 	case slices.ContainsFunc(dead, webhook.catchAll):
 		finding.Severity = audit.Critical
-		finding.Summary = fmt.Sprintf("%s has no backend and checks every kind, so writes fail across the cluster.", config.handle)
+		finding.Summary = fmt.Sprintf("%s has no backend and checks every kind, so writes fail across the cluster.", config.Handle)
 		finding.Advice = append(finding.Advice, "If it blocks unjam's own log too, unjam applies no fix until it is dealt with by hand.")
 	case config.idle(j.groups):
 		finding.Severity = audit.Info
-		finding.Summary = fmt.Sprintf("%s has no backend, and the kinds that it checks are gone too.", config.handle)
+		finding.Summary = fmt.Sprintf("%s has no backend, and the kinds that it checks are gone too.", config.Handle)
 	}
 	return finding
 }
@@ -77,7 +78,7 @@ func (j *judgement) deadSince(config webhookConfig, dead []webhook) time.Time {
 }
 
 // blocks reports whether the deletion needs a write that the webhook is asked about.
-func (j *judgement) blocks(w webhook, o object) bool {
+func (j *judgement) blocks(w webhook, o census.Object) bool {
 	named := fmt.Sprintf("failed calling webhook %q", w.Name)
 	if j.emptying(o) && slices.ContainsFunc(j.complaints(o), func(message string) bool { return strings.Contains(message, named) }) {
 		return true
@@ -85,25 +86,25 @@ func (j *judgement) blocks(w webhook, o object) bool {
 	return slices.ContainsFunc(j.writesNeeded(o), w.intercepts)
 }
 
-func (j *judgement) writesNeeded(o object) (writes []request) {
-	own := request{resource: o.resource, labels: labels.Merge(o.meta.Labels, nil), namespaceLabels: j.namespaceLabels(o.handle)}
+func (j *judgement) writesNeeded(o census.Object) (writes []request) {
+	own := request{resource: o.Resource, labels: labels.Merge(o.Meta.Labels, nil), namespaceLabels: j.namespaceLabels(o.Handle)}
 	add := func(r request, operation admissionv1.OperationType, subresource string) {
 		r.operation, r.subresource = operation, subresource
 		writes = append(writes, r)
 	}
 	switch {
-	case stopping(&o.meta.ObjectMeta):
+	case stopping(&o.Meta.ObjectMeta):
 		add(own, admissionv1.Delete, "")
 	case j.emptying(o):
 		add(own, admissionv1.Update, "finalize")
-	case len(o.meta.Finalizers) > 0:
+	case len(o.Meta.Finalizers) > 0:
 		add(own, admissionv1.Update, "")
 	}
 	for _, d := range j.awaitedDependents(o) {
-		other := request{resource: d.resource, namespaceLabels: j.namespaceLabels(d.handle)}
-		if o.has(metav1.FinalizerOrphanDependents) {
+		other := request{resource: d.Resource, namespaceLabels: j.namespaceLabels(d.Handle)}
+		if o.Has(metav1.FinalizerOrphanDependents) {
 			add(other, admissionv1.Update, "")
-		} else if d.doomed() {
+		} else if d.Doomed() {
 			add(other, admissionv1.Delete, "")
 		}
 	}
@@ -111,10 +112,10 @@ func (j *judgement) writesNeeded(o object) (writes []request) {
 }
 
 // namespaceLabels returns what a namespace selector is matched against, or nil if unknown.
-func (j *judgement) namespaceLabels(h handle) labels.Set {
-	name := lookup.Name{Name: h.name.Namespace}
-	if h.kind() == namespaceKind {
-		name = h.name
+func (j *judgement) namespaceLabels(h census.Handle) labels.Set {
+	name := lookup.Name{Name: h.Name.Namespace}
+	if h.Kind() == namespaceKind {
+		name = h.Name
 	}
 	if namespace := j.namespaces[name]; namespace != nil {
 		return labels.Merge(namespace.Labels, nil)
@@ -144,7 +145,7 @@ func (w webhook) describeRules() string {
 }
 
 func (c webhookConfig) deletion() audit.Action {
-	step := deleteStep(c.handle, &c.Meta)
+	step := deleteStep(c.Handle, &c.Meta)
 	var names []string
 	for _, w := range c.Webhooks {
 		names = append(names, w.Name)
@@ -155,7 +156,7 @@ func (c webhookConfig) deletion() audit.Action {
 		Name: "delete-leftover", Risk: audit.Medium, Basis: step.Earlier, Steps: []audit.Step{step},
 		Consequences: []string{
 			"The deletions that it holds up complete, and destroy the data in those objects. Writes that it blocks go through unchecked.",
-			fmt.Sprintf("%s is deleted, with %s. Installing its program again brings it back.", c.handle, text.List(names, 3)),
+			fmt.Sprintf("%s is deleted, with %s. Installing its program again brings it back.", c.Handle, text.List(names, 3)),
 		},
 	}
 }

@@ -38,7 +38,7 @@ type Source struct {
 
 	reader     Reader
 	namespaces []string
-	shared     sync.Map // sharedKey to a func() ([]*T, error)
+	shared     sync.Map // sharedKey to a func() (T, error)
 	hangs      hangs
 }
 
@@ -135,12 +135,16 @@ type sharedKey struct {
 	query Query
 }
 
-// Shared is All, made once per audit however many checks ask. Its objects stay
-// in memory until the audit ends, and nobody may change them.
+// Once computes one T for each query and audit, however many checks ask.
+func Once[T any](s *Source, q Query, compute func() (T, error)) (T, error) {
+	first, _ := s.shared.LoadOrStore(sharedKey{reflect.TypeFor[T](), q}, sync.OnceValues(compute))
+	return first.(func() (T, error))()
+}
+
+// Shared is All, made Once. Its objects stay in memory until the audit ends, and
+// nobody may change them.
 func Shared[T any](ctx context.Context, s *Source, q Query) ([]*T, error) {
-	load := sync.OnceValues(func() ([]*T, error) { return All[T](ctx, s, q) })
-	first, _ := s.shared.LoadOrStore(sharedKey{reflect.TypeFor[T](), q}, load)
-	return first.(func() ([]*T, error))()
+	return Once(s, q, func() ([]*T, error) { return All[T](ctx, s, q) })
 }
 
 func (s *Source) namespacesFor(q Query, resource Resource) []string {

@@ -1,0 +1,90 @@
+package census
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/internal/source"
+)
+
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
+// unscanned kinds can be deleted, but come in huge numbers and are never held.
+var unscanned = sets.New(
+	schema.GroupKind{Kind: "Event"},
+	schema.GroupKind{Group: "events.k8s.io", Kind: "Event"},
+	schema.GroupKind{Group: "unjam.io", Kind: "Record"},
+)
+
+// Listing is one query of a scan. Without a name it takes the whole kind.
+type Listing struct {
+	Resource source.Resource
+	Name     string
+}
+
+// Take scans each kind that can be deleted, once per audit, so nobody may change
+// the result. Beside an error it returns what could be read.
+func Take(ctx context.Context, src *source.Source) (Census, error) {
+	return source.Once(src, source.Query{}, func() (Census, error) {
+		resources, unlisted := src.Resources()
+		c, err := Scan(ctx, src, listingsOf(resources, src.Namespaces()))
+		// A failure that names no group is a dump of only some kinds.
+		if slices.ContainsFunc(source.Failures(unlisted), func(f *source.Failure) bool { return f.Group == "" }) {
+			c.Missed(true, "")
+		}
+		return c, errors.Join(unlisted, err)
+	})
+}
+
+// listingsOf takes, of cluster-scoped kinds, only the namespaces themselves if the
+// audit is limited to some.
+func listingsOf(resources []source.Resource, namespaces []string) (listings []Listing) {
+	for _, resource := range resources {
+		switch kind := resource.GroupKind(); {
+		case unscanned.Has(kind) || !slices.Contains(resource.Verbs, "delete"):
+		case resource.Namespaced || len(namespaces) == 0:
+			listings = append(listings, Listing{Resource: resource})
+		case kind == namespaceKind:
+			for _, name := range namespaces {
+				listings = append(listings, Listing{resource, name})
+			}
+		}
+	}
+	return listings
+}
+
+// Scan is a census of the listings alone.
+func Scan(ctx context.Context, src *source.Source, listings []Listing) (Census, error) {
+	failures := make([]error, len(listings))
+	c := New()
+	var mu sync.Mutex
+	var lists source.Lists
+	for i, l := range listings {
+		lists.Add(l.Resource.Group, func() {
+			failures[i] = source.EachMetadata(ctx, src, source.Query{Kind: l.Resource.GroupKind(), Name: l.Name}, func(meta *source.Metadata) {
+				mu.Lock()
+				defer mu.Unlock()
+				c.Add(&l.Resource, meta)
+			})
+		})
+	}
+	lists.Run()
+	c.Tidy()
+	var unread []error
+	for i, err := range failures {
+		for _, failure := range source.Failures(err) {
+			// Not found means that the kind went, with its objects, since discovery.
+			if !apierrors.IsNotFound(failure) {
+				unread = append(unread, failure)
+				c.Missed(listings[i].Resource.Namespaced, failure.Namespace)
+			}
+		}
+	}
+	return c, errors.Join(unread...)
+}
