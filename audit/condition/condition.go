@@ -66,7 +66,7 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 		})
 	}
 	lists.Run()
-	return e.finish()
+	return e.finish(ctx)
 }
 
 // queryFor leaves cluster-scoped kinds out of an audit of some namespaces.

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
 	"github.com/unjam/unjam/internal/rule"
 	"github.com/unjam/unjam/internal/source"
@@ -35,6 +38,9 @@ type examination struct {
 	// patience holds how long each piece of work in progress may take.
 	patience  map[audit.Ref]time.Duration
 	undecided map[schema.GroupKind][]audit.Gap
+	blame     blame
+	// deleting holds the UID of each suspect that is being deleted.
+	deleting map[audit.Ref]types.UID
 }
 
 func newExamination(ctx context.Context, opts Options, in audit.Input) *examination {
@@ -42,6 +48,7 @@ func newExamination(ctx context.Context, opts Options, in audit.Input) *examinat
 		Options: opts, in: in, related: rule.NewCluster(ctx, in),
 		controllers: finalizer.NewControllers(ctx, in.Source),
 		patience:    map[audit.Ref]time.Duration{}, undecided: map[schema.GroupKind][]audit.Gap{},
+		blame: newBlame(), deleting: map[audit.Ref]types.UID{},
 	}
 }
 
@@ -64,13 +71,13 @@ func (e *examination) judge(rules []*rule.Rule, resource source.Resource, object
 			})
 		}
 		if verdict != nil {
-			e.record(*verdict, object)
+			e.record(r, *verdict, object)
 			return
 		}
 	}
 }
 
-func (e *examination) record(v rule.Verdict, object *unstructured.Unstructured) {
+func (e *examination) record(r *rule.Rule, v rule.Verdict, object *unstructured.Unstructured) {
 	deleting := v.Finalizer != ""
 	if v.Paused && !deleting {
 		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: v.Object, Why: "paused on purpose"})
@@ -83,6 +90,10 @@ func (e *examination) record(v rule.Verdict, object *unstructured.Unstructured) 
 		v = pausedDeletion(v)
 	} else if deleting && e.in.Focus == nil {
 		e.explainFinalizer(&v, object)
+	}
+	e.blame.note(r, v)
+	if deleting {
+		e.deleting[v.Object] = object.GetUID()
 	}
 	for _, cause := range v.WaitsFor {
 		e.result.Waits = append(e.result.Waits, audit.Wait{Waiter: v.Object, On: cause})
@@ -139,7 +150,28 @@ func (e *examination) bePatient() {
 	}
 }
 
-func (e *examination) finish() audit.Result {
+// nameDependents adds what is deleted next to each high-risk action on a deletion,
+// since those let the object go.
+func (e *examination) nameDependents(ctx context.Context) {
+	for _, suspect := range e.result.Suspects {
+		uid, deleting := e.deleting[suspect.Object]
+		for i := range suspect.Actions {
+			action := &suspect.Actions[i]
+			if !deleting || action.Risk != audit.High {
+				continue
+			}
+			// What could not be read is said in the consequences, and hides no finding.
+			everything, _ := census.Take(ctx, e.in.Source)
+			after := everything.After(suspect.Object, uid)
+			action.Consequences = slices.Concat(after.Grave, action.Consequences, after.Other)
+			action.Basis = append(action.Basis, after.Basis...)
+		}
+	}
+}
+
+func (e *examination) finish(ctx context.Context) audit.Result {
+	e.nameDependents(ctx)
+	e.result.Waits = append(e.result.Waits, e.blame.waits()...)
 	e.bePatient()
 	for kind, gaps := range e.undecided {
 		if len(gaps) > maxGapsPerKind {

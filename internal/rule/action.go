@@ -69,9 +69,9 @@ func (j *judgement) derive(a action) (audit.Action, error) {
 func (j *judgement) afterRemoval() string {
 	others := slices.DeleteFunc(j.object.GetFinalizers(), func(name string) bool { return name == j.verdict.Finalizer })
 	if len(others) > 0 {
-		return fmt.Sprintf("%s stays until its other finalizers are gone: %s. Their clean-up may then start, and Kubernetes then deletes whatever it owns.", j.verdict.Object, text.List(others, maxListed))
+		return fmt.Sprintf("%s stays until its other finalizers are gone: %s. Their clean-up may then start, and it may go with no further approval.", j.verdict.Object, text.List(others, maxListed))
 	}
-	return fmt.Sprintf("%s is removed for good, and Kubernetes deletes whatever it owns, with any data in it.", j.verdict.Object)
+	return fmt.Sprintf("%s is removed for good.", j.verdict.Object)
 }
 
 func (j *judgement) setSteps(assignments []assignment) ([]audit.Step, error) {

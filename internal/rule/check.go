@@ -104,6 +104,7 @@ func (c *checker) fault(field string, f fault) {
 		_, declared := c.spec.Related[name]
 		c.require(declared, field+".waitsFor", fmt.Sprintf("%q is not an entry of related", name))
 	}
+	c.mentionPattern(field+".blames", f)
 	for i, a := range f.Actions {
 		field := fmt.Sprintf("%s.actions[%d]", field, i)
 		c.require(!slices.ContainsFunc(f.Actions[:i], func(earlier action) bool { return earlier.Name == a.Name && earlier.When == "" }),

@@ -49,18 +49,19 @@ type link struct {
 
 // fault is one way to be stuck.
 type fault struct {
-	Reason    string         `json:"reason"`
-	Severity  audit.Severity `json:"severity"`
-	Deleting  bool           `json:"deleting"`
-	Condition string         `json:"condition"`
-	When      expression     `json:"when"`
-	Since     expression     `json:"since"`
-	Patience  duration       `json:"patience"`
-	Summary   template       `json:"summary"`
-	Evidence  []line         `json:"evidence"`
-	Advice    []line         `json:"advice"`
-	WaitsFor  []string       `json:"waitsFor"`
-	Actions   []action       `json:"actions"`
+	Reason    string          `json:"reason"`
+	Severity  audit.Severity  `json:"severity"`
+	Deleting  bool            `json:"deleting"`
+	Condition string          `json:"condition"`
+	When      expression      `json:"when"`
+	Since     expression      `json:"since"`
+	Patience  duration        `json:"patience"`
+	Summary   template        `json:"summary"`
+	Evidence  []line          `json:"evidence"`
+	Advice    []line          `json:"advice"`
+	WaitsFor  []string        `json:"waitsFor"`
+	Blames    *mentionPattern `json:"blames"`
+	Actions   []action        `json:"actions"`
 }
 
 type action struct {

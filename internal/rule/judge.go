@@ -22,6 +22,8 @@ type Verdict struct {
 	// Paused says that someone told the operator to leave the object alone.
 	Paused   bool
 	WaitsFor []audit.Ref
+	// Blames is what the condition names as its cause, if anything.
+	Blames Mention
 	// Finalizer is the one that holds the object, if the fault is a deletion.
 	Finalizer string
 }
@@ -88,6 +90,7 @@ func (j *judgement) explain() {
 	v.Advice = j.prose(f.Advice)
 	j.date()
 	j.findWaits()
+	v.Blames = j.blamed()
 
 	if j.rule.spec.Paused != "" {
 		if v.Paused, err = j.holds(j.rule.spec.Paused); j.failed(err) {

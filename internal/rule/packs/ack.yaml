@@ -71,6 +71,7 @@ rules:
       object.metadata.?managedFields.orValue([]).filter(m, has(m.time) && !has(m.subresource)).map(m, string(m.time))
       .sort().last().or(object.metadata.?creationTimestamp)
     patience: 6h
+    blames: 'resource:(?P<kind>\w+), namespace:(?P<namespace>[^,]*), name:(?P<name>[^,\s]+)'
     summary: ${object} is still waiting for a resource that it refers to.
     evidence:
     - &aged ACK does not say when this began, so its age is counted from the object's last change, or else its creation.

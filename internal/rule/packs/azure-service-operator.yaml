@@ -24,7 +24,7 @@ rules:
       - {path: [metadata, annotations, serviceoperator.azure.com/reconcile-policy], value: "'skip'"}
       consequences:
       - &orphaned >-
-        This Azure resource is orphaned, with its data and its cost. The objects that it owns are deleted next, and each
+        This Azure resource is orphaned, with its data and its cost. Each Azure object that it owns is deleted next, and
         deletes its own Azure resource unless its own policy keeps it.
       - The operator, if it is running, removes its finalizer without calling Azure. A deletion that Azure has already begun goes on.
     - name: remove-finalizer
@@ -59,6 +59,7 @@ rules:
     condition: Ready
     when: condition.severity == 'Warning' && condition.reason == 'WaitingForOwner'
     patience: 6h
+    blames: 'Owner "(?P<name>[^,"]+), Group/Kind: (?P<group>[^/]+)/(?P<kind>\w+)"'
     summary: ${object} is still waiting for its owner.
     advice:
     - Create or mend the owner that the message names. This one then goes on by itself.

@@ -74,6 +74,7 @@ rules:
     condition: Ready
     when: condition.reason == 'DependencyNotReady'
     patience: 6h
+    blames: 'reference (?P<kind>\w+) (?P<namespace>[^/ ]*)/(?P<name>\S+) is not ready'
     summary: ${object} is still waiting for a resource that it refers to.
     advice:
     - Mend the resource that the message names. This one then goes on by itself.

@@ -32,8 +32,6 @@ rules:
       - The broker is not told. Any credentials that it issued for this binding stay valid until someone revokes them there.
       - when: related.instance.exists(i, !has(i.metadata.deletionTimestamp))
         text: ${related.instance} is not being deleted, and stays as it is.
-      - when: object.?spec.secretName.orValue('') != ''
-        text: Secret ${object.spec.secretName} goes with the binding, if the binding still owns it.
 
   # A broker also answers 422 while it is busy with the same binding, which passes.
   - reason: UnbindNeedsAsync
