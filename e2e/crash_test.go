@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -253,6 +255,38 @@ func TestTroubleWithTheWriteItself(t *testing.T) {
 	s.logs(throttled, "opened approved intent applied")
 	s.logs(unanswered, "opened approved intent unknown")
 	s.told(rig.OnCall, "A re-check finds nothing wrong")
+}
+
+func TestAWriteThatLandsAfterItWasGivenUpIsNotCalledAFailure(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("slow")
+	s.audit()
+	var delayed atomic.Pointer[[]byte]
+	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if !writesTo(r, lock) {
+			api.ServeHTTP(w, r)
+			return
+		}
+		if delayed.Load() == nil {
+			body, _ := io.ReadAll(r.Body) // A short one is refused later, and the test fails.
+			delayed.Store(&body)
+			w.WriteHeader(http.StatusGatewayTimeout)
+			return
+		}
+		first := r.Clone(r.Context())
+		first.Body = io.NopCloser(bytes.NewReader(*delayed.Load()))
+		api.ServeHTTP(httptest.NewRecorder(), first)
+		api.ServeHTTP(w, r)
+	})
+	s.serve()
+
+	s.click(rig.OnCall, s.button(lock, "unlock"))
+
+	s.logs(lock, "opened approved intent unknown")
+	if s.locked(lock) {
+		t.Error("the delayed write did not land")
+	}
 }
 
 func TestUnwritableLogHoldsTheFixUpAndSaysSo(t *testing.T) {

@@ -23,6 +23,23 @@ func TestRepairKeepsTheHotfixAndTheOrder(t *testing.T) {
 	})
 }
 
+func TestALongActionIsShortenedOnlyInItsListOfWrites(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	const count = 25
+	var manifest strings.Builder
+	for i := range count {
+		fmt.Fprintf(&manifest, "\n---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: worker-%[1]d}\nspec: {replicas: %[1]d, "+
+			"selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}", i)
+	}
+	s.deploy(manifest.String())
+	s.kubectl("scale deployment --all --replicas=100")
+	action, _ := s.finding("HelmDrift").Action("revert")
+	if said := strings.Join(action.Consequences, "\n"); strings.Count(said, "scales from 100") != count || !strings.Contains(said, "more of the like") {
+		t.Errorf("want every effect and only some of the writes, got:\n%s", said)
+	}
+}
+
 func TestConflictIsForetoldOnlyWhereItHappens(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(deployment)

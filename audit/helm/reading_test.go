@@ -1,6 +1,7 @@
 package helm_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -26,6 +27,10 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 
 // auditThrough calls before ahead of each request, which may change it.
 func (s *site) auditThrough(config *rest.Config, before func(*http.Request)) audit.Report {
+	return labtest.Must(audit.Run(s.Context(), s.readerThrough(config, before), []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+}
+
+func (s *site) readerThrough(config *rest.Config, before func(*http.Request)) audit.Reader {
 	config = rest.CopyConfig(config)
 	config.DisableCompression = true
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
@@ -34,8 +39,7 @@ func (s *site) auditThrough(config *rest.Config, before func(*http.Request)) aud
 			return next.RoundTrip(r)
 		})
 	})
-	reader := labtest.Must(audit.Connect(config))(s)
-	return labtest.Must(audit.Run(s.Context(), reader, []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+	return labtest.Must(audit.Connect(config))(s)
 }
 
 func (s *site) installAs(name string) {
@@ -143,6 +147,72 @@ func TestUpgradeDuringTheAuditIsNotDrift(t *testing.T) {
 	if report.WouldShow(audit.Finding{Check: "helm", Object: report.SetAside[0].Object}) {
 		t.Error("an earlier finding on the release would count as resolved")
 	}
+}
+
+func TestARecordThatGoesDuringTheAuditResolvesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(service)
+	s.kubectl("delete service app")
+	finding := s.finding("HelmDrift")
+	const record = "sh.helm.release.v1.app.v1"
+	report := s.auditThrough(s.lab.Config, func(r *http.Request) {
+		if query := r.URL.Query(); strings.HasSuffix(query.Get("fieldSelector"), record) {
+			if err := s.lab.Delete(r.Context(), s.ref("v1", "Secret", record)); err != nil {
+				t.Error(err)
+			}
+			// The server's cache may not have seen the deletion yet.
+			query.Del("resourceVersion")
+			query.Del("resourceVersionMatch")
+			r.URL.RawQuery = query.Encode()
+		}
+	})
+	if len(report.Findings) > 0 || report.WouldShow(finding) {
+		t.Errorf("the finding must neither show nor resolve: %+v", report)
+	}
+}
+
+func TestARecheckThatCannotSeeTheDriftGivesNoLesserVerdict(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, lab.Helm3)
+	s.deploy(service)
+	s.kubectl("delete service app")
+	s.rewriteRecord(func(release map[string]any) {
+		release["manifest"] = release["manifest"].(string) + "\n---\n{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: old}}"
+	})
+	finding := s.finding("HelmDrift")
+	blind := s.readerThrough(s.lab.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/services", "/absent", 1) })
+	if got, err := audit.Recheck(t.Context(), blind, s.check, finding.Object); err == nil || errors.Is(err, audit.ErrGone) {
+		t.Errorf("with the Service unread, the re-check gave %q and %v", got.Reason, err)
+	}
+}
+
+// Not parallel, since it audits every namespace.
+func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) {
+	s := newSite(t, lab.Helm3)
+	s.deploy(secret)
+	var current atomic.Int64
+	reader := s.readerThrough(s.lab.Config, func(r *http.Request) {
+		if r.URL.Path == "/api/v1/secrets" && !r.URL.Query().Has("resourceVersion") {
+			current.Add(1)
+		}
+	})
+	changes := func() (all []string) {
+		for _, finding := range labtest.Must(audit.Run(t.Context(), reader, []audit.Check{s.check}, audit.Options{}))(t).Findings {
+			if finding.Object.Namespace == s.namespace {
+				all = changesOf(finding)
+			}
+		}
+		return all
+	}
+
+	s.kubectl(`patch secret app -p {"stringData":{"more":"x"}}`)
+	s.wantSame("changes", []string{"added Secret .data.more kubectl-patch"}, changes())
+	if current.Load() != 1 {
+		t.Errorf("it took %d current lists", current.Load())
+	}
+	s.kubectl("delete secret app")
+	s.wantSame("changes", []string{"missing Secret"}, changes())
 }
 
 func TestRequestsDoNotGrowWithReleases(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -122,6 +123,34 @@ func TestAListThatCannotGoOnIsAFailure(t *testing.T) {
 		if failures := source.Failures(err); len(got) != 1 || len(failures) != 1 || failures[0].Why() != want {
 			t.Errorf("read %d with %v, want the first page and %q", len(got), err, want)
 		}
+	}
+}
+
+func TestCachedSecretsAreOnlyThoseThatAreCurrent(t *testing.T) {
+	l, namespace, ctx := labtest.Lab(t), labtest.Namespace(t), t.Context()
+	secret := func(name string) audit.Ref {
+		return audit.Ref{APIVersion: "v1", Kind: "Secret", Namespace: namespace, Name: name}
+	}
+	for _, name := range []string{"deleted", "edited", "kept"} {
+		labtest.Check(t, l.Apply(ctx, namespace, "apiVersion: v1\nkind: Secret\nmetadata: {name: "+name+"}"))
+	}
+	past := labtest.Must(l.Get(ctx, secret("kept")))(t).GetResourceVersion()
+	labtest.Check(t, l.Delete(ctx, secret("deleted")))
+	labtest.Check(t, l.Merge(ctx, secret("edited"), `{"stringData": {"a": "b"}}`))
+	lagging := intercepted(t, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if query := r.URL.Query(); query.Has("resourceVersion") {
+			query.Set("resourceVersion", past)
+			query.Set("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
+			r.URL.RawQuery = query.Encode()
+		}
+		api.ServeHTTP(w, r)
+	})
+
+	var got []string
+	source.EachCachedSecret(ctx, openLive(t, lagging, namespace), "", func(s *unstructured.Unstructured) { got = append(got, s.GetName()) })
+
+	if !slices.Equal(got, []string{"kept"}) {
+		t.Errorf("a cache that lags gave %q", got)
 	}
 }
 
