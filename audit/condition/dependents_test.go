@@ -78,6 +78,25 @@ func TestWhatWaitsForAStuckCloudResourceIsListedUnderIt(t *testing.T) {
 	}
 }
 
+func TestWhatHasWaitedLongGivesWorkThatJustBeganItsTime(t *testing.T) {
+	const waiting = `type: Ready, status: "False", severity: Warning, reason: WaitingForOwner, message: 'Owner "main, Group/Kind: sql.azure.com/%s"'`
+	waiters := cloudObject("sql.azure.com/Database shop/main", fmt.Sprintf(waiting, "Server")) +
+		cloudObject("sql.azure.com/Backup shop/main", fmt.Sprintf(waiting, "Database"))
+	nextDay := time.Date(2026, 1, 6, 9, 0, 0, 0, time.UTC)
+	for work, server := range map[string]string{
+		"an update": cloudObject("sql.azure.com/Server shop/main", `type: Ready, status: "False", severity: Info, reason: Reconciling`),
+		"a deletion": strings.Replace(cloudObject("sql.azure.com/Server shop/main", `type: Ready, status: "False", severity: Info, reason: Deleting`),
+			"metadata: {", fmt.Sprintf("metadata: {deletionTimestamp: %q, finalizers: [serviceoperator.azure.com/finalizer], ", began), 1),
+	} {
+		objects := waiters + strings.ReplaceAll(server, began, nextDay.Format(time.RFC3339))
+		for after, want := range map[time.Duration]string{time.Minute: "", 7 * time.Hour: "Server shop/main [Backup shop/main Database shop/main]"} {
+			if got := causes(auditDump(t, newCheck(t), objects, nextDay.Add(after))); got != want {
+				t.Errorf("%s into %s it found %q, want %q", after, work, got, want)
+			}
+		}
+	}
+}
+
 func TestLettingAnObjectGoNamesWhatItOwns(t *testing.T) {
 	const server = `
 apiVersion: sql.azure.com/v1
@@ -94,8 +113,8 @@ metadata: {namespace: shop, name: main, uid: s, deletionTimestamp: "2026-01-05T0
 		return onlyFinding(t, auditDump(t, newCheck(t), server+others, auditTime)).Actions
 	}
 	for others, want := range map[string]string{
-		"":              "unjam found nothing that it owns",
-		owned("orders"): "What it owns is deleted next: Database shop/orders.",
+		"":              "unjam saw no such object",
+		owned("orders"): "What it owns is deleted next, including Database shop/orders.",
 	} {
 		actions := actionsWith(others)
 		if len(actions) != 2 {
@@ -106,6 +125,14 @@ metadata: {namespace: shop, name: main, uid: s, deletionTimestamp: "2026-01-05T0
 				t.Errorf("%s says %q, want %q", action.Name, said, want)
 			}
 		}
+	}
+	orphaning := strings.Replace(server, "finalizers: [", "finalizers: [orphan, ", 1) + owned("orders")
+	if said := prose(onlyFinding(t, auditDump(t, newCheck(t), orphaning, auditTime))); strings.Contains(said, "shop/orders") ||
+		!strings.Contains(said, "What it owns in the cluster is kept") {
+		t.Errorf("of a deletion that orphans, it says:\n%s", said)
+	}
+	if said := prose(onlyFinding(t, auditDump(t, newCheck(t), server, auditTime))); !strings.Contains(said, "could not be read: Secret.") {
+		t.Errorf("of a dump without Secrets, it says:\n%s", said)
 	}
 	if actionsWith(owned("a", "b", "c", "d", "e"))[0].Digest == actionsWith(owned("a", "b", "c", "d", "f"))[0].Digest {
 		t.Error("an approval would cover a dependent that came after it, beyond those that are named")

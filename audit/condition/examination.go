@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/census"
@@ -35,20 +34,20 @@ type examination struct {
 	related     *rule.Cluster
 	controllers *finalizer.Controllers
 	result      audit.Result
-	// patience holds how long each piece of work in progress may take.
-	patience  map[audit.Ref]time.Duration
+	// busyUntil holds when each piece of work in progress has had its time.
+	busyUntil map[audit.Ref]time.Time
 	undecided map[schema.GroupKind][]audit.Gap
 	blame     blame
-	// deleting holds the UID of each suspect that is being deleted.
-	deleting map[audit.Ref]types.UID
+	// deleting holds the suspects that are being deleted.
+	deleting map[audit.Ref]metav1.Object
 }
 
 func newExamination(ctx context.Context, opts Options, in audit.Input) *examination {
 	return &examination{
 		Options: opts, in: in, related: rule.NewCluster(ctx, in),
 		controllers: finalizer.NewControllers(ctx, in.Source),
-		patience:    map[audit.Ref]time.Duration{}, undecided: map[schema.GroupKind][]audit.Gap{},
-		blame: newBlame(), deleting: map[audit.Ref]types.UID{},
+		busyUntil:   map[audit.Ref]time.Time{}, undecided: map[schema.GroupKind][]audit.Gap{},
+		blame: newBlame(), deleting: map[audit.Ref]metav1.Object{},
 	}
 }
 
@@ -93,7 +92,7 @@ func (e *examination) record(r *rule.Rule, v rule.Verdict, object *unstructured.
 	}
 	e.blame.note(r, v)
 	if deleting {
-		e.deleting[v.Object] = object.GetUID()
+		e.deleting[v.Object] = object
 	}
 	for _, cause := range v.WaitsFor {
 		e.result.Waits = append(e.result.Waits, audit.Wait{Waiter: v.Object, On: cause})
@@ -103,7 +102,7 @@ func (e *examination) record(r *rule.Rule, v rule.Verdict, object *unstructured.
 		suspect.Threshold = *e.DeletionAge
 	}
 	if v.Patience > 0 {
-		e.patience[v.Object] = v.Patience
+		e.busyUntil[v.Object] = v.Since.Add(v.Patience)
 	}
 	// Work in progress is no suspect, except to keep the deletions check from reporting it sooner.
 	if v.Patience == 0 || deleting || e.in.Now.Sub(v.Since) >= v.Patience {
@@ -137,34 +136,24 @@ func (e *examination) explainFinalizer(v *rule.Verdict, object *unstructured.Uns
 	}
 }
 
-// bePatient raises the thresholds of work in progress, and of what waits for it.
-func (e *examination) bePatient() {
-	allowed := maps.Clone(e.patience)
-	for _, wait := range e.result.Waits {
-		allowed[wait.Waiter] = max(allowed[wait.Waiter], e.patience[wait.On])
-	}
-	for i, suspect := range e.result.Suspects {
-		if suspect.Threshold > 0 {
-			e.result.Suspects[i].Threshold = max(suspect.Threshold, allowed[suspect.Object])
-		}
-	}
-}
-
 // nameDependents adds what is deleted next to each high-risk action on a deletion,
 // since those let the object go.
 func (e *examination) nameDependents(ctx context.Context) {
-	for _, suspect := range e.result.Suspects {
-		uid, deleting := e.deleting[suspect.Object]
-		for i := range suspect.Actions {
-			action := &suspect.Actions[i]
-			if !deleting || action.Risk != audit.High {
-				continue
+	lettingGo := func(a audit.Action) bool { return a.Risk == audit.High }
+	for i := range e.result.Suspects {
+		suspect := &e.result.Suspects[i]
+		meta := e.deleting[suspect.Object]
+		if meta == nil || !slices.ContainsFunc(suspect.Actions, lettingGo) {
+			continue
+		}
+		everything, _ := census.Take(ctx, e.in.Source) // What it missed hides no finding, and becomes evidence.
+		after := everything.After(suspect.Object, meta)
+		suspect.Evidence = append(suspect.Evidence, after.Evidence...)
+		for j := range suspect.Actions {
+			if action := &suspect.Actions[j]; lettingGo(*action) {
+				action.Consequences = slices.Concat(after.Grave, action.Consequences, after.Other)
+				action.Basis = append(action.Basis, after.Basis...)
 			}
-			// What could not be read is said in the consequences, and hides no finding.
-			everything, _ := census.Take(ctx, e.in.Source)
-			after := everything.After(suspect.Object, uid)
-			action.Consequences = slices.Concat(after.Grave, action.Consequences, after.Other)
-			action.Basis = append(action.Basis, after.Basis...)
 		}
 	}
 }

@@ -111,22 +111,24 @@ func TestOnlyDependentsThatWillGoAreNamed(t *testing.T) {
 		"namespace: shop, name: shared, ownerReferences: [{uid: x}, {uid: other}]",
 		"namespace: shop, name: going, "+deletedAtNine+"ownerReferences: [{uid: x}]",
 		"namespace: away, name: stray, ownerReferences: [{uid: x}]")
-	if got := consequences(seen); !strings.Contains(got, "deleted next: ConfigMap shop/doomed.") ||
-		!strings.Contains(got, "no other owner is left: ConfigMap shop/shared.") || strings.Contains(got, "could not be read") {
+	if got := consequences(seen); !strings.Contains(got, "deleted next, including ConfigMap shop/doomed.") ||
+		!strings.Contains(got, "no other owner is left: ConfigMap shop/shared.") {
 		t.Errorf("the consequences are %q", got)
 	}
 }
 
-func TestUnreadKindsMayHoldDependents(t *testing.T) {
+func TestUnreadKindsThatMayHoldDependentsAreEvidence(t *testing.T) {
 	seen := scanned(t, configMapResource, deletedAtNine+"finalizers: [a.test/x]")
-	seen.Missed(false, "")
-	seen.Missed(true, "away")
-	if got := consequences(seen); !strings.Contains(got, "found nothing") {
-		t.Errorf("failures elsewhere changed the consequences to %q", got)
+	before := consequences(seen)
+	seen.Missed(&source.Failure{GroupKind: nodeKind}, false)
+	seen.Missed(&source.Failure{GroupKind: serviceKind, Namespace: "away"}, true)
+	seen.Missed(&source.Failure{GroupKind: podKind, Namespace: "shop"}, true)
+	seen.Missed(&source.Failure{GroupKind: claimKind}, true)
+	if got := strings.Join(judge(seen, noon, 0).Suspects[0].Evidence, " "); !strings.Contains(got, "could not be read: PersistentVolumeClaim and Pod.") {
+		t.Errorf("the evidence is %q", got)
 	}
-	seen.Missed(true, "shop")
-	if got := consequences(seen); strings.Contains(got, "found nothing") || !strings.Contains(got, "could not be read") {
-		t.Errorf("the consequences are %q", got)
+	if after := consequences(seen); after != before {
+		t.Errorf("the consequences went from %q to %q", before, after)
 	}
 }
 

@@ -36,18 +36,19 @@ func (j *judgement) offerRemoval(finding *audit.Finding, o census.Object) {
 	case known.unknown:
 		finding.Advice = append(finding.Advice, "unjam does not offer remove-finalizer, because it could not work out all that would follow.")
 	default:
-		finding.Actions = []audit.Action{j.removal(o, o.Meta.Finalizers[first])}
+		after := j.After(o.Ref(), o.Meta)
+		finding.Evidence = append(finding.Evidence, after.Evidence...)
+		finding.Actions = []audit.Action{j.removal(o, o.Meta.Finalizers[first], after)}
 	}
 }
 
 // removal states what follows when the object goes even if other finalizers
 // remain, since their controllers need no approval to let it go.
-func (j *judgement) removal(o census.Object, name string) audit.Action {
+func (j *judgement) removal(o census.Object, name string, after census.Aftermath) audit.Action {
 	step, _ := finalizer.Remove(*o.Resource, o.Meta, name)
 	destroyed, kept := j.volumeFates(j.claimsFreedBy(o))
 	skipped := cmp.Or(finalizer.Lookup(name).Skipped,
 		"unjam does not know what this finalizer cleans up. Whatever it is, inside or outside the cluster, is left behind.")
-	after := j.After(o.Ref(), o.Meta.UID)
 	grave := append(j.knockOn(o), after.Grave...)
 	outcome := fmt.Sprintf("Finalizer %s is removed and %s is gone for good.", name, o)
 	if others := slices.DeleteFunc(slices.Clone(o.Meta.Finalizers), func(other string) bool { return other == name }); len(others) > 0 {

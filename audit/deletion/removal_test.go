@@ -28,7 +28,7 @@ func owning(t *testing.T, finalizers string) facts {
 
 func TestDataLossComesFirstEvenIfAnotherFinalizerStays(t *testing.T) {
 	for _, finalizers := range []string{"[a.test/x]", "[a.test/x, b.test/y]"} {
-		if got := consequences(owning(t, finalizers)); !strings.HasPrefix(got, "What it owns is deleted next: PersistentVolumeClaim shop/data") {
+		if got := consequences(owning(t, finalizers)); !strings.HasPrefix(got, "What it owns is deleted next, including PersistentVolumeClaim shop/data") {
 			t.Errorf("with %s the consequences are %q", finalizers, got)
 		}
 	}
@@ -48,7 +48,7 @@ func TestReleasingANamespaceDoesNotDependOnWhatElseWasRead(t *testing.T) {
 	seen := scanned(t, namespaceResource, deletedAtNine+"finalizers: [a.test/x]")
 	seen.namespaces = lookup.Found[corev1.Namespace]{{Name: "x"}: {}}
 	before := consequences(seen)
-	seen.Missed(false, "")
+	seen.Missed(&source.Failure{GroupKind: nodeKind}, false)
 	if after := consequences(seen); after != before {
 		t.Errorf("the consequences went from %q to %q", before, after)
 	}

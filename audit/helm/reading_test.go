@@ -1,6 +1,7 @@
 package helm_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -187,9 +188,12 @@ func TestARecheckThatCannotSeeTheDriftGivesNoLesserVerdict(t *testing.T) {
 	}
 }
 
-// Not parallel, since it audits every namespace.
 func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, lab.Helm3)
+	// It audits every namespace, and other tests delete Secrets.
+	s.lab = labtest.Own(t)
+	labtest.Check(t, s.lab.Namespace(t.Context(), s.namespace))
 	s.deploy(secret)
 	var current atomic.Int64
 	reader := s.readerThrough(s.lab.Config, func(r *http.Request) {
@@ -207,10 +211,15 @@ func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) 
 	}
 
 	s.kubectl(`patch secret app -p {"stringData":{"more":"x"}}`)
-	s.wantSame("changes", []string{"added Secret .data.more kubectl-patch"}, changes())
-	if current.Load() != 1 {
-		t.Errorf("it took %d current lists", current.Load())
-	}
+	// Until the server's cache has caught up, it rightly takes more.
+	labtest.Eventually(t, func(context.Context) error {
+		current.Store(0)
+		s.wantSame("changes", []string{"added Secret .data.more kubectl-patch"}, changes())
+		if current.Load() != 1 {
+			return fmt.Errorf("it took %d current lists", current.Load())
+		}
+		return nil
+	})
 	s.kubectl("delete secret app")
 	s.wantSame("changes", []string{"missing Secret"}, changes())
 }

@@ -193,11 +193,11 @@ func twoFinalizersAndADependent(s scene) {
 	s.delete(app)
 
 	first := s.only(app)
-	s.says(first.Actions[0].Consequences, "stays, held by finalizer acme.test/second", "deleted next: Secret "+s.namespace+"/password")
+	s.says(first.Actions[0].Consequences, "stays, held by finalizer acme.test/second", "deleted next, including Secret "+s.namespace+"/password")
 	labtest.Fix(s, atOnce, first, "remove-finalizer")
 
 	second := s.anywhere(app)
-	s.says(second.Actions[0].Consequences, "deleted next: Secret "+s.namespace+"/password")
+	s.says(second.Actions[0].Consequences, "deleted next, including Secret "+s.namespace+"/password")
 	labtest.Fix(s, atOnce, second, "remove-finalizer")
 	s.awaitGone(app, s.core("Secret", "password"))
 }

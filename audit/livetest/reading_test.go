@@ -99,6 +99,6 @@ func TestWhatADumpLacksIsNotCalledMissing(t *testing.T) {
 	}
 	s := scene{T: t}
 	s.says(report.Findings[0].Evidence, "Whether its controller is running is unknown")
-	s.says(report.Findings[0].Actions[0].Consequences, "Some kinds could not be read")
+	s.says(report.Findings[0].Evidence, "could not be read: those not in the dump")
 	s.says([]string{fmt.Sprint(report.Gaps)}, "whether its webhooks have a backend is unknown")
 }

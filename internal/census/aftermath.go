@@ -2,9 +2,10 @@ package census
 
 import (
 	"fmt"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
@@ -17,37 +18,48 @@ type Aftermath struct {
 	Grave, Other []string
 	// Basis names every dependent, where the sentences name a few.
 	Basis []string
+	// Evidence says what could not be read. That differs between a full audit and a
+	// re-check, so in a consequence it would change the digest and void every approval.
+	Evidence []string
 }
 
 // After words the aftermath of a deleting object.
-func (c *Census) After(owner audit.Ref, uid types.UID) Aftermath {
+func (c *Census) After(owner audit.Ref, meta metav1.Object) Aftermath {
 	if owner.GroupKind() == namespaceKind {
 		// Its dependents lie outside it, where its own audit does not look.
 		return Aftermath{Other: []string{"Any cluster-scoped object that it owns is deleted next."}}
 	}
-	dependents, counted := c.Owned[uid]
-	doomed, shared := byFate(dependents)
-	after := Aftermath{Basis: []string{fmt.Sprint(doomed), fmt.Sprint(shared)}}
-	if len(doomed) > 0 {
-		sentence := fmt.Sprintf("What it owns is deleted next: %s. Whatever that owns follows.", listOf(doomed))
-		if holdsData(doomed[0]) {
-			after.Grave = append(after.Grave, sentence+" The data in it goes too, except on a volume that is set to Retain.")
-		} else {
-			after.Other = append(after.Other, sentence)
-		}
+	if slices.Contains(meta.GetFinalizers(), metav1.FinalizerOrphanDependents) {
+		return Aftermath{Other: []string{"What it owns in the cluster is kept, as its deletion asked."}}
+	}
+	doomed, shared := byFate(c.Owned[meta.GetUID()])
+	after := Aftermath{Basis: []string{fmt.Sprint(doomed), fmt.Sprint(shared)}, Evidence: c.doubt(owner)}
+	switch sentence := fmt.Sprintf("What it owns is deleted next, including %s. Whatever that owns follows.", listOf(doomed)); {
+	case len(doomed) == 0:
+		after.Other = []string{"Anything that it alone owns is deleted next; unjam saw no such object."}
+	case holdsData(doomed[0]):
+		after.Grave = []string{sentence + " The data in it goes too, except on a volume that is set to Retain."}
+	default:
+		after.Other = []string{sentence}
 	}
 	if len(shared) > 0 {
 		after.Other = append(after.Other, fmt.Sprintf("What it owns jointly is deleted, with any data, once no other owner is left: %s.", listOf(shared)))
 	}
-	switch {
-	case c.unseen.HasAny("", owner.Namespace) || c.incomplete && owner.Namespace == "":
-		after.Other = append(after.Other, "Some kinds could not be read. Whatever it owns among them is deleted next.")
-	case !counted:
-		after.Other = append(after.Other, "Whatever it owns is deleted next, with any data in it.")
-	case len(doomed)+len(shared) == 0:
-		after.Other = append(after.Other, "unjam found nothing that it owns and that would be deleted next.")
-	}
 	return after
+}
+
+// doubt names the unread kinds among which the object could have a dependent.
+func (c *Census) doubt(owner audit.Ref) []string {
+	kinds := sets.New[string]()
+	for _, m := range c.missed {
+		if owner.Namespace == "" || m.namespaced && (m.namespace == "" || m.namespace == owner.Namespace) {
+			kinds.Insert(m.what)
+		}
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("It may also own objects of kinds that could not be read: %s.", text.List(sets.List(kinds), 5))}
 }
 
 const maxListLength = 200

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
@@ -69,16 +68,21 @@ func (d Dependent) Doomed() bool { return !d.Deleting && !d.shared }
 type Census struct {
 	Deleting []Object
 	// Owned has an entry for each deleting object, and for no other.
-	Owned map[types.UID][]Dependent
-	// unseen holds the namespaces in which some kind could not be read, the empty
-	// one standing for all, and incomplete says that anything at all could not.
-	unseen     sets.Set[string]
-	incomplete bool
+	Owned  map[types.UID][]Dependent
+	missed []miss
+}
+
+// miss is a kind, or an API group, that could not be read.
+type miss struct {
+	what       string
+	namespaced bool
+	// namespace is empty for all.
+	namespace string
 }
 
 // New returns an empty census, to Add to and then Tidy.
 func New() Census {
-	return Census{Owned: map[types.UID][]Dependent{}, unseen: sets.New[string]()}
+	return Census{Owned: map[types.UID][]Dependent{}}
 }
 
 // Add counts one object.
@@ -95,12 +99,9 @@ func (c *Census) Add(resource *source.Resource, meta *source.Metadata) {
 	}
 }
 
-// Missed notes that a kind could not be read in a namespace, or if that is empty, in any.
-func (c *Census) Missed(namespaced bool, namespace string) {
-	c.incomplete = true
-	if namespaced {
-		c.unseen.Insert(namespace)
-	}
+// Missed notes a failure to read a kind. One of unknown scope counts as namespaced.
+func (c *Census) Missed(failure *source.Failure, namespaced bool) {
+	c.missed = append(c.missed, miss{cmp.Or(failure.Kind, failure.Group, "those not in the dump"), namespaced, failure.Namespace})
 }
 
 // Tidy fixes the order, keeps one of an object that two API groups serve, and

@@ -1,6 +1,7 @@
 package census
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,9 +35,10 @@ func Take(ctx context.Context, src *source.Source) (Census, error) {
 	return source.Once(src, source.Query{}, func() (Census, error) {
 		resources, unlisted := src.Resources()
 		c, err := Scan(ctx, src, listingsOf(resources, src.Namespaces()))
-		// A failure that names no group is a dump of only some kinds.
-		if slices.ContainsFunc(source.Failures(unlisted), func(f *source.Failure) bool { return f.Group == "" }) {
-			c.Missed(true, "")
+		// Even a whole dump may lack its Secrets.
+		_, withheld := src.Find(schema.GroupKind{Kind: "Secret"}, "")
+		for _, failure := range source.Failures(cmp.Or(unlisted, withheld)) {
+			c.Missed(failure, true)
 		}
 		return c, errors.Join(unlisted, err)
 	})
@@ -82,7 +84,7 @@ func Scan(ctx context.Context, src *source.Source, listings []Listing) (Census, 
 			// Not found means that the kind went, with its objects, since discovery.
 			if !apierrors.IsNotFound(failure) {
 				unread = append(unread, failure)
-				c.Missed(listings[i].Resource.Namespaced, failure.Namespace)
+				c.Missed(failure, listings[i].Resource.Namespaced)
 			}
 		}
 	}

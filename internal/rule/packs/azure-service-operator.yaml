@@ -24,8 +24,8 @@ rules:
       - {path: [metadata, annotations, serviceoperator.azure.com/reconcile-policy], value: "'skip'"}
       consequences:
       - &orphaned >-
-        This Azure resource is orphaned, with its data and its cost. Each Azure object that it owns is deleted next, and
-        deletes its own Azure resource unless its own policy keeps it.
+        This Azure resource is orphaned, with its data and its cost. Any Azure object that is deleted with it
+        deletes its own Azure resource, unless its own policy keeps that.
       - The operator, if it is running, removes its finalizer without calling Azure. A deletion that Azure has already begun goes on.
     - name: remove-finalizer
       consequences: [*orphaned]
