@@ -15,6 +15,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/census"
 	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/internal/patience"
 	"github.com/unjam/unjam/internal/rule"
 	"github.com/unjam/unjam/internal/source"
 	"github.com/unjam/unjam/internal/text"
@@ -161,7 +162,7 @@ func (e *examination) nameDependents(ctx context.Context) {
 func (e *examination) finish(ctx context.Context) audit.Result {
 	e.nameDependents(ctx)
 	e.result.Waits = append(e.result.Waits, e.blame.waits()...)
-	e.bePatient()
+	patience.Allow(&e.result, e.busyUntil)
 	for kind, gaps := range e.undecided {
 		if len(gaps) > maxGapsPerKind {
 			gaps = []audit.Gap{{Group: kind.Group, Kind: kind.Kind, Why: gaps[0].Why}}

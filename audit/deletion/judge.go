@@ -9,6 +9,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/census"
+	"github.com/unjam/unjam/internal/patience"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -43,7 +44,7 @@ func judge(seen facts, now time.Time, age time.Duration) audit.Result {
 	j.judgeConverters()
 	j.judgeAPIServices()
 	j.judgeWebhooks()
-	j.bePatient()
+	patience.Allow(&j.result, j.busyUntil())
 	return j.result
 }
 

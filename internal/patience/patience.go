@@ -1,0 +1,36 @@
+// Package patience keeps slow work that is going well from being reported.
+package patience
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+)
+
+// Allow keeps each busy object under its threshold until the time given, and with it
+// all that waits for it, however long that has waited already: an overdue waiter would
+// have the work reported early, or be reported in its place. A threshold of zero
+// still shows everything.
+func Allow(result *audit.Result, busyUntil map[audit.Ref]time.Time) {
+	waiters := map[audit.Ref][]audit.Ref{}
+	for _, wait := range result.Waits {
+		waiters[wait.On] = append(waiters[wait.On], wait.Waiter)
+	}
+	// Going from the latest, each object is reached once.
+	latestFirst := func(a, b audit.Ref) int { return busyUntil[b].Compare(busyUntil[a]) }
+	due := map[audit.Ref]time.Time{}
+	for _, busy := range slices.SortedFunc(maps.Keys(busyUntil), latestFirst) {
+		for next := []audit.Ref{busy}; len(next) > 0; next = next[1:] {
+			if _, reached := due[next[0]]; !reached {
+				due[next[0]], next = busyUntil[busy], append(next, waiters[next[0]]...)
+			}
+		}
+	}
+	for i, suspect := range result.Suspects {
+		if at, raised := due[suspect.Object]; raised && suspect.Threshold > 0 {
+			result.Suspects[i].Threshold = max(suspect.Threshold, at.Sub(suspect.Since))
+		}
+	}
+}
