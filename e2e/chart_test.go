@@ -39,8 +39,7 @@ rules:
 func TestChart(t *testing.T) {
 	t.Parallel()
 	labtest.Check(t, lab.Need(lab.Tofu, lab.Helm3, lab.Helm4, lab.Kubectl, lab.ControllerManager))
-	l := labtest.Must(lab.Start(t.Context()))(t)
-	t.Cleanup(func() { labtest.Check(t, l.Stop()) })
+	l := labtest.Own(t)
 	labtest.Must(l.StartControllers(t.Context(), "cronjob", "job", "deployment", "replicaset"))(t)
 	s := siteOn(t, l, "trial")
 
