@@ -23,11 +23,11 @@ playground: tools bin/demo ## The same, but you click the buttons; runs until Ct
 .PHONY: bin/demo
 bin/demo:
 	@echo "Building. The first time takes a few minutes."
-	@go build -o $@ ./internal/lab/demo
+	@go build -o $@ ./hack/demo
 
 .PHONY: bench
 bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS and CHARTS choose another
-	@go build -o bin/bench ./internal/lab/bench
+	@go build -o bin/bench ./hack/bench
 	@exec bin/bench $(RELEASES:%=-releases %) $(REVISIONS:%=-revisions %) $(CHARTS:%=-charts %) $(BENCH_FLAGS)
 
 # The slowest package starts first, and tests overlap their waits. Less garbage
@@ -41,7 +41,7 @@ lint: tools ## Run golangci-lint on all code
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache$(CURDIR)" .tools/lab/bin/golangci-lint run --allow-serial-runners ./...
 
 generate: tools ## Write the CRDs from the ledger's types, and the plain manifests from the chart
-	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=./internal/ledger output:crd:dir=internal/ledger/crds
+	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=./internal/api/v1 output:crd:dir=internal/api/v1/crds
 	hack/manifests.sh deploy
 
 tools: ## Install the lab's programs into .tools

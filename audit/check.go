@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // Check looks for one family of faults.
@@ -18,7 +18,7 @@ type Check interface {
 
 // Input is what a check works from.
 type Input struct {
-	Source *source.Source
+	Source *cluster.Source
 	Now    time.Time
 	// Focus, when set, is the only object whose finding is wanted. The check then
 	// reads as little as it can, and derives the same actions as a full run would.
@@ -53,7 +53,7 @@ type Wait struct {
 
 // Unread records an error from the Source as gaps. A nil error records nothing.
 func (r *Result) Unread(err error) {
-	for _, failure := range source.Failures(err) {
+	for _, failure := range cluster.Failures(err) {
 		r.Gaps = append(r.Gaps, Gap{
 			Group: failure.Group, Kind: failure.Kind, Namespace: failure.Namespace, Name: failure.Name,
 			Why: failure.Why(),

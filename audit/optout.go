@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 const (
@@ -37,21 +37,21 @@ func OptedOut(object metav1.Object) bool {
 // Someone who may not list namespaces at all goes without that kind of opt-out.
 func optOutsUnknown(gaps []Gap) bool {
 	return slices.ContainsFunc(gaps, func(gap Gap) bool {
-		return gap.Check == "" && gap.Why != source.Denied && gap.Why != noSuchNamespace
+		return gap.Check == "" && gap.Why != cluster.Denied && gap.Why != noSuchNamespace
 	})
 }
 
 // optedOutNamespaces also returns a gap for each of the scope's namespaces that does not exist,
 // since a mistyped name would otherwise audit as healthy.
-func optedOutNamespaces(ctx context.Context, src *source.Source) (optedOut sets.Set[string], gaps []Gap) {
+func optedOutNamespaces(ctx context.Context, src *cluster.Source) (optedOut sets.Set[string], gaps []Gap) {
 	optedOut = sets.New[string]()
 	names := src.Namespaces()
 	if len(names) == 0 {
 		names = []string{""}
 	}
 	for _, name := range names {
-		namespaces, err := source.Shared[source.Metadata](ctx, src, source.Query{Kind: namespaceKind, Name: name})
-		for _, failure := range source.Failures(err) {
+		namespaces, err := cluster.Shared[cluster.Metadata](ctx, src, cluster.Query{Kind: namespaceKind, Name: name})
+		for _, failure := range cluster.Failures(err) {
 			gaps = append(gaps, Gap{Kind: namespaceKind.Kind, Name: name, Why: failure.Why()})
 		}
 		if err == nil && name != "" && len(namespaces) == 0 && src.Proves(namespaceKind, "") {

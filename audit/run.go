@@ -14,17 +14,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 const reportVersion = 1
 
 // Reader is where an audit reads from. Connect makes one.
-type Reader = source.Reader
+type Reader = cluster.Reader
 
 // Connect returns a Reader for a live cluster. It makes no request yet.
 func Connect(config *rest.Config) (Reader, error) {
-	return source.Connect(config)
+	return cluster.Connect(config)
 }
 
 // Options narrow and label an audit. The zero value audits the whole cluster now.
@@ -50,7 +50,7 @@ func Run(ctx context.Context, reader Reader, checks []Check, opts Options) (Repo
 	for _, check := range checks {
 		report.Scope.Checks = append(report.Scope.Checks, check.Name())
 	}
-	src, err := source.Open(ctx, reader, report.Scope.Namespaces)
+	src, err := cluster.Open(ctx, reader, report.Scope.Namespaces)
 	if err != nil {
 		return Report{}, err
 	}
@@ -70,7 +70,7 @@ func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Findi
 	if home := homeNamespace(object); home != "" {
 		namespaces = []string{home}
 	}
-	src, err := source.Open(ctx, reader, namespaces)
+	src, err := cluster.Open(ctx, reader, namespaces)
 	if err != nil {
 		return Finding{}, err
 	}

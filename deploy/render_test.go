@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 const (
@@ -26,8 +26,8 @@ const (
 
 func template(t *testing.T, values string, flags ...string) (string, error) {
 	t.Helper()
-	labtest.Check(t, lab.Need(lab.Helm3))
-	cmd := exec.CommandContext(t.Context(), lab.Helm3.Path(), "template", "chart", "--name-template", "unjam", "--namespace", namespace, "--values", "-")
+	testkit.Check(t, testenv.Need(testenv.Helm3))
+	cmd := exec.CommandContext(t.Context(), testenv.Helm3.Path(), "template", "chart", "--name-template", "unjam", "--namespace", namespace, "--values", "-")
 	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env, cmd.Stdin = []string{"HOME=" + t.TempDir()}, strings.NewReader(values)
 	output, err := cmd.CombinedOutput()
@@ -46,7 +46,7 @@ func render(t *testing.T, values string, flags ...string) (objects []unstructure
 		if errors.Is(err, io.EOF) {
 			return objects
 		}
-		labtest.Check(t, err)
+		testkit.Check(t, err)
 		objects = append(objects, object)
 	}
 }
@@ -57,7 +57,7 @@ func all[T any](t *testing.T, objects []unstructured.Unstructured, kind string) 
 	for _, object := range objects {
 		if object.GetKind() == kind {
 			var typed T
-			labtest.Check(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &typed, true))
+			testkit.Check(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &typed, true))
 			found = append(found, typed)
 		}
 	}
@@ -72,15 +72,15 @@ func same(t *testing.T, what string, want, got any) {
 }
 
 func TestGeneratedFilesAreFresh(t *testing.T) {
-	labtest.Check(t, lab.Need(lab.Helm3))
+	testkit.Check(t, testenv.Need(testenv.Helm3))
 	fresh := t.TempDir()
 	if output, err := exec.CommandContext(t.Context(), "../hack/manifests.sh", fresh).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	contents := func(folder string) map[string]string {
 		files := map[string]string{}
-		for _, entry := range labtest.Must(os.ReadDir(folder))(t) {
-			files[entry.Name()] = string(labtest.Must(os.ReadFile(filepath.Join(folder, entry.Name())))(t))
+		for _, entry := range testkit.Must(os.ReadDir(folder))(t) {
+			files[entry.Name()] = string(testkit.Must(os.ReadFile(filepath.Join(folder, entry.Name())))(t))
 		}
 		return files
 	}

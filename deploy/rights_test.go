@@ -15,12 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/permission"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
-type rights = sets.Set[permission.Right]
+type rights = sets.Set[policy.Right]
 
 func rightsOf(role rbacv1.ClusterRole, namespace string) rights {
 	granted := rights{}
@@ -28,7 +27,7 @@ func rightsOf(role rbacv1.ClusterRole, namespace string) rights {
 		for _, group := range rule.APIGroups {
 			for _, resource := range rule.Resources {
 				for _, verb := range rule.Verbs {
-					granted.Insert(permission.Right{Verb: verb, Kind: schema.GroupResource{Group: group, Resource: resource}.String(), Namespace: namespace})
+					granted.Insert(policy.Right{Verb: verb, Kind: schema.GroupResource{Group: group, Resource: resource}.String(), Namespace: namespace})
 				}
 			}
 		}
@@ -58,9 +57,9 @@ func bound(t *testing.T, objects []unstructured.Unstructured) map[string]rights 
 }
 
 // listing adds the right to list everything, in place of each narrower one.
-func listing(needed ...[]permission.Right) rights {
-	writes := slices.DeleteFunc(slices.Concat(needed...), func(r permission.Right) bool { return r.Verb == "list" })
-	return sets.New(writes...).Insert(permission.ListEverything)
+func listing(needed ...[]policy.Right) rights {
+	writes := slices.DeleteFunc(slices.Concat(needed...), func(r policy.Right) bool { return r.Verb == "list" })
+	return sets.New(writes...).Insert(policy.ListEverything)
 }
 
 func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
@@ -81,26 +80,26 @@ func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
 		"no grants":      {values: approving + "grants: []", records: true, serves: true},
 		"default grants": {values: approving, records: true, serves: true, actions: 5},
 		"each action": {
-			values:  fmt.Sprintf("%sgrants: %s", approving, labtest.Must(json.Marshal(eachAction))(t)),
+			values:  fmt.Sprintf("%sgrants: %s", approving, testkit.Must(json.Marshal(eachAction))(t)),
 			records: true, serves: true, actions: len(policy.ActionNames),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects := render(t, test.values)
-			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(permission.FixLedger("")...)}
+			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(policy.FixLedger("")...)}
 			if test.records {
-				want["ops/unjam-auditor"] = listing(permission.AuditLedger(namespace))
+				want["ops/unjam-auditor"] = listing(policy.AuditLedger(namespace))
 			}
 			// The buttons come from the settings that the pods are given.
 			buttons := settingsOf(t, objects).Policy
-			actions := map[string][]permission.Right{}
+			actions := map[string][]policy.Right{}
 			for _, action := range policy.ActionNames {
-				if needed := permission.Action(buttons, action); len(needed) > 0 {
+				if needed := policy.Action(buttons, action); len(needed) > 0 {
 					actions[action] = needed
 				}
 			}
 			if test.serves {
-				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)), permission.ServeLedger(namespace), permission.Events(buttons))...)
+				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)), policy.ServeLedger(namespace), policy.Events(buttons))...)
 			}
 			same(t, "actions with a button", test.actions, len(actions))
 			same(t, "rights", want, bound(t, objects))
@@ -110,7 +109,7 @@ func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
 
 func TestDefaultGrantsLeaveSecretsAndRBACAlone(t *testing.T) {
 	for right := range bound(t, render(t, withSlack+"approvers: [U0ANN]"))["ops/unjam-fixer"] {
-		if right != permission.ListEverything && (strings.Contains(right.Kind, "*") || right.Kind == "secrets" || right.Resource().Group == rbacv1.GroupName) {
+		if right != policy.ListEverything && (strings.Contains(right.Kind, "*") || right.Kind == "secrets" || right.Resource().Group == rbacv1.GroupName) {
 			t.Errorf("the fixer has %+v", right)
 		}
 	}
@@ -128,8 +127,8 @@ func TestSlackAppsAskForTheFewestScopes(t *testing.T) {
 				}
 			}
 		}
-		labtest.Check(t, yaml.Unmarshal(labtest.Must(os.ReadFile(file))(t), &app))
-		same(t, file, map[string][]string{"bot": permission.SlackScopes(policy.Policy{})}, app.OAuth.Scopes)
+		testkit.Check(t, yaml.Unmarshal(testkit.Must(os.ReadFile(file))(t), &app))
+		same(t, file, map[string][]string{"bot": policy.SlackScopes(policy.Policy{})}, app.OAuth.Scopes)
 		if clicks := app.Settings.Interactivity; !clicks.Enabled || app.Settings.Socket != socket || strings.HasSuffix(clicks.URL, "/slack/interactions") == socket {
 			t.Errorf("%s takes clicks as %+v", file, app.Settings)
 		}

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 func environment(t *testing.T, objects []unstructured.Unstructured) map[string]string {
@@ -34,12 +34,12 @@ func settingsOf(t *testing.T, objects []unstructured.Unstructured) config.Config
 	if env["UNJAM_SLACK_CHANNEL"] != "" {
 		t.Setenv("UNJAM_SLACK_BOT_TOKEN", "xoxb-test")
 	}
-	return labtest.Must(config.Load())(t)
+	return testkit.Must(config.Load())(t)
 }
 
 func everyValue(t *testing.T) string {
 	t.Helper()
-	return string(labtest.Must(os.ReadFile("testdata/every-value.yaml"))(t))
+	return string(testkit.Must(os.ReadFile("testdata/every-value.yaml"))(t))
 }
 
 func TestValuesReachTheProgram(t *testing.T) {
@@ -140,7 +140,7 @@ func TestAnyReleaseNameGivesValidNames(t *testing.T) {
 
 func TestNothingAlertsWhileAllIsWell(t *testing.T) {
 	values := withSlack + "schedule: 7 * * * *\nalerts: {enabled: true}\naudit: {timeoutSeconds: 900}"
-	if manifest := labtest.Must(template(t, values))(t); !strings.Contains(manifest, "> 5400\n") {
+	if manifest := testkit.Must(template(t, values))(t); !strings.Contains(manifest, "> 5400\n") {
 		t.Errorf("an hourly audit that takes all its time would count as stopped:\n%s", manifest)
 	}
 	job := all[batchv1.CronJob](t, render(t, values), "CronJob")[0].Spec.JobTemplate.Spec
@@ -177,9 +177,9 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 }
 
 func TestEveryValueIsDocumented(t *testing.T) {
-	manual := string(labtest.Must(os.ReadFile("../docs/install.md"))(t))
+	manual := string(testkit.Must(os.ReadFile("../docs/install.md"))(t))
 	var values map[string]any
-	labtest.Check(t, yaml.Unmarshal(labtest.Must(os.ReadFile("chart/values.yaml"))(t), &values))
+	testkit.Check(t, yaml.Unmarshal(testkit.Must(os.ReadFile("chart/values.yaml"))(t), &values))
 	for name, value := range values {
 		names := []string{name}
 		group, _ := value.(map[string]any)

@@ -13,22 +13,22 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
-	"github.com/unjam/unjam/internal/lab/standin"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // saying returns the messages and replies that hold the words.
-func (s site) saying(words string) []standin.Message {
-	return slices.DeleteFunc(s.Slack.Messages(), func(m standin.Message) bool { return !strings.Contains(m.Body(), words) })
+func (s site) saying(words string) []fakeslack.Message {
+	return slices.DeleteFunc(s.Slack.Messages(), func(m fakeslack.Message) bool { return !strings.Contains(m.Body(), words) })
 }
 
 // says waits until so many messages hold the words, and fails at once if more do.
-func (s site) says(words string, want int) []standin.Message {
+func (s site) says(words string, want int) []fakeslack.Message {
 	s.t.Helper()
-	labtest.Eventually(s.t, func(context.Context) error {
+	testkit.Eventually(s.t, func(context.Context) error {
 		if got := len(s.saying(words)); got < want {
 			return fmt.Errorf("%d messages say %q, want %d", got, words, want)
 		}
@@ -41,7 +41,7 @@ func (s site) says(words string, want int) []standin.Message {
 	return messages
 }
 
-func (s site) press(user string, message standin.Message, actionID string) standin.Button {
+func (s site) press(user string, message fakeslack.Message, actionID string) fakeslack.Button {
 	s.t.Helper()
 	button, shown := message.Button(actionID)
 	if !shown {
@@ -54,13 +54,13 @@ func (s site) press(user string, message standin.Message, actionID string) stand
 func TestThousandFindingsPostTenAndASummary(t *testing.T) {
 	t.Parallel()
 	// Its own lab keeps these records out of the other tests' exports.
-	s := siteOn(t, labtest.Own(t), "unjam", "UNJAM_LOCK_AGE=0s")
+	s := siteOn(t, testkit.Own(t), "unjam", "UNJAM_LOCK_AGE=0s")
 	var locks []audit.Ref
 	for i := range 1000 {
 		locks = append(locks, s.lockBy(fmt.Sprint(i), "ci@runner", time.Duration(max(20-i, 0))*time.Hour))
 	}
 
-	s.Slack.Fail("chat.postMessage", 1, standin.HTTPStatus(503))
+	s.Slack.Fail("chat.postMessage", 1, fakeslack.HTTPStatus(503))
 	s.run(1, s.Auditor, s.auditArgs()...)
 	s.audit()
 
@@ -70,9 +70,9 @@ func TestThousandFindingsPostTenAndASummary(t *testing.T) {
 	}
 	summary := s.says("990 more findings", 1)[0]
 	s.serve()
-	button := s.press(rig.OnCall, summary, "more")
-	s.click(rig.Second, button)
-	s.told(rig.Second, "asked for already")
+	button := s.press(install.OnCall, summary, "more")
+	s.click(install.Second, button)
+	s.told(install.Second, "asked for already")
 	s.says("980 more findings", 1)
 	s.message(locks[19])
 
@@ -142,7 +142,7 @@ func TestGapIsToldOnceAndResolvesNothing(t *testing.T) {
 	s.audit()
 	s.unlock(lock)
 
-	s.Auditor = labtest.Must(s.User(t.Context(), "blinkered", "",
+	s.Auditor = testkit.Must(s.User(t.Context(), "blinkered", "",
 		rbacv1.PolicyRule{APIGroups: []string{"unjam.io"}, Resources: []string{"*"}, Verbs: []string{"*"}},
 		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"*"}, Verbs: []string{"list"}}))(t)
 	s.audit()
@@ -167,24 +167,24 @@ func TestRemindersSnoozeAndDismiss(t *testing.T) {
 		t.Errorf("the reminder is not in the critical finding's thread: %s", reminder.Body())
 	}
 
-	s.press(rig.Guest, s.message(lock), "snooze:week")
-	s.told(rig.Guest, "not one of unjam's approvers")
+	s.press(install.Guest, s.message(lock), "snooze:week")
+	s.told(install.Guest, "not one of unjam's approvers")
 	s.logs(lock, "opened refused")
-	snooze := s.press(rig.OnCall, s.message(lock), "snooze:day")
+	snooze := s.press(install.OnCall, s.message(lock), "snooze:day")
 	s.await(lock, "Snoozed by oncall")
-	s.click(rig.OnCall, snooze)
-	s.told(rig.OnCall, "snoozed already")
+	s.click(install.OnCall, snooze)
+	s.told(install.OnCall, "snoozed already")
 	s.audit()
 	s.says("Still stuck", 1)
 
-	labtest.Must(s.book.UpdateFinding(t.Context(), audit.ID("leases", lock), func(f *ledger.Finding) error {
-		f.Spec.Silence.Until = ledger.Now()
+	testkit.Must(s.book.UpdateFinding(t.Context(), audit.ID("leases", lock), func(f *v1.Finding) error {
+		f.Spec.Silence.Until = v1.Now()
 		return nil
 	}))(t)
 	s.audit()
 	s.says("Still stuck", 2)
 
-	s.press(rig.OnCall, s.message(lock), "dismiss")
+	s.press(install.OnCall, s.message(lock), "dismiss")
 	s.await(lock, "Dismissed by oncall")
 	s.audit()
 	s.says("Still stuck", 2)
@@ -204,7 +204,7 @@ func TestSlackTroubleExitsOneAndTheNextRunDelivers(t *testing.T) {
 		result := s.run(1, s.Auditor, s.auditArgs()...)
 		contains(t, result.Stdout, lock.Name)
 		contains(t, result.Stderr, remedy)
-		if strings.Contains(result.Stderr, standin.BotToken) {
+		if strings.Contains(result.Stderr, fakeslack.BotToken) {
 			t.Errorf("the token is printed:\n%s", result.Stderr)
 		}
 	}
@@ -212,13 +212,13 @@ func TestSlackTroubleExitsOneAndTheNextRunDelivers(t *testing.T) {
 	s.Slack.SetInChannel(false)
 	fails("/invite @unjam")
 	s.Slack.SetInChannel(true)
-	for _, fault := range []standin.Fault{standin.HTTPStatus(503), standin.DropBefore} {
+	for _, fault := range []fakeslack.Fault{fakeslack.HTTPStatus(503), fakeslack.DropBefore} {
 		s.Slack.Fail("chat.postMessage", 1, fault)
 		fails("check Slack's status")
 	}
 	s.says("", 0)
 
-	s.Slack.Fail("chat.postMessage", 1, standin.RateLimited(time.Second))
+	s.Slack.Fail("chat.postMessage", 1, fakeslack.RateLimited(time.Second))
 	began := time.Now()
 	s.audit()
 	if s.says("", 1); time.Since(began) < time.Second {
@@ -228,8 +228,8 @@ func TestSlackTroubleExitsOneAndTheNextRunDelivers(t *testing.T) {
 
 func (s site) lastAuditWas(ago time.Duration) {
 	s.t.Helper()
-	labtest.Must(s.book.UpdateOverview(s.t.Context(), func(o *ledger.Overview) error {
-		o.AuditedAt = ledger.At(time.Now().Add(-ago))
+	testkit.Must(s.book.UpdateOverview(s.t.Context(), func(o *v1.Overview) error {
+		o.AuditedAt = v1.At(time.Now().Add(-ago))
 		return nil
 	}))(s.t)
 }
@@ -246,7 +246,7 @@ func TestMissedAuditsAreToldOnce(t *testing.T) {
 
 	// Showing a fix takes a server round its loop.
 	s.serve()
-	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.click(install.OnCall, s.button(lock, "unlock"))
 	s.await(lock, "Applied unlock")
 	s.says("audits have stopped", 1)
 }
@@ -257,12 +257,12 @@ func TestMessagesThatCannotBeEditedHoldNothingBack(t *testing.T) {
 	s.lock("old")
 	s.audit()
 
-	s.Slack.Fail("chat.update", 1, standin.APIError("edit_window_closed"))
+	s.Slack.Fail("chat.update", 1, fakeslack.APIError("edit_window_closed"))
 	s.audit()
 	s.says("", 1)
 
 	news := s.lock("new")
-	s.Slack.Fail("chat.update", -1, standin.APIError("restricted_action"))
+	s.Slack.Fail("chat.update", -1, fakeslack.APIError("restricted_action"))
 	contains(t, s.run(1, s.Auditor, s.auditArgs()...).Stderr, "restricted_action")
 	s.message(news)
 }
@@ -273,12 +273,12 @@ func TestServerDoesNotRepeatAPostWhoseAnswerWasLost(t *testing.T) {
 	lock := s.lock("old")
 	s.audit()
 	s.lock("new")
-	s.Slack.Fail("chat.postMessage", -1, standin.DropAfter)
+	s.Slack.Fail("chat.postMessage", -1, fakeslack.DropAfter)
 	s.run(1, s.Auditor, s.auditArgs()...)
 
 	s.serve()
 	s.says("default-new", 2)
-	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.click(install.OnCall, s.button(lock, "unlock"))
 	s.await(lock, "Applied unlock")
 	s.says("default-new", 2)
 }
@@ -301,7 +301,7 @@ webhooks:
   clientConfig: {service: {namespace: uninstalled, name: policy}}
   rules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['*']}]`)
 	canWrite := func(want bool) {
-		labtest.Check(t, lab.Until(context.WithoutCancel(ctx), func(ctx context.Context) error {
+		testkit.Check(t, testenv.Until(context.WithoutCancel(ctx), func(ctx context.Context) error {
 			if err := s.Namespace(ctx, s.namespace); (err == nil) != want {
 				return fmt.Errorf("a write gives %w", err)
 			}
@@ -309,7 +309,7 @@ webhooks:
 		}))
 	}
 	t.Cleanup(func() {
-		labtest.Check(t, s.Delete(context.WithoutCancel(ctx), webhook))
+		testkit.Check(t, s.Delete(context.WithoutCancel(ctx), webhook))
 		canWrite(true)
 	})
 	canWrite(false)
@@ -330,8 +330,8 @@ webhooks:
 	s.serve()
 	contains(t, s.says("cannot write its ledger", 2)[1].Body(), byHand)
 
-	s.click(rig.OnCall, s.button(lock, "unlock"))
-	s.told(rig.OnCall, "kubectl patch --namespace "+s.namespace)
+	s.click(install.OnCall, s.button(lock, "unlock"))
+	s.told(install.OnCall, "kubectl patch --namespace "+s.namespace)
 	contains(t, s.run(1, s.Fixer, "fix", id, "--yes").Stderr, "nothing was changed", "kubectl patch")
 	if !s.locked(lock) {
 		t.Error("the lock was changed without a record")

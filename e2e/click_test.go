@@ -17,15 +17,16 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab/incident"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
-	"github.com/unjam/unjam/internal/lab/standin"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
+	"github.com/unjam/unjam/internal/testenv/incident"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 func signed(body []byte, secret string, age time.Duration) func(*http.Request) {
-	return func(req *http.Request) { standin.Sign(req, body, secret, time.Now().Add(-age)) }
+	return func(req *http.Request) { fakeslack.Sign(req, body, secret, time.Now().Add(-age)) }
 }
 
 // writesTo reports whether the request really changes the object.
@@ -39,27 +40,27 @@ func TestHundredClicksOnTwoServersApplyOnce(t *testing.T) {
 	clicked, contested := s.lock("clicked"), s.lock("contested")
 	s.audit()
 	var writes atomic.Int32
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if writesTo(r, clicked) || writesTo(r, contested) {
 			writes.Add(1)
 		}
 		api.ServeHTTP(w, r)
 	})
-	servers := []rig.Server{s.serve(), s.serve()}
+	servers := []install.Server{s.serve(), s.serve()}
 	storm := func(lock audit.Ref, clicks int, meanwhile func()) {
 		button := s.button(lock, "unlock")
 		var everyone sync.WaitGroup
 		everyone.Go(meanwhile)
 		for i := range clicks {
-			body := s.Slack.Payload([]string{rig.OnCall, rig.Second}[i/2%2], button)
+			body := s.Slack.Payload([]string{install.OnCall, install.Second}[i/2%2], button)
 			everyone.Go(func() {
-				if status := post(t, servers[i%2], body, signed(body, standin.SigningSecret, 0)); status != http.StatusOK {
+				if status := post(t, servers[i%2], body, signed(body, fakeslack.SigningSecret, 0)); status != http.StatusOK {
 					t.Errorf("a click got status %d", status)
 				}
 			})
 		}
 		everyone.Wait()
-		s.click(rig.OnCall, button)
+		s.click(install.OnCall, button)
 		s.await(lock, "Applied unlock")
 	}
 
@@ -89,7 +90,7 @@ func TestBadClicksChangeNothing(t *testing.T) {
 	lock := s.lock("network")
 	s.audit()
 	server, button, before := s.serve(), s.button(lock, "unlock"), s.version(lock)
-	good := s.Slack.Payload(rig.OnCall, button)
+	good := s.Slack.Payload(install.OnCall, button)
 	form := func(payload string) []byte { return []byte(url.Values{"payload": {payload}}.Encode()) }
 
 	for name, c := range map[string]struct {
@@ -99,7 +100,7 @@ func TestBadClicksChangeNothing(t *testing.T) {
 		want             int
 	}{
 		"signed with another secret": {body: good, secret: "other", want: 401},
-		"changed after signing":      {body: good, signedBody: s.Slack.Payload(rig.Guest, button), want: 401},
+		"changed after signing":      {body: good, signedBody: s.Slack.Payload(install.Guest, button), want: 401},
 		"ten minutes old":            {body: good, age: 10 * time.Minute, want: 401},
 		"from the future":            {body: good, age: -10 * time.Minute, want: 401},
 		"oversized":                  {body: slices.Concat(good, []byte("&pad="), bytes.Repeat([]byte("x"), 512<<10)), want: 413},
@@ -112,7 +113,7 @@ func TestBadClicksChangeNothing(t *testing.T) {
 		if c.signedBody == nil {
 			c.signedBody = c.body
 		}
-		if got := post(t, server, c.body, signed(c.signedBody, cmp.Or(c.secret, standin.SigningSecret), c.age)); got != c.want {
+		if got := post(t, server, c.body, signed(c.signedBody, cmp.Or(c.secret, fakeslack.SigningSecret), c.age)); got != c.want {
 			t.Errorf("a click %s got status %d, want %d", name, got, c.want)
 		}
 	}
@@ -128,8 +129,8 @@ func TestBadClicksChangeNothing(t *testing.T) {
 	} {
 		altered := button
 		altered.ActionID, altered.Value = c.actionID, c.value
-		s.click(rig.OnCall, altered)
-		s.told(rig.OnCall, c.told)
+		s.click(install.OnCall, altered)
+		s.told(install.OnCall, c.told)
 	}
 	for i := range 30 {
 		s.click(fmt.Sprintf("U0GUEST%d", i%15), button)
@@ -137,7 +138,7 @@ func TestBadClicksChangeNothing(t *testing.T) {
 	s.told("U0GUEST14", "not one of unjam's approvers")
 
 	s.logs(lock, "opened"+strings.Repeat(" refused", 10))
-	if fixes := labtest.Must(s.book.Fixes(t.Context(), ""))(t); len(fixes) > 0 || s.version(lock) != before {
+	if fixes := testkit.Must(s.book.Fixes(t.Context(), ""))(t); len(fixes) > 0 || s.version(lock) != before {
 		t.Errorf("bad clicks stored %d Fixes or changed the lock", len(fixes))
 	}
 }
@@ -149,24 +150,24 @@ func TestClickAfterTheLockHasPassedToANewHolder(t *testing.T) {
 	id := s.audit().Findings[0].ID
 	s.serve()
 	button := s.button(lock, "unlock")
-	labtest.Check(t, incident.Relock(t.Context(), s.Lab, lock))
+	testkit.Check(t, incident.Relock(t.Context(), s.ControlPlane, lock))
 	before := s.version(lock)
 
-	s.click(rig.OnCall, button)
+	s.click(install.OnCall, button)
 
-	s.told(rig.OnCall, "It has changed since it was shown")
+	s.told(install.OnCall, "It has changed since it was shown")
 	if _, offered := s.await(lock, "Did not apply unlock").Button("approve:unlock"); offered {
 		t.Error("the message still offers the outdated action")
 	}
 	contains(t, s.run(3, s.Fixer, "fix", id, "--yes", "-n", s.namespace, "--check", "leases").Stderr, "under its threshold")
 	s.audit()
 	s.logs(lock, "opened approved refused resolved")
-	s.click(rig.Second, button)
-	s.told(rig.Second, "resolved")
+	s.click(install.Second, button)
+	s.told(install.Second, "resolved")
 
 	s.audit("--min-age", "0s")
-	s.click(rig.Second, button)
-	s.told(rig.Second, "earlier occurrence")
+	s.click(install.Second, button)
+	s.told(install.Second, "earlier occurrence")
 	if s.version(lock) != before || len(s.Slack.Messages()) != 2 {
 		t.Errorf("the new holder's lock was changed, or has no message of its own")
 	}
@@ -178,8 +179,8 @@ func TestNothingTheAuditorWritesMovesTheGate(t *testing.T) {
 	lock, other, binding := s.lock("network"), s.lock("other"), s.binding()
 	s.audit()
 	s.serve()
-	auditors := labtest.Must(ledger.New(s.Auditor.Config, s.namespace, "", slog.New(slog.DiscardHandler)))(t)
-	otherAction := labtest.Must(s.book.Finding(ctx, audit.ID("leases", other)))(t).Spec.Report.Actions[0]
+	auditors := testkit.Must(state.New(s.Auditor.Config, s.namespace, "", slog.New(slog.DiscardHandler)))(t)
+	otherAction := testkit.Must(s.book.Finding(ctx, audit.ID("leases", other)))(t).Spec.Report.Actions[0]
 	before := s.version(lock) + s.version(other) + s.version(binding)
 
 	for _, c := range []struct {
@@ -191,18 +192,18 @@ func TestNothingTheAuditorWritesMovesTheGate(t *testing.T) {
 		{"leases", other, func(f *audit.Finding) { f.Actions[0].Consequences = []string{"Nothing happens."} }},
 		{"leases", lock, func(f *audit.Finding) { f.Object, f.Actions[0] = other, otherAction }},
 	} {
-		forged := labtest.Must(auditors.UpdateFinding(ctx, audit.ID(c.check, c.object), func(f *ledger.Finding) error {
+		forged := testkit.Must(auditors.UpdateFinding(ctx, audit.ID(c.check, c.object), func(f *v1.Finding) error {
 			c.falsify(&f.Spec.Report)
 			// This becomes a Record that says the action was approved.
-			entry := f.Spec.Entry(ledger.EventApproved, ledger.Actor{ID: rig.Second})
+			entry := f.Spec.Entry(v1.EventApproved, v1.Actor{ID: install.Second})
 			return auditors.Queue(ctx, &f.Outbox, entry)
 		}))(t).Spec
-		labtest.Check(t, auditors.FlushFinding(ctx, forged.Report.ID))
+		testkit.Check(t, auditors.FlushFinding(ctx, forged.Report.ID))
 		action := forged.Report.Actions[len(forged.Report.Actions)-1]
 		button := s.button(c.object, action.Name)
 		button.Value = fmt.Sprintf("%s/%s/%s/1", forged.Report.ID, forged.ID, action.Digest)
-		s.click(rig.OnCall, button)
-		labtest.Eventually(t, func(ctx context.Context) error {
+		s.click(install.OnCall, button)
+		testkit.Eventually(t, func(ctx context.Context) error {
 			fixes, err := s.book.Fixes(ctx, forged.Report.ID)
 			if err == nil && (len(fixes) != 1 || !fixes[0].Status.Outdated) {
 				err = fmt.Errorf("the forged finding on %s has not been refused", c.object)
@@ -221,29 +222,29 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 	lock := s.lock("network")
 	shown := s.audit().Findings[0]
 	var borrowed atomic.Bool
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.Method != http.MethodGet && !strings.HasPrefix(r.URL.Path, "/apis/unjam.io/") {
 			borrowed.Store(true)
 		}
 		api.ServeHTTP(w, r)
 	})
 	server := s.serve()
-	occurrence := labtest.Must(s.book.Finding(ctx, shown.ID))(t).Spec.ID
+	occurrence := testkit.Must(s.book.Finding(ctx, shown.ID))(t).Spec.ID
 
 	for attempt, terminal := range []bool{false, true} {
-		spec := ledger.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: attempt + 1}
-		labtest.Must(s.book.UpsertFix(ctx, spec, func(fix *ledger.Fix) error {
-			fix.Status.Phase, fix.Status.Terminal = ledger.Approved, terminal
-			fix.Status.Approvals = []ledger.Approval{{Actor: ledger.Actor{ID: rig.OnCall}, Time: ledger.Now(), Seal: "00"}}
+		spec := v1.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: attempt + 1}
+		testkit.Must(s.book.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
+			fix.Status.Phase, fix.Status.Terminal = v1.Approved, terminal
+			fix.Status.Approvals = []v1.Approval{{Actor: v1.Actor{ID: install.OnCall}, Time: v1.Now(), Seal: "00"}}
 			return nil
 		}))(t)
 	}
 
 	s.logs(lock, "opened refused refused")
-	spec := ledger.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: 3}
-	labtest.Must(s.book.UpsertFix(ctx, spec, func(fix *ledger.Fix) error {
-		fix.Status.Phase, fix.Status.Terminal = ledger.Applying, true
-		fix.Status.Steps = []ledger.Step{{State: ledger.Done, Object: lock, Resource: "leases", HandOverTo: "helm"}}
+	spec := v1.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: 3}
+	testkit.Must(s.book.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
+		fix.Status.Phase, fix.Status.Terminal = v1.Applying, true
+		fix.Status.Steps = []v1.Step{{State: v1.Done, Object: lock, Resource: "leases", HandOverTo: "helm"}}
 		return nil
 	}))(t)
 

@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
-	"github.com/unjam/unjam/internal/lab/standin"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // tripwire kills a process just after the API server has taken a chosen write.
@@ -88,7 +88,7 @@ func (w *tripwire) intercept(out http.ResponseWriter, r *http.Request, api http.
 // wait returns the write after which the process was killed.
 func (w *tripwire) wait(t *testing.T) (write string) {
 	t.Helper()
-	labtest.Eventually(t, func(context.Context) error {
+	testkit.Eventually(t, func(context.Context) error {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if write = w.tripped; write == "" {
@@ -110,9 +110,9 @@ func (w *tripwire) writes(resource string, object audit.Ref) (count int) {
 	return count
 }
 
-func (s site) finished(id string) (fix *ledger.Fix) {
+func (s site) finished(id string) (fix *v1.Fix) {
 	s.t.Helper()
-	labtest.Eventually(s.t, func(ctx context.Context) error {
+	testkit.Eventually(s.t, func(ctx context.Context) error {
 		fixes, err := s.book.Fixes(ctx, id)
 		if err != nil || len(fixes) == 0 {
 			return fmt.Errorf("there is no Fix: %w", err)
@@ -129,26 +129,26 @@ func (s site) finished(id string) (fix *ledger.Fix) {
 type mortal struct {
 	site
 	*tripwire
-	through lab.Identity
-	server  rig.Server
+	through testenv.Identity
+	server  install.Server
 }
 
 func newMortal(s site) *mortal {
 	m := &mortal{site: s, tripwire: newTripwire()}
-	m.through, m.server.Address = labtest.Intercept(s.t, s.Fixer, m.intercept), labtest.Must(lab.FreeAddress())(s.t)
+	m.through, m.server.Address = testkit.Intercept(s.t, s.Fixer, m.intercept), testkit.Must(testenv.FreeAddress())(s.t)
 	m.restart()
 	return m
 }
 
 func (m *mortal) restart() {
-	m.server = m.watchOver(labtest.Must(m.ServeAt(m.t.Context(), m.through, m.server.Address))(m.t))
+	m.server = m.watchOver(testkit.Must(m.ServeAt(m.t.Context(), m.through, m.server.Address))(m.t))
 }
 
 // clickAndDie returns the write after which the server was killed.
-func (m *mortal) clickAndDie(button standin.Button, trips func(*http.Request) bool) string {
+func (m *mortal) clickAndDie(button fakeslack.Button, trips func(*http.Request) bool) string {
 	m.t.Helper()
 	m.arm(m.server.Kill, trips)
-	_ = m.Slack.Click(m.t.Context(), rig.OnCall, button) // The kill may come before the acknowledgement.
+	_ = m.Slack.Click(m.t.Context(), install.OnCall, button) // The kill may come before the acknowledgement.
 	return m.wait(m.t)
 }
 
@@ -156,7 +156,7 @@ func TestKillAtEachStepOfTheGate(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	m := newMortal(s)
-	outcomes := map[ledger.Phase]int{}
+	outcomes := map[v1.Phase]int{}
 
 	// The Event is a fix's last write.
 	for step, after := 1, ""; !strings.HasSuffix(after, "/events"); step++ {
@@ -173,7 +173,7 @@ func TestKillAtEachStepOfTheGate(t *testing.T) {
 		}
 		s.await(lock, "A re-check finds nothing wrong")
 	}
-	if t.Log(outcomes); len(outcomes) != 2 || outcomes[ledger.Unknown] != 1 || outcomes[ledger.Applied] < 10 {
+	if t.Log(outcomes); len(outcomes) != 2 || outcomes[v1.Unknown] != 1 || outcomes[v1.Applied] < 10 {
 		t.Error("want all applied, but for the one killed between its write and the note of it")
 	}
 	s.run(0, s.Auditor, "log", "verify")
@@ -181,14 +181,14 @@ func TestKillAtEachStepOfTheGate(t *testing.T) {
 
 func TestKillBetweenStepsClosesWithAnAccountAndKeepsHelm4sOwnership(t *testing.T) {
 	t.Parallel()
-	labtest.Lab(t, lab.Helm4, lab.Kubectl)
+	testkit.ControlPlane(t, testenv.Helm4, testenv.Kubectl)
 	s, ctx := newSite(t), t.Context()
 	helm := func(args ...string) {
-		labtest.Must(s.Lab.Run(ctx, lab.Helm4, append(args, "vault", "testdata/vault", "-n", s.namespace)...))(t)
+		testkit.Must(s.ControlPlane.Run(ctx, testenv.Helm4, append(args, "vault", "testdata/vault", "-n", s.namespace)...))(t)
 	}
 	helm("install", "--set", "password=one")
 	for _, edit := range [][]string{{"patch", "secret", "vault", "-p", `{"stringData": {"password": "x"}}`}, {"set", "env", "deployment/vault", "DB_PASSWORD=x"}} {
-		labtest.Must(s.Lab.Run(ctx, lab.Kubectl, append(edit, "-n", s.namespace)...))(t)
+		testkit.Must(s.ControlPlane.Run(ctx, testenv.Kubectl, append(edit, "-n", s.namespace)...))(t)
 	}
 	found := s.audit().Findings[0]
 	secret, m := found.Changes[0].Object, newMortal(s)
@@ -198,7 +198,7 @@ func TestKillBetweenStepsClosesWithAnAccountAndKeepsHelm4sOwnership(t *testing.T
 	contains(t, s.await(found.Object, "is unknown").Body(), "May or may not have taken effect on "+secret.String(), "Did not touch Deployment")
 
 	s.audit()
-	s.click(rig.OnCall, s.button(found.Object, "revert"))
+	s.click(install.OnCall, s.button(found.Object, "revert"))
 	s.await(found.Object, "Applied revert")
 	helm("upgrade", "--set", "password=two")
 }
@@ -213,9 +213,9 @@ func TestDeadProcessesAreTakenOver(t *testing.T) {
 
 	fix := []string{"fix", audit.ID("leases", typed), "--yes"}
 	terminal := s.withoutSlack().Command(t.Context(), m.through, fix...)
-	started := make(chan *lab.Process, 1)
+	started := make(chan *testenv.Process, 1)
 	m.arm(func() { (<-started).Kill() }, func(r *http.Request) bool { return writesTo(r, typed) })
-	started <- labtest.Must(s.Spawn(terminal))(t)
+	started <- testkit.Must(s.Spawn(terminal))(t)
 	m.wait(t)
 
 	s.serve()
@@ -232,7 +232,7 @@ func TestTroubleWithTheWriteItself(t *testing.T) {
 	throttled, unanswered := s.lock("throttled"), s.lock("unanswered")
 	s.audit()
 	var troubled sync.Map
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if !writesTo(r, throttled) && !writesTo(r, unanswered) {
 			api.ServeHTTP(w, r)
 			return
@@ -249,12 +249,12 @@ func TestTroubleWithTheWriteItself(t *testing.T) {
 	})
 	s.serve()
 
-	s.click(rig.OnCall, s.button(throttled, "unlock"))
-	s.click(rig.OnCall, s.button(unanswered, "unlock"))
+	s.click(install.OnCall, s.button(throttled, "unlock"))
+	s.click(install.OnCall, s.button(unanswered, "unlock"))
 
 	s.logs(throttled, "opened approved intent applied")
 	s.logs(unanswered, "opened approved intent unknown")
-	s.told(rig.OnCall, "A re-check finds nothing wrong")
+	s.told(install.OnCall, "A re-check finds nothing wrong")
 }
 
 func TestAWriteThatLandsAfterItWasGivenUpIsNotCalledAFailure(t *testing.T) {
@@ -263,7 +263,7 @@ func TestAWriteThatLandsAfterItWasGivenUpIsNotCalledAFailure(t *testing.T) {
 	lock := s.lock("slow")
 	s.audit()
 	var delayed atomic.Pointer[[]byte]
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if !writesTo(r, lock) {
 			api.ServeHTTP(w, r)
 			return
@@ -281,7 +281,7 @@ func TestAWriteThatLandsAfterItWasGivenUpIsNotCalledAFailure(t *testing.T) {
 	})
 	s.serve()
 
-	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.click(install.OnCall, s.button(lock, "unlock"))
 
 	s.logs(lock, "opened approved intent unknown")
 	if s.locked(lock) {
@@ -295,7 +295,7 @@ func TestUnwritableLogHoldsTheFixUpAndSaysSo(t *testing.T) {
 	lock := s.lock("network")
 	s.audit()
 	var mended atomic.Bool
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/records") && !mended.Load() {
 			w.WriteHeader(http.StatusForbidden)
 			return
@@ -304,8 +304,8 @@ func TestUnwritableLogHoldsTheFixUpAndSaysSo(t *testing.T) {
 	})
 	s.serve()
 
-	s.click(rig.OnCall, s.button(lock, "unlock"))
-	s.told(rig.OnCall, "kubectl patch")
+	s.click(install.OnCall, s.button(lock, "unlock"))
+	s.told(install.OnCall, "kubectl patch")
 	if !s.locked(lock) {
 		t.Fatal("the lock was changed without a record")
 	}
@@ -318,17 +318,17 @@ func TestOldFixesAreClearedAwayOnceTheirFindingIsGone(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
 	shown := s.lock("network")
 	found := s.audit().Findings[0]
-	for _, occurrence := range []string{"earlier", labtest.Must(s.book.Finding(ctx, found.ID))(t).Spec.ID} {
-		spec := ledger.FixSpec{Finding: found.ID, Occurrence: occurrence, Object: shown, Action: found.Actions[0], Attempt: 1}
-		labtest.Must(s.book.UpsertFix(ctx, spec, func(fix *ledger.Fix) error {
-			fix.Status.Phase, fix.Status.FinishedAt = ledger.Failed, ledger.At(time.Now().AddDate(0, 0, -8))
+	for _, occurrence := range []string{"earlier", testkit.Must(s.book.Finding(ctx, found.ID))(t).Spec.ID} {
+		spec := v1.FixSpec{Finding: found.ID, Occurrence: occurrence, Object: shown, Action: found.Actions[0], Attempt: 1}
+		testkit.Must(s.book.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
+			fix.Status.Phase, fix.Status.FinishedAt = v1.Failed, v1.At(time.Now().AddDate(0, 0, -8))
 			return nil
 		}))(t)
 	}
 	s.serve()
 
 	s.await(shown, "unlock failed")
-	labtest.Eventually(t, func(ctx context.Context) error {
+	testkit.Eventually(t, func(ctx context.Context) error {
 		fixes, err := s.book.Fixes(ctx, "")
 		if len(fixes) != 1 || fixes[0].Spec.Occurrence == "earlier" {
 			return fmt.Errorf("%d Fixes are left: %w", len(fixes), err)
@@ -344,7 +344,7 @@ func TestFailureMidwaySaysWhichStepsTookEffect(t *testing.T) {
 	changes := s.audit().Findings[0].Changes
 	service, deployment := changes[0].Object, changes[1].Object
 	var meddled atomic.Bool
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if writesTo(r, deployment) && strings.Contains(r.URL.Path, "/deployments/") && !meddled.Swap(true) {
 			if err := s.Merge(r.Context(), deployment, `{"status": {}, "metadata": {"annotations": {"meddled": "yes"}}}`); err != nil {
 				t.Error(err)
@@ -354,12 +354,12 @@ func TestFailureMidwaySaysWhichStepsTookEffect(t *testing.T) {
 	})
 	s.serve()
 
-	s.click(rig.OnCall, s.button(release, "repair"))
+	s.click(install.OnCall, s.button(release, "repair"))
 	contains(t, s.await(release, "repair failed").Body(), "Took effect on "+service.String(), "Did not touch "+deployment.String())
 	s.logs(release, "opened approved intent failed")
 
 	s.audit()
-	s.click(rig.OnCall, s.button(release, "repair"))
+	s.click(install.OnCall, s.button(release, "repair"))
 	s.await(release, "Applied repair")
 }
 
@@ -369,7 +369,7 @@ func TestAPIServerRestartLosesNoApproval(t *testing.T) {
 	s.audit()
 	var killed atomic.Bool
 	down := make(chan struct{})
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.URL.Query().Has("dryRun") && !killed.Swap(true) {
 			s.KillAPIServer()
 			close(down)
@@ -378,14 +378,14 @@ func TestAPIServerRestartLosesNoApproval(t *testing.T) {
 	})
 	s.serve()
 
-	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.click(install.OnCall, s.button(lock, "unlock"))
 	select {
 	case <-down:
 	case <-time.After(2 * time.Minute):
 		t.Fatal("the server made no dry run")
 	}
 	failed := s.Run(t.Context(), s.Auditor, s.auditArgs()...)
-	labtest.Check(t, s.StartAPIServer(t.Context()))
+	testkit.Check(t, s.StartAPIServer(t.Context()))
 
 	if failed.Status != 1 || strings.Count(failed.Stderr, "\n") != 1 {
 		t.Errorf("an audit of a cluster that is down should say one sentence, but %s", failed)

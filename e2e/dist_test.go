@@ -9,31 +9,31 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 func TestTheArchiveWorksAsAKubectlPlugin(t *testing.T) {
 	t.Parallel()
-	labtest.Lab(t, lab.Kubectl)
+	testkit.ControlPlane(t, testenv.Kubectl)
 	s, folder := newSite(t).withoutSlack(), t.TempDir()
 	succeed := func(cmd *exec.Cmd) string {
 		t.Helper()
 		cmd.Dir = folder
-		result := rig.Finish(cmd)
-		labtest.Check(t, result.Err())
+		result := install.Finish(cmd)
+		testkit.Check(t, result.Err())
 		return result.Stdout
 	}
-	succeed(exec.CommandContext(t.Context(), "make", "-C", lab.Root(), "dist", "DIST_TRIAL=1", "DIST="+folder, "VERSION=v1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
+	succeed(exec.CommandContext(t.Context(), "make", "-C", testenv.Root(), "dist", "DIST_TRIAL=1", "DIST="+folder, "VERSION=v1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
 	archive := fmt.Sprintf("unjam_v1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
-	read := func(name string) []byte { return labtest.Must(os.ReadFile(filepath.Join(folder, name)))(t) }
+	read := func(name string) []byte { return testkit.Must(os.ReadFile(filepath.Join(folder, name)))(t) }
 	contains(t, string(read("checksums.txt")), fmt.Sprintf("%x  %s\n", sha256.Sum256(read(archive)), archive))
 	succeed(exec.CommandContext(t.Context(), "tar", "-xzf", archive))
-	contains(t, succeed(s.Lab.Command(t.Context(), filepath.Join(folder, "unjam"), "version")), "unjam v1.2.3 ")
+	contains(t, succeed(s.ControlPlane.Command(t.Context(), filepath.Join(folder, "unjam"), "version")), "unjam v1.2.3 ")
 
 	lock := s.lock("shipped")
-	plugin := s.Lab.Command(t.Context(), lab.Kubectl.Path(), "unjam", "audit", "-n", s.namespace, "--min-age=0s", "--kubeconfig", s.Auditor.Kubeconfig, "--context", "lab")
+	plugin := s.ControlPlane.Command(t.Context(), testenv.Kubectl.Path(), "unjam", "audit", "-n", s.namespace, "--min-age=0s", "--kubeconfig", s.Auditor.Kubeconfig, "--context", "lab")
 	plugin.Env = []string{"PATH=" + folder, "HOME=" + folder}
 	contains(t, succeed(plugin), lock.String(), "kubectl unjam fix ")
 }

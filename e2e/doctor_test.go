@@ -9,14 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 var padding = regexp.MustCompile(` +`)
 
 // doctor returns the report without its padding.
-func (s site) doctor(status int, as lab.Identity, args ...string) string {
+func (s site) doctor(status int, as testenv.Identity, args ...string) string {
 	s.t.Helper()
 	return padding.ReplaceAllString(s.run(status, as, append([]string{"doctor"}, args...)...).Stdout, " ")
 }
@@ -31,12 +31,12 @@ func TestDoctorNamesEachMissingRight(t *testing.T) {
 		"warn events", "2 failures")
 	contains(t, s.doctor(3, s.Auditor, "--for=fix"), "FAIL recording your fixes", "unjam-fix-user", "1 failure,")
 
-	tenant := labtest.Must(s.User(t.Context(), s.namespace, s.namespace,
+	tenant := testkit.Must(s.User(t.Context(), s.namespace, s.namespace,
 		rbacv1.PolicyRule{APIGroups: []string{"", "coordination.k8s.io"}, Resources: []string{"leases", "pods"}, Verbs: []string{"list"}}))(t)
 	alone := s.withoutSlack().with("UNJAM_SLACK_SIGNING_SECRET=")
 	contains(t, alone.doctor(3, tenant, "-n", s.namespace, "--check=leases,helm"),
 		"FAIL check leases You may not list namespaces cluster-wide.", "secrets in namespace "+s.namespace, "2 failures")
-	named := labtest.Must(s.User(t.Context(), s.namespace+"-named", "",
+	named := testkit.Must(s.User(t.Context(), s.namespace+"-named", "",
 		rbacv1.PolicyRule{APIGroups: []string{"", "coordination.k8s.io"}, Resources: []string{"leases", "pods", "nodes", "namespaces"}, Verbs: []string{"list"}}))(t)
 	contains(t, alone.doctor(0, named, "--check=leases"), "warn check leases You may not list secrets cluster-wide.", "warn Slack")
 	if len(s.Slack.Messages()) > 0 {
@@ -52,7 +52,7 @@ func TestDoctorGoesOnPastWhatIsWrong(t *testing.T) {
 	contains(t, report, "FAIL settings UNJAM_LOCK_AGE", "never fires", "absent.yaml", "warn settings UNJAM_APROVERS",
 		"warn grants No button comes of deployment.apps and leases:", "ok action unlock", "FAIL ledger Namespace absent is missing", "ok Slack channel", "4 failures")
 
-	closed := labtest.Must(lab.FreeAddress())(t)
+	closed := testkit.Must(testenv.FreeAddress())(t)
 	contains(t, s.doctor(3, s.Fixer, "--server=https://"+closed), "FAIL cluster cannot reach the cluster", "ok Slack channel", "1 failure,")
 	contains(t, s.run(1, s.Fixer, "doctor", "--for=all").Stderr, "audit, serve and fix")
 }
@@ -60,8 +60,8 @@ func TestDoctorGoesOnPastWhatIsWrong(t *testing.T) {
 // It changes a CRD, and so runs alone.
 func TestDoctorNoticesCRDsOfAnotherVersion(t *testing.T) {
 	s := newSite(t)
-	crds := labtest.Must(s.Resource(t.Context(), audit.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}))(t)
-	labtest.Must(crds.Patch(t.Context(), "fixes.unjam.io", types.JSONPatchType,
+	crds := testkit.Must(s.Resource(t.Context(), audit.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}))(t)
+	testkit.Must(crds.Patch(t.Context(), "fixes.unjam.io", types.JSONPatchType,
 		[]byte(`[{"op": "remove", "path": "/spec/versions/0/additionalPrinterColumns"}]`), metav1.PatchOptions{}))(t)
 	contains(t, s.doctor(3, s.Fixer), "FAIL ledger CRDs of another version are installed: fixes.unjam.io.", "unjam init")
 	s.run(0, s.Identity, "init")

@@ -9,26 +9,27 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/incident"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/incident"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // The audits here are of a whole cluster, so the test has a lab to itself.
 func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	labtest.Check(t, lab.Need(lab.Tofu, lab.Helm3, lab.Kubectl))
-	l := labtest.Own(t)
+	testkit.Check(t, testenv.Need(testenv.Tofu, testenv.Helm3, testenv.Kubectl))
+	l := testkit.Own(t)
 	s := siteOn(t, l, "unjam")
-	lister := labtest.Must(l.User(ctx, "lister", "", lab.ListEverything))(t)
+	lister := testkit.Must(l.User(ctx, "lister", "", testenv.ListEverything))(t)
 	listed := func() audit.Report {
 		return decode[audit.Report](t, s.withoutSlack().run(0, lister, "audit", "-o", "json").Stdout)
 	}
 
-	labtest.Check(t, incident.Healthy(ctx, l, "healthy"))
+	testkit.Check(t, incident.Healthy(ctx, l, "healthy"))
 	if report := listed(); len(report.Findings)+len(report.Gaps) > 0 || report.UnderThreshold != 1 {
 		t.Fatalf("a healthy cluster with one fresh lock gives %+v", report)
 	}
@@ -37,7 +38,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 		t.Fatalf("a clean run said %q", messages[0].Body())
 	}
 
-	incidents := labtest.Must(incident.Founding(ctx, l))(t)
+	incidents := testkit.Must(incident.Founding(ctx, l))(t)
 	lock, binding, release := incidents[0], incidents[1], incidents[2]
 	report := listed()
 	var found []audit.Ref
@@ -51,8 +52,8 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 		t.Errorf("the binding blocks %v, want its instance", blocks)
 	}
 
-	auditorsBook := labtest.Must(ledger.New(s.Auditor.Config, "unjam", "", nil))(t)
-	_, err := auditorsBook.UpsertFix(ctx, ledger.FixSpec{Finding: "forged"}, func(*ledger.Fix) error { return nil })
+	auditorsBook := testkit.Must(state.New(s.Auditor.Config, "unjam", "", nil))(t)
+	_, err := auditorsBook.UpsertFix(ctx, v1.FixSpec{Finding: "forged"}, func(*v1.Fix) error { return nil })
 	if !apierrors.IsForbidden(err) {
 		t.Fatalf("the auditor's attempt to create a Fix gave %v, want it forbidden", err)
 	}
@@ -67,35 +68,35 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 		contains(t, s.message(finding.Object).Body(), append(finding.Actions[0].Consequences, finding.Summary, finding.Evidence[0])...)
 	}
 	contains(t, s.button(binding.Object, "abandon").Confirm, report.Findings[1].Blocks[0].Name+" will be deprovisioned")
-	contains(t, labtest.Must(l.Run(ctx, lab.Kubectl, "get", "findings", "-n", "unjam"))(t),
+	contains(t, testkit.Must(l.Run(ctx, testenv.Kubectl, "get", "findings", "-n", "unjam"))(t),
 		"Open", "critical", "TerraformLockHeld", lock.Object.String(), "3 open findings, 0 gaps")
 
 	server := s.serve()
 	unlock, before := s.button(lock.Object, "unlock"), s.version(lock.Object)
-	if status := post(t, server, s.Slack.Payload(rig.OnCall, unlock), nil); status != http.StatusUnauthorized {
+	if status := post(t, server, s.Slack.Payload(install.OnCall, unlock), nil); status != http.StatusUnauthorized {
 		t.Errorf("an unsigned click got status %d", status)
 	}
-	s.click(rig.Guest, unlock)
-	s.told(rig.Guest, "not one of unjam's approvers")
+	s.click(install.Guest, unlock)
+	s.told(install.Guest, "not one of unjam's approvers")
 	s.logs(lock.Object, "opened refused")
 	if s.version(lock.Object) != before {
 		t.Fatal("a click without authority changed the lock")
 	}
 
 	for _, staged := range incidents {
-		s.click(rig.OnCall, s.button(staged.Object, staged.Action))
+		s.click(install.OnCall, s.button(staged.Object, staged.Action))
 		message := s.await(staged.Object, "Applied "+staged.Action)
 		contains(t, message.Body(), "Approved by oncall", "A re-check finds nothing wrong")
 		if len(message.Buttons) > 0 {
 			t.Errorf("after the fix the message still has %v", message.Buttons)
 		}
-		labtest.Must(staged.Prove(ctx))(t)
+		testkit.Must(staged.Prove(ctx))(t)
 	}
 
 	contains(t, s.run(0, s.Auditor, "audit").Stdout, "Nothing is stuck.")
-	exported := map[audit.Ref][]ledger.Chained{}
+	exported := map[audit.Ref][]v1.Chained{}
 	for line := range strings.Lines(s.run(0, s.Auditor, "log", "export").Stdout) {
-		entry := decode[ledger.Chained](t, line)
+		entry := decode[v1.Chained](t, line)
 		exported[entry.Object] = append(exported[entry.Object], entry)
 	}
 	for i, staged := range incidents {
@@ -105,7 +106,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 		}
 		entries := exported[staged.Object]
 		approved, applied := entries[len(entries)-4], entries[len(entries)-2]
-		if applied.Finding != report.Findings[i].ID || applied.Actor != (ledger.Actor{ID: rig.OnCall, Name: "oncall"}) || applied.Action != staged.Action {
+		if applied.Finding != report.Findings[i].ID || applied.Actor != (v1.Actor{ID: install.OnCall, Name: "oncall"}) || applied.Action != staged.Action {
 			t.Errorf("the outcome is logged as %+v", applied)
 		}
 		if diff := cmp.Diff(report.Findings[i].Actions[0].Consequences, approved.Consequences); diff != "" {
@@ -113,6 +114,6 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 		}
 	}
 	contains(t, s.run(0, s.Auditor, "log", "verify").Stdout, "16 records intact")
-	contains(t, labtest.Must(l.Run(ctx, lab.Kubectl, "describe", "service", "-n", release.Object.Namespace))(t), "Unjammed", "approved by oncall")
-	contains(t, labtest.Must(rig.Get(ctx, server.URL("/metrics")))(t), `unjam_fixes_total{outcome="applied"} 3`, "unjam_gaps 0")
+	contains(t, testkit.Must(l.Run(ctx, testenv.Kubectl, "describe", "service", "-n", release.Object.Namespace))(t), "Unjammed", "approved by oncall")
+	contains(t, testkit.Must(install.Get(ctx, server.URL("/metrics")))(t), `unjam_fixes_total{outcome="applied"} 3`, "unjam_gaps 0")
 }

@@ -17,79 +17,80 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
-	"github.com/unjam/unjam/internal/lab/standin"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
-func TestMain(m *testing.M) { labtest.Main(m) }
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 var (
-	plainBinary = sync.OnceValues(func() (string, error) { return rig.Build(context.Background(), "unjam") })
+	plainBinary = sync.OnceValues(func() (string, error) { return install.Build(context.Background(), "unjam") })
 	// raceBinary is for servers, where the concurrency is. It starts too slowly for every command.
-	raceBinary = sync.OnceValues(func() (string, error) { return rig.Build(context.Background(), "unjam-race", "-race") })
+	raceBinary = sync.OnceValues(func() (string, error) { return install.Build(context.Background(), "unjam-race", "-race") })
 )
 
 // site is one installation under test.
 type site struct {
-	*rig.Rig
+	*install.Installation
 	t *testing.T
 	// namespace is both the state namespace and the one that audit looks at.
 	namespace string
-	book      *ledger.Ledger
+	book      *state.Store
 }
 
 func newSite(t *testing.T, settings ...string) site {
 	t.Helper()
-	return siteOn(t, labtest.Lab(t), labtest.Namespace(t), settings...)
+	return siteOn(t, testkit.ControlPlane(t), testkit.Namespace(t), settings...)
 }
 
 // installed holds, for each lab, the rig that ran `unjam init` on it.
 var installed = struct {
 	sync.Mutex
-	on map[*lab.Lab]*rig.Rig
-}{on: map[*lab.Lab]*rig.Rig{}}
+	on map[*testenv.ControlPlane]*install.Installation
+}{on: map[*testenv.ControlPlane]*install.Installation{}}
 
-func rigOn(t *testing.T, l *lab.Lab, namespace string) (*rig.Rig, error) {
+func rigOn(t *testing.T, l *testenv.ControlPlane, namespace string) (*install.Installation, error) {
 	t.Helper()
-	binary := labtest.Must(plainBinary())(t)
+	binary := testkit.Must(plainBinary())(t)
 	installed.Lock()
 	defer installed.Unlock()
 	if first := installed.on[l]; first != nil {
 		return first.Another(namespace)
 	}
-	first, err := rig.New(t.Context(), l, binary, namespace)
+	first, err := install.New(t.Context(), l, binary, namespace)
 	installed.on[l] = first
 	return first, err
 }
 
 // siteOn fails the test at its end if Slack refused a message or anyone was pinged.
-func siteOn(t *testing.T, l *lab.Lab, namespace string, settings ...string) site {
+func siteOn(t *testing.T, l *testenv.ControlPlane, namespace string, settings ...string) site {
 	t.Helper()
-	r := labtest.Must(rigOn(t, l, namespace))(t).With(settings...)
+	r := testkit.Must(rigOn(t, l, namespace))(t).With(settings...)
 	t.Cleanup(func() {
 		r.Slack.Close()
 		if trouble := slices.Concat(r.Slack.Refusals(), r.Slack.Pings()); len(trouble) > 0 {
 			t.Errorf("Slack refused or pinged: %q", trouble)
 		}
 	})
-	return site{Rig: r, t: t, namespace: namespace, book: labtest.Must(ledger.New(l.Config, namespace, "lab", slog.New(slog.DiscardHandler)))(t)}
+	return site{Installation: r, t: t, namespace: namespace, book: testkit.Must(state.New(l.Config, namespace, "lab", slog.New(slog.DiscardHandler)))(t)}
 }
 
 func (s site) with(settings ...string) site {
-	s.Rig = s.With(settings...)
+	s.Installation = s.With(settings...)
 	return s
 }
 
 func (s site) withoutSlack() site {
-	s.Rig = s.WithoutSlack()
+	s.Installation = s.WithoutSlack()
 	return s
 }
 
 // run fails the test unless unjam exits with that status.
-func (s site) run(status int, as lab.Identity, args ...string) rig.Result {
+func (s site) run(status int, as testenv.Identity, args ...string) install.Result {
 	s.t.Helper()
 	result := s.Run(s.t.Context(), as, args...)
 	if result.Status != status {
@@ -118,14 +119,14 @@ func decode[T any](t *testing.T, data string) (value T) {
 }
 
 // serve starts a server with the race detector on, for the rest of the test.
-func (s site) serve() rig.Server {
+func (s site) serve() install.Server {
 	s.t.Helper()
 	racing := s.With()
-	racing.Binary = labtest.Must(raceBinary())(s.t)
-	return s.watchOver(labtest.Must(racing.Serve(s.t.Context(), s.Fixer))(s.t))
+	racing.Binary = testkit.Must(raceBinary())(s.t)
+	return s.watchOver(testkit.Must(racing.Serve(s.t.Context(), s.Fixer))(s.t))
 }
 
-func (s site) watchOver(server rig.Server) rig.Server {
+func (s site) watchOver(server install.Server) install.Server {
 	s.t.Cleanup(func() {
 		server.Kill()
 		if output := server.Output(); strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic") {
@@ -139,29 +140,29 @@ func (s site) watchOver(server rig.Server) rig.Server {
 
 func (s site) apply(manifest string) {
 	s.t.Helper()
-	labtest.Check(s.t, s.Apply(s.t.Context(), s.namespace, manifest))
+	testkit.Check(s.t, s.Apply(s.t.Context(), s.namespace, manifest))
 }
 
-func (s site) message(object audit.Ref) standin.Message {
+func (s site) message(object audit.Ref) fakeslack.Message {
 	s.t.Helper()
-	return labtest.Must(s.Message(object))(s.t)
+	return testkit.Must(s.Message(object))(s.t)
 }
 
-func (s site) await(object audit.Ref, words string) standin.Message {
+func (s site) await(object audit.Ref, words string) fakeslack.Message {
 	s.t.Helper()
-	return labtest.Must(s.Await(s.t.Context(), object, words))(s.t)
+	return testkit.Must(s.Await(s.t.Context(), object, words))(s.t)
 }
 
-func (s site) button(object audit.Ref, action string) standin.Button {
+func (s site) button(object audit.Ref, action string) fakeslack.Button {
 	s.t.Helper()
-	return labtest.Must(s.Button(object, action))(s.t)
+	return testkit.Must(s.Button(object, action))(s.t)
 }
 
 // click tries again, as a person would, if a busy machine misses Slack's 3 seconds
 // or the server's own deadline just before them.
-func (s site) click(user string, button standin.Button) {
+func (s site) click(user string, button fakeslack.Button) {
 	s.t.Helper()
-	labtest.Eventually(s.t, func(ctx context.Context) error {
+	testkit.Eventually(s.t, func(ctx context.Context) error {
 		began := time.Now()
 		if err := s.Slack.Click(ctx, user, button); err != nil || time.Since(began) < 2500*time.Millisecond {
 			return err
@@ -173,7 +174,7 @@ func (s site) click(user string, button standin.Button) {
 // told waits until the user has been told the words in private.
 func (s site) told(user, words string) {
 	s.t.Helper()
-	labtest.Eventually(s.t, func(context.Context) error {
+	testkit.Eventually(s.t, func(context.Context) error {
 		if whispers := s.Slack.Whispers(user); !strings.Contains(strings.Join(whispers, "\n"), words) {
 			return fmt.Errorf("%s was not told %q, only %q", user, words, whispers)
 		}
@@ -184,14 +185,14 @@ func (s site) told(user, words string) {
 // version changes with every write to the object.
 func (s site) version(object audit.Ref) string {
 	s.t.Helper()
-	return labtest.Must(s.Get(s.t.Context(), object))(s.t).GetResourceVersion()
+	return testkit.Must(s.Get(s.t.Context(), object))(s.t).GetResourceVersion()
 }
 
 // entries returns the log's entries about an object.
-func (s site) entries(object audit.Ref) (entries []ledger.Chained) {
+func (s site) entries(object audit.Ref) (entries []v1.Chained) {
 	s.t.Helper()
-	labtest.Check(s.t, s.book.Records(s.t.Context(), func(record *ledger.Record) error {
-		if entry := decode[ledger.Chained](s.t, record.Spec.Entry); entry.Object == object {
+	testkit.Check(s.t, s.book.Records(s.t.Context(), func(record *v1.Record) error {
+		if entry := decode[v1.Chained](s.t, record.Spec.Entry); entry.Object == object {
 			entries = append(entries, entry)
 		}
 		return nil
@@ -212,7 +213,7 @@ func (s site) events(object audit.Ref) string {
 // logs waits until the log holds exactly these events about the object.
 func (s site) logs(object audit.Ref, want string) {
 	s.t.Helper()
-	labtest.Eventually(s.t, func(context.Context) error {
+	testkit.Eventually(s.t, func(context.Context) error {
 		got := s.events(object)
 		if len(got) > len(want) {
 			s.t.Fatalf("the log has %q, want %q", got, want)

@@ -4,33 +4,33 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
-	"github.com/unjam/unjam/internal/lab/standin"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 func TestHighRiskNeedsDifferentApprovers(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "UNJAM_HIGH_RISK_APPROVALS=2", "UNJAM_APPROVERS=S0TEAM")
-	s.Slack.SetGroup("S0TEAM", rig.OnCall, rig.Second)
+	s.Slack.SetGroup("S0TEAM", install.OnCall, install.Second)
 	binding := s.binding()
 	s.audit()
 	s.serve()
 	button, before := s.button(binding, "abandon"), s.version(binding)
 	contains(t, s.message(binding).Body(), "2 different approvers")
 
-	s.click(rig.OnCall, button)
+	s.click(install.OnCall, button)
 	contains(t, s.await(binding, "1 of 2 approvals").Body(), "Approved so far by oncall")
-	s.click(rig.OnCall, button)
-	s.told(rig.OnCall, "needs somebody else's too")
-	s.click(rig.Guest, button)
-	s.told(rig.Guest, "not one of unjam's approvers")
+	s.click(install.OnCall, button)
+	s.told(install.OnCall, "needs somebody else's too")
+	s.click(install.Guest, button)
+	s.told(install.Guest, "not one of unjam's approvers")
 	s.logs(binding, "opened approved refused")
 	if s.version(binding) != before {
 		t.Fatal("one approver was enough")
 	}
 
-	s.click(rig.Second, button)
+	s.click(install.Second, button)
 	contains(t, s.await(binding, "Applied abandon").Body(), "oncall (U0ONCALL) and second (U0SECOND)")
 	s.logs(binding, "opened approved refused approved intent applied")
 	if calls := s.Slack.Calls("usergroups.users.list"); calls > 2 {
@@ -46,10 +46,10 @@ func TestPartApprovalExpires(t *testing.T) {
 	s.serve()
 	button, before := s.button(binding, "abandon"), s.version(binding)
 
-	s.click(rig.OnCall, button)
+	s.click(install.OnCall, button)
 	s.await(binding, "expired before enough people had approved")
-	s.click(rig.Second, button)
-	s.told(rig.Second, "used already")
+	s.click(install.Second, button)
+	s.told(install.Second, "used already")
 
 	s.logs(binding, "opened approved refused")
 	if s.version(binding) != before || s.button(binding, "abandon").Value == button.Value {
@@ -64,13 +64,13 @@ func TestPartApprovalIsVoidOnceTheActionChanges(t *testing.T) {
 	s.audit()
 	s.serve()
 	button := s.button(binding, "abandon")
-	s.click(rig.OnCall, button)
+	s.click(install.OnCall, button)
 	s.await(binding, "1 of 2 approvals")
 
-	labtest.Check(t, s.Merge(t.Context(), binding, `{"spec": {"externalID": "another"}}`))
+	testkit.Check(t, s.Merge(t.Context(), binding, `{"spec": {"externalID": "another"}}`))
 	s.audit()
 	s.await(binding, "approval is void")
-	s.click(rig.Second, s.button(binding, "abandon"))
+	s.click(install.Second, s.button(binding, "abandon"))
 
 	contains(t, s.await(binding, "1 of 2 approvals").Body(), "Approved so far by second")
 	s.logs(binding, "opened approved refused approved")
@@ -90,8 +90,8 @@ func TestWhatIsNotAllowedHasNoButtonAndTakesNoClick(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
-			s.Slack.SetGroup("S0TEAM", rig.OnCall)
-			s.Slack.Fail("usergroups.users.list", -1, standin.HTTPStatus(503))
+			s.Slack.SetGroup("S0TEAM", install.OnCall)
+			s.Slack.Fail("usergroups.users.list", -1, fakeslack.HTTPStatus(503))
 			lock := s.lock("network")
 			s.audit()
 			button := s.button(lock, "unlock")
@@ -103,8 +103,8 @@ func TestWhatIsNotAllowedHasNoButtonAndTakesNoClick(t *testing.T) {
 			if _, shown := message.Button("approve:unlock"); shown != c.hasButton || strings.Contains(message.Body(), "unjam fix ") == c.hasButton {
 				t.Errorf("button shown: %v, in:\n%s", shown, message.Body())
 			}
-			s.click(rig.OnCall, button)
-			s.told(rig.OnCall, c.told)
+			s.click(install.OnCall, button)
+			s.told(install.OnCall, c.told)
 			if !s.locked(lock) {
 				t.Error("the click was applied")
 			}
@@ -119,11 +119,11 @@ func TestCapOnFixesPerHour(t *testing.T) {
 	s.audit()
 	s.serve()
 
-	s.click(rig.OnCall, s.button(first, "unlock"))
+	s.click(install.OnCall, s.button(first, "unlock"))
 	s.await(first, "Applied unlock")
-	s.click(rig.OnCall, s.button(second, "unlock"))
+	s.click(install.OnCall, s.button(second, "unlock"))
 
-	s.told(rig.OnCall, "cap on fixes per hour")
+	s.told(install.OnCall, "cap on fixes per hour")
 	s.logs(second, "opened refused")
 	if s.button(second, "unlock"); !s.locked(second) {
 		t.Error("the cap was passed")

@@ -15,15 +15,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab/incident"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/testenv/incident"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // post sends a body to the server's callback, signed by sign if that is not nil.
-func post(t *testing.T, server rig.Server, body []byte, sign func(*http.Request)) int {
+func post(t *testing.T, server install.Server, body []byte, sign func(*http.Request)) int {
 	t.Helper()
-	req := labtest.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL("/slack/interactions"), bytes.NewReader(body)))(t)
+	req := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL("/slack/interactions"), bytes.NewReader(body)))(t)
 	if sign != nil {
 		sign(req)
 	}
@@ -46,43 +46,43 @@ func (s site) lockBy(name, who string, age time.Duration) audit.Ref {
 	s.t.Helper()
 	lease := audit.Ref{APIVersion: "coordination.k8s.io/v1", Kind: "Lease", Namespace: s.namespace, Name: "lock-tfstate-default-" + name}
 	id, taken := rand.Text(), time.Now().Add(-age).UTC().Format(time.RFC3339)
-	info := labtest.Must(json.Marshal(map[string]string{"ID": id, "Operation": "OperationTypeApply", "Who": who, "Version": "1.11.5", "Created": taken}))(s.t)
+	info := testkit.Must(json.Marshal(map[string]string{"ID": id, "Operation": "OperationTypeApply", "Who": who, "Version": "1.11.5", "Created": taken}))(s.t)
 	object := &unstructured.Unstructured{}
-	labtest.Check(s.t, object.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": %q, "kind": "Lease", "spec": {"holderIdentity": %q}, "metadata": {
+	testkit.Check(s.t, object.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": %q, "kind": "Lease", "spec": {"holderIdentity": %q}, "metadata": {
 		"name": %q, "annotations": {"app.terraform.io/lock-info": %s},
 		"labels": {"tfstate": "true", "tfstateWorkspace": "default", "tfstateSecretSuffix": %q}}}`,
-		lease.APIVersion, id, lease.Name, labtest.Must(json.Marshal(string(info)))(s.t), name)))
+		lease.APIVersion, id, lease.Name, testkit.Must(json.Marshal(string(info)))(s.t), name)))
 	leases := s.Client.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(s.namespace)
-	labtest.Must(leases.Apply(s.t.Context(), lease.Name, object, metav1.ApplyOptions{FieldManager: "tofu", Force: true}))(s.t)
+	testkit.Must(leases.Apply(s.t.Context(), lease.Name, object, metav1.ApplyOptions{FieldManager: "tofu", Force: true}))(s.t)
 	if age == 0 {
 		return lease
 	}
 	// The server ignores a write that changes nothing but these times.
 	backdate := fmt.Appendf(nil, `[{"op": "replace", "path": "/metadata/managedFields/0/time", "value": %q},
 		{"op": "add", "path": "/metadata/labels/backdated", "value": %q}]`, taken, id)
-	labtest.Must(leases.Patch(s.t.Context(), lease.Name, types.JSONPatchType, backdate, metav1.PatchOptions{}))(s.t)
+	testkit.Must(leases.Patch(s.t.Context(), lease.Name, types.JSONPatchType, backdate, metav1.PatchOptions{}))(s.t)
 	return lease
 }
 
 func (s site) locked(lease audit.Ref) bool {
 	s.t.Helper()
-	_, held, _ := unstructured.NestedString(labtest.Must(s.Get(s.t.Context(), lease))(s.t).Object, "spec", "holderIdentity")
+	_, held, _ := unstructured.NestedString(testkit.Must(s.Get(s.t.Context(), lease))(s.t).Object, "spec", "holderIdentity")
 	return held
 }
 
 func (s site) unlock(lease audit.Ref) {
 	s.t.Helper()
-	labtest.Check(s.t, s.Merge(s.t.Context(), lease, `{"spec": {"holderIdentity": null}}`))
+	testkit.Check(s.t, s.Merge(s.t.Context(), lease, `{"spec": {"holderIdentity": null}}`))
 }
 
 // binding stages a finding whose only action, abandon, is high risk.
 func (s site) binding() audit.Ref {
 	s.t.Helper()
-	return labtest.Must(incident.Binding(s.t.Context(), s.Lab, s.namespace))(s.t).Object
+	return testkit.Must(incident.Binding(s.t.Context(), s.ControlPlane, s.namespace))(s.t).Object
 }
 
 // port stages a finding whose action, repair, has two steps: a Service's and a Deployment's.
 func (s site) port() audit.Ref {
 	s.t.Helper()
-	return labtest.Must(incident.Port(s.t.Context(), s.Lab, s.namespace))(s.t).Object
+	return testkit.Must(incident.Port(s.t.Context(), s.ControlPlane, s.namespace))(s.t).Object
 }

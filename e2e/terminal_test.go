@@ -12,35 +12,35 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // typing runs unjam with the words on standard input.
-func (s site) typing(words string, as lab.Identity, args ...string) rig.Result {
+func (s site) typing(words string, as testenv.Identity, args ...string) install.Result {
 	cmd := s.Command(s.t.Context(), as, args...)
 	cmd.Stdin = strings.NewReader(words)
-	return rig.Finish(cmd)
+	return install.Finish(cmd)
 }
 
 func TestEachWayOfNotGettingInIsOneSentence(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).withoutSlack()
-	identity := func(config rest.Config) lab.Identity {
-		id := lab.Identity{Config: &config, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
-		labtest.Check(t, id.WriteKubeconfig())
+	identity := func(config rest.Config) testenv.Identity {
+		id := testenv.Identity{Config: &config, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+		testkit.Check(t, id.WriteKubeconfig())
 		return id
 	}
-	closed := labtest.Must(lab.FreeAddress())(t)
-	nobody := labtest.Must(s.User(t.Context(), "nobody", ""))(t)
+	closed := testkit.Must(testenv.FreeAddress())(t)
+	nobody := testkit.Must(s.User(t.Context(), "nobody", ""))(t)
 
 	for _, c := range []struct {
-		as   lab.Identity
+		as   testenv.Identity
 		args string
 		want string
 	}{
-		{lab.Identity{Kubeconfig: filepath.Join(t.TempDir(), "absent")}, "audit", "there is no kubeconfig"},
+		{testenv.Identity{Kubeconfig: filepath.Join(t.TempDir(), "absent")}, "audit", "there is no kubeconfig"},
 		{s.Auditor, "audit --context prod", `context "prod" does not exist`},
 		{identity(rest.Config{Host: "https://" + closed, BearerToken: "x"}), "audit", "cannot reach the cluster at https://" + closed},
 		{identity(rest.Config{Host: "https://" + closed, BearerToken: "x"}), "fix 0123456789", "cannot reach the cluster"},
@@ -96,11 +96,11 @@ func TestFixInATerminal(t *testing.T) {
 	s.logs(lock, "opened")
 
 	result := s.typing("Y\r\n", s.Identity, "fix", lockID)
-	labtest.Check(t, result.Err())
+	testkit.Check(t, result.Err())
 	contains(t, result.Stdout, "empty state", "Applied unlock.")
-	s.await(lock, "Approved by "+lab.AdminName+" in a terminal")
+	s.await(lock, "Approved by "+testenv.AdminName+" in a terminal")
 	s.logs(lock, "opened approved intent applied")
-	if entries := s.entries(lock); entries[3].Actor.ID != lab.AdminName || entries[3].Steps[0].Earlier == nil {
+	if entries := s.entries(lock); entries[3].Actor.ID != testenv.AdminName || entries[3].Steps[0].Earlier == nil {
 		t.Errorf("the outcome is logged as %+v", entries[3])
 	}
 	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes").Stderr, "Nothing is wrong")
@@ -118,7 +118,7 @@ func TestFixOffersInit(t *testing.T) {
 	}
 	accepted := s.typing("y\ny\n", s.Identity, fix...)
 
-	labtest.Check(t, accepted.Err())
+	testkit.Check(t, accepted.Err())
 	contains(t, accepted.Stderr, "Run unjam init?")
 	s.logs(lock, "opened approved intent applied")
 }
@@ -135,28 +135,28 @@ func TestLogVerifyNamesTheFirstBadRecord(t *testing.T) {
 	head = strings.TrimSpace(head[strings.LastIndex(head, " "):])
 
 	file := filepath.Join(t.TempDir(), "log.jsonl")
-	labtest.Check(t, os.WriteFile(file, []byte(strings.Join(lines[:victim], "")), 0o600))
-	s.run(0, lab.Identity{}, "log", "verify", "--file", file)
-	contains(t, s.run(3, lab.Identity{}, "log", "verify", "--file", file, "--head", head).Stderr, "cut short")
+	testkit.Check(t, os.WriteFile(file, []byte(strings.Join(lines[:victim], "")), 0o600))
+	s.run(0, testenv.Identity{}, "log", "verify", "--file", file)
+	contains(t, s.run(3, testenv.Identity{}, "log", "verify", "--file", file, "--head", head).Stderr, "cut short")
 
 	record := audit.Ref{APIVersion: "unjam.io/v1", Kind: "Record", Name: fmt.Sprintf("%012d", victim)}
 	if err := s.Merge(ctx, record, `{"spec": {"entry": "{}"}}`); err == nil || !strings.Contains(err.Error(), "cannot be changed") {
 		t.Errorf("an administrator's edit of a Record gave %v", err)
 	}
-	original, records := labtest.Must(s.Get(ctx, record))(t), labtest.Must(s.Resource(ctx, record))(t)
+	original, records := testkit.Must(s.Get(ctx, record))(t), testkit.Must(s.Resource(ctx, record))(t)
 	original.SetResourceVersion("")
 	replace := func(with *unstructured.Unstructured) {
 		_ = s.Delete(ctx, record) // It may be gone already.
-		labtest.Must(records.Create(ctx, with, metav1.CreateOptions{}))(t)
+		testkit.Must(records.Create(ctx, with, metav1.CreateOptions{}))(t)
 	}
 	defer replace(original)
 
-	labtest.Check(t, s.Delete(ctx, record))
+	testkit.Check(t, s.Delete(ctx, record))
 	contains(t, s.run(3, s.Auditor, "log", "verify").Stderr, fmt.Sprintf("record %d is missing", victim))
 
 	edited := original.DeepCopy()
 	entry, _, _ := unstructured.NestedString(edited.Object, "spec", "entry")
-	labtest.Check(t, unstructured.SetNestedField(edited.Object, strings.Replace(entry, "opened", "applied", 1), "spec", "entry"))
+	testkit.Check(t, unstructured.SetNestedField(edited.Object, strings.Replace(entry, "opened", "applied", 1), "spec", "entry"))
 	replace(edited)
 	contains(t, s.run(3, s.Auditor, "log", "verify").Stderr, fmt.Sprintf("record %d was edited", victim))
 }

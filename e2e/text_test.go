@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/lab/rig"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // everything returns all that unjam has said or stored: the channel, both
@@ -25,30 +25,30 @@ func (s site) everything() string {
 	s.t.Helper()
 	all := []string{
 		s.run(0, s.Auditor, "log", "export").Stdout, s.run(0, s.Auditor, "log", "export", "--format", "csv").Stdout,
-		labtest.Must(s.Lab.Run(s.t.Context(), lab.Kubectl, "get", "findings,fixes,events", "-n", s.namespace, "-o", "yaml"))(s.t),
+		testkit.Must(s.ControlPlane.Run(s.t.Context(), testenv.Kubectl, "get", "findings,fixes,events", "-n", s.namespace, "-o", "yaml"))(s.t),
 	}
 	for _, message := range s.Slack.Messages() {
 		all = append(all, message.Text, message.Body(), fmt.Sprint(message.Buttons))
 	}
-	return strings.Join(append(all, s.Slack.Whispers(rig.OnCall)...), "\n")
+	return strings.Join(append(all, s.Slack.Whispers(install.OnCall)...), "\n")
 }
 
 func TestSecretValuesGoNowhere(t *testing.T) {
 	t.Parallel()
 	const declared, edited = "planted-declared-7c1f", "planted-edited-9b2e"
-	labtest.Lab(t, lab.Helm3, lab.Kubectl)
+	testkit.ControlPlane(t, testenv.Helm3, testenv.Kubectl)
 	s, ctx := newSite(t), t.Context()
-	labtest.Must(s.Lab.Run(ctx, lab.Helm3, "install", "vault", "testdata/vault", "-n", s.namespace, "--set", "password="+declared))(t)
+	testkit.Must(s.ControlPlane.Run(ctx, testenv.Helm3, "install", "vault", "testdata/vault", "-n", s.namespace, "--set", "password="+declared))(t)
 	for _, args := range [][]string{
 		{"patch", "secret", "vault", "-p", `{"stringData": {"password": "` + edited + `"}}`},
 		{"patch", "configmap", "vault", "-p", `{"data": {"api-token": "` + edited + `"}}`},
 		{"set", "env", "deployment/vault", "DB_PASSWORD=" + edited},
 	} {
-		labtest.Must(s.Lab.Run(ctx, lab.Kubectl, append(args, "-n", s.namespace)...))(t)
+		testkit.Must(s.ControlPlane.Run(ctx, testenv.Kubectl, append(args, "-n", s.namespace)...))(t)
 	}
 	release := audit.Ref{APIVersion: "helm.sh/v3", Kind: "Release", Namespace: s.namespace, Name: "vault"}
 	var said []string
-	say := func(result rig.Result) { said = append(said, result.Stdout, result.Stderr) }
+	say := func(result install.Result) { said = append(said, result.Stdout, result.Stderr) }
 	say(s.run(0, s.Auditor, s.auditArgs("--show-set-aside")...))
 	say(s.run(0, s.Auditor, s.auditArgs("-o", "json")...))
 	say(s.run(0, s.Fixer, "fix", audit.ID("helm", release), "--action", "revert", "--dry-run"))
@@ -56,7 +56,7 @@ func TestSecretValuesGoNowhere(t *testing.T) {
 
 	// API errors and webhooks quote the values that they reject.
 	var echoed atomic.Bool
-	s.Fixer = labtest.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.Method != http.MethodPatch || echoed.Swap(true) {
 			api.ServeHTTP(w, r)
 			return
@@ -66,11 +66,11 @@ func TestSecretValuesGoNowhere(t *testing.T) {
 		fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":422,"reason":"Invalid","message":"Invalid value: %s"}`, declared)
 	})
 	server := s.serve()
-	s.click(rig.OnCall, s.button(release, "revert"))
-	s.told(rig.OnCall, "refused a dry run")
+	s.click(install.OnCall, s.button(release, "revert"))
+	s.told(install.OnCall, "refused a dry run")
 	s.await(release, "Did not apply revert")
 	said = append(said, s.everything())
-	s.click(rig.OnCall, s.button(release, "revert"))
+	s.click(install.OnCall, s.button(release, "revert"))
 	s.await(release, "Applied revert")
 
 	all := strings.Join(append(said, s.everything(), server.Output()), "\n")
@@ -95,14 +95,14 @@ func TestClusterTextStaysText(t *testing.T) {
 	s.serve()
 
 	byHand := s.run(0, s.Fixer, "fix", audit.ID("leases", lock), "--dry-run").Stdout
-	s.click(rig.OnCall, s.button(lock, "unlock"))
+	s.click(install.OnCall, s.button(lock, "unlock"))
 	s.await(lock, "Applied unlock")
 
 	table := s.run(0, s.Auditor, "log", "export", "--format", "csv", "-n", s.namespace).Stdout
 	if out := printed + asJSON + byHand + table + s.message(lock).Body(); strings.ContainsAny(out, "\x1b\a\r\u202e") {
 		t.Errorf("a control character got through:\n%q", out)
 	}
-	for _, row := range labtest.Must(csv.NewReader(strings.NewReader(table)).ReadAll())(t) {
+	for _, row := range testkit.Must(csv.NewReader(strings.NewReader(table)).ReadAll())(t) {
 		for _, cell := range row {
 			if strings.IndexAny(cell, "=+-@") == 0 {
 				t.Errorf("a spreadsheet would run the cell %q", cell)
@@ -114,7 +114,7 @@ func TestClusterTextStaysText(t *testing.T) {
 
 func TestPrintedCommandsWorkWhenPasted(t *testing.T) {
 	t.Parallel()
-	labtest.Lab(t, lab.Kubectl)
+	testkit.ControlPlane(t, testenv.Kubectl)
 	s, dir := newSite(t).withoutSlack(), t.TempDir()
 	paste := func(output, program, extra string) {
 		t.Helper()
@@ -122,9 +122,9 @@ func TestPrintedCommandsWorkWhenPasted(t *testing.T) {
 		if line == nil {
 			t.Fatalf("there is no %s line in:\n%s", program, output)
 		}
-		shell := s.Lab.Command(t.Context(), "/bin/sh", "-c", line[1]+extra)
-		shell.Dir, shell.Env = dir, append(shell.Env, "PATH="+filepath.Dir(s.Binary)+":"+filepath.Dir(lab.Kubectl.Path())+":"+os.Getenv("PATH"))
-		labtest.Check(t, rig.Finish(shell).Err())
+		shell := s.ControlPlane.Command(t.Context(), "/bin/sh", "-c", line[1]+extra)
+		shell.Dir, shell.Env = dir, append(shell.Env, "PATH="+filepath.Dir(s.Binary)+":"+filepath.Dir(testenv.Kubectl.Path())+":"+os.Getenv("PATH"))
+		testkit.Check(t, install.Finish(shell).Err())
 	}
 
 	young := s.lockBy("young", "'; touch pwned; '$(touch pwned)@host", time.Minute)
@@ -135,7 +135,7 @@ func TestPrintedCommandsWorkWhenPasted(t *testing.T) {
 
 	old := s.lockBy("old", "'; touch pwned; '$(touch pwned)@host", 3*time.Hour)
 	paste(s.run(0, s.Fixer, "fix", audit.ID("leases", old), "--dry-run", "-n", s.namespace, "--check", "leases").Stdout, "kubectl", "")
-	if files := labtest.Must(os.ReadDir(dir))(t); s.locked(old) || len(files) > 0 {
+	if files := testkit.Must(os.ReadDir(dir))(t); s.locked(old) || len(files) > 0 {
 		t.Errorf("the kubectl line did not unlock, or made %v", files)
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/trace"
+	"github.com/unjam/unjam/internal/helm/trace"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // tracing runs unjam trace as a user who may only list.
@@ -45,19 +45,19 @@ func (tr tracing) wantError(phrase string, args ...string) {
 	contains(tr.t, tr.trace(1, args...), phrase)
 }
 
-func (tr tracing) do(tool lab.Tool, command string) {
+func (tr tracing) do(tool testenv.Tool, command string) {
 	tr.t.Helper()
-	labtest.Must(labtest.Lab(tr.t).Run(tr.t.Context(), tool, append(strings.Fields(command), "-n", tr.namespace)...))(tr.t)
+	testkit.Must(testkit.ControlPlane(tr.t).Run(tr.t.Context(), tool, append(strings.Fields(command), "-n", tr.namespace)...))(tr.t)
 }
 
 func TestTraceGivesEveryVerdict(t *testing.T) {
 	t.Parallel()
 	tr := tracing{newSite(t)}
-	tr.do(lab.Helm3, "install shop testdata/shop --set password=tangerine")
-	tr.do(lab.Helm3, "upgrade shop testdata/shop --set password=tangerine,firstPassword=tangerine,http3.enabled=true,metrics.enabled=false,"+
+	tr.do(testenv.Helm3, "install shop testdata/shop --set password=tangerine")
+	tr.do(testenv.Helm3, "upgrade shop testdata/shop --set password=tangerine,firstPassword=tangerine,http3.enabled=true,metrics.enabled=false,"+
 		"replicaCount=1,image.tag=tangerine,image.repository=shop,logLevel=debug,workers=2,env[0].name=A,env[0].value=tangerine,greeting=tangerine,"+
 		"replicacount=2,tag=2,resource.limits.cpu=1,resources.requests.cpu=100m,ingress.host=tangerine,colour=red,podLabels=tangerine")
-	tr.do(lab.Kubectl, `patch deployment shop -p {"spec":{"template":{"spec":{"containers":[`+
+	tr.do(testenv.Kubectl, `patch deployment shop -p {"spec":{"template":{"spec":{"containers":[`+
 		`{"name":"shop","args":["--log=warn","--workers=2"],"env":[{"name":"A","value":"b"}]}]}}}}`)
 	tr.want(map[string]string{
 		"password": "live", "replicaCount": "live", "image.tag": "live", "image.repository": "live", "workers": "live",
@@ -81,13 +81,13 @@ func TestTraceAsksForSubcharts(t *testing.T) {
 	t.Parallel()
 	tr := tracing{newSite(t)}
 	mall := filepath.Join(t.TempDir(), "mall")
-	labtest.Check(t, os.CopyFS(filepath.Join(mall, "charts", "shop"), os.DirFS("testdata/shop")))
-	labtest.Check(t, os.WriteFile(filepath.Join(mall, "Chart.yaml"), []byte("apiVersion: v2\nname: mall\nversion: 1.0.0\n"+
+	testkit.Check(t, os.CopyFS(filepath.Join(mall, "charts", "shop"), os.DirFS("testdata/shop")))
+	testkit.Check(t, os.WriteFile(filepath.Join(mall, "Chart.yaml"), []byte("apiVersion: v2\nname: mall\nversion: 1.0.0\n"+
 		"dependencies: [{name: shop, version: 1.0.0, alias: store, condition: store.enabled}]"), 0o600))
-	tr.do(lab.Helm4, "install mall "+mall+" --set store.enabled=true,store.password=tangerine,store.replicaCount=2,workers=3")
+	tr.do(testenv.Helm4, "install mall "+mall+" --set store.enabled=true,store.password=tangerine,store.replicaCount=2,workers=3")
 	tr.wantError("pass --chart", "mall")
 	tr.wantError("--chart is shop, but the release runs mall", "mall", "--chart", "testdata/shop")
-	tr.do(lab.Kubectl, "delete secret mall")
+	tr.do(testenv.Kubectl, "delete secret mall")
 	tr.want(map[string]string{
 		"store.enabled": "not-live", "store.password": "not-live", "store.replicaCount": "live", "workers": "no-effect store.workers",
 	}, "mall", "--chart", mall)

@@ -9,20 +9,20 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
-func (s site) watch(schedule string) *lab.Process {
+func (s site) watch(schedule string) *testenv.Process {
 	s.t.Helper()
-	watch := labtest.Must(s.Spawn(s.With("UNJAM_SCHEDULE="+schedule).Command(s.t.Context(), s.Auditor, "watch", "-n", s.namespace, "--check=leases", "--min-age=0s")))(s.t)
+	watch := testkit.Must(s.Spawn(s.With("UNJAM_SCHEDULE="+schedule).Command(s.t.Context(), s.Auditor, "watch", "-n", s.namespace, "--check=leases", "--min-age=0s")))(s.t)
 	s.t.Cleanup(watch.Kill)
 	return watch
 }
 
-func (s site) prints(process *lab.Process, words string) {
+func (s site) prints(process *testenv.Process, words string) {
 	s.t.Helper()
-	labtest.Check(s.t, process.Until(s.t.Context(), func(context.Context) error {
+	testkit.Check(s.t, process.Until(s.t.Context(), func(context.Context) error {
 		if !strings.Contains(process.Output(), words) {
 			return errors.New("it has not printed " + words)
 		}
@@ -51,7 +51,7 @@ func TestWatchAuditsAtOnceAndStopsInMidAudit(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	var listing atomic.Bool
-	s.Auditor = labtest.Intercept(t, s.Auditor, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	s.Auditor = testkit.Intercept(t, s.Auditor, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if !strings.HasSuffix(r.URL.Path, "/leases") {
 			api.ServeHTTP(w, r)
 			return
@@ -60,7 +60,7 @@ func TestWatchAuditsAtOnceAndStopsInMidAudit(t *testing.T) {
 		<-r.Context().Done()
 	})
 	watch := s.watch("@yearly")
-	labtest.Check(t, watch.Until(t.Context(), func(context.Context) error {
+	testkit.Check(t, watch.Until(t.Context(), func(context.Context) error {
 		if !listing.Load() {
 			return errors.New("no audit has begun")
 		}

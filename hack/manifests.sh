@@ -7,7 +7,7 @@ out=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.."
 
 rm -f "$out"/chart/crds/*.yaml
-cp internal/ledger/crds/*.yaml "$out/chart/crds"
+cp internal/api/v1/crds/*.yaml "$out/chart/crds"
 
 render() {
 	cat <<-YAML

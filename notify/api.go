@@ -10,8 +10,8 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/slackerr"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	slackapi "github.com/unjam/unjam/internal/slack"
 )
 
 const (
@@ -29,13 +29,13 @@ var (
 
 // post sends a new message, or a reply if thread names one. A post whose answer
 // is lost is not sent again in this run, because it may have arrived.
-func (n *Notifier) post(ctx context.Context, content message, thread ledger.Message) (ledger.Message, error) {
+func (n *Notifier) post(ctx context.Context, content message, thread v1.Message) (v1.Message, error) {
 	channel := n.settings.Slack.Channel
 	options := append(content.options(), slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
 	if thread.TS != "" {
 		channel, options = thread.Channel, append(options, slack.MsgOptionTS(thread.TS))
 	}
-	posted := ledger.Message{Shows: content.hash(), ToldAt: ledger.Now()}
+	posted := v1.Message{Shows: content.hash(), ToldAt: v1.Now()}
 	err := call(ctx, "chat.postMessage", throttled, func() (err error) {
 		if err := n.pace.Wait(ctx); err != nil {
 			return err
@@ -52,7 +52,7 @@ func (n *Notifier) post(ctx context.Context, content message, thread ledger.Mess
 	return posted, nil
 }
 
-func (n *Notifier) update(ctx context.Context, at ledger.Message, content message) error {
+func (n *Notifier) update(ctx context.Context, at v1.Message, content message) error {
 	return call(ctx, "chat.update", throttledOrDown, func() error {
 		_, ts, _, err := n.api.UpdateMessageContext(ctx, at.Channel, at.TS, content.options()...)
 		if err == nil && ts == "" {
@@ -63,19 +63,19 @@ func (n *Notifier) update(ctx context.Context, at ledger.Message, content messag
 }
 
 // gone reports whether an update failed because nobody will see the message again.
-func (n *Notifier) gone(at ledger.Message, err error) bool {
-	code := slackerr.Code(err)
+func (n *Notifier) gone(at v1.Message, err error) bool {
+	code := slackapi.Code(err)
 	return code == "message_not_found" || code == "is_inactive" || code == "channel_not_found" && at.Channel != n.settings.Slack.Channel
 }
 
 // frozen reports whether an update failed because the message, though it stays, can never change.
 func frozen(err error) bool {
-	return slices.Contains([]string{"cant_update_message", "edit_window_closed"}, slackerr.Code(err))
+	return slices.Contains([]string{"cant_update_message", "edit_window_closed"}, slackapi.Code(err))
 }
 
 // unfit reports whether Slack objected to one message, so that others may still pass.
 func unfit(err error) bool {
-	return slices.Contains([]string{"invalid_blocks", "msg_blocks_too_long", "msg_too_long"}, slackerr.Code(err))
+	return slices.Contains([]string{"invalid_blocks", "msg_blocks_too_long", "msg_too_long"}, slackapi.Code(err))
 }
 
 // call tries again for as long as retryAfter allows it.
@@ -84,11 +84,11 @@ func call(ctx context.Context, method string, retryAfter func(error) (time.Durat
 		err := try()
 		pause, again := retryAfter(err)
 		if !again || tries == callTries || pause > longestWait {
-			return slackerr.Explain(method, err)
+			return slackapi.Explain(method, err)
 		}
 		select {
 		case <-ctx.Done():
-			return slackerr.Explain(method, err)
+			return slackapi.Explain(method, err)
 		case <-time.After(pause):
 		}
 	}
@@ -99,7 +99,7 @@ func throttled(err error) (time.Duration, bool) {
 		return limited.RetryAfter, true
 	}
 	status, _ := errors.AsType[slack.StatusCodeError](err)
-	code := slackerr.Code(err)
+	code := slackapi.Code(err)
 	return 5 * time.Second, status.Code == http.StatusTooManyRequests || code == "ratelimited" || code == "rate_limited"
 }
 

@@ -9,9 +9,8 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/policy"
-	"github.com/unjam/unjam/internal/slackerr"
+	slackapi "github.com/unjam/unjam/internal/slack"
 )
 
 const (
@@ -43,12 +42,12 @@ func (a *approvers) check(ctx context.Context, user string) error {
 	if len(a.ids) == 0 {
 		return policy.Refusal("This installation has no approvers, so its buttons do nothing.")
 	}
-	if slices.Contains(a.ids, user) && !config.IsGroup(user) {
+	if slices.Contains(a.ids, user) && !policy.IsGroup(user) {
 		return nil
 	}
 	refusal := policy.Refusal("You are not one of unjam's approvers.")
 	for _, id := range a.ids {
-		if !config.IsGroup(id) {
+		if !policy.IsGroup(id) {
 			continue
 		}
 		members, err := a.members(ctx, id)
@@ -71,7 +70,7 @@ func (a *approvers) members(ctx context.Context, group string) ([]string, error)
 			ctx, cancel := context.WithTimeout(ctx, groupTimeout)
 			defer cancel()
 			members, err := a.api.GetUserGroupMembersContext(ctx, group)
-			return members, slackerr.Explain("usergroups.users.list", err)
+			return members, slackapi.Explain("usergroups.users.list", err)
 		})}
 		a.groups[group] = current
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackutilsx"
 
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -48,7 +48,7 @@ func defused(s string, limit int) string {
 	return slackutilsx.EscapeMessage(strings.ReplaceAll(text.Clip(text.Line(s), limit), "@", "@\u200b"))
 }
 
-func (m message) hash() string { return ledger.Hash(m.blocks) }
+func (m message) hash() string { return v1.Hash(m.blocks) }
 
 func (m message) fits() bool {
 	encoded, err := json.Marshal(m.blocks)

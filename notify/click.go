@@ -12,9 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/kube"
-	"github.com/unjam/unjam/internal/ledger"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -29,9 +30,9 @@ const (
 // Gate is what a Receiver needs of whatever applies fixes.
 type Gate interface {
 	// Approve stores an approval.
-	Approve(ctx context.Context, request ledger.Request) error
+	Approve(ctx context.Context, request v1.Request) error
 	// ByHand returns the commands that do what the request asks.
-	ByHand(ctx context.Context, request ledger.Request) ([]string, error)
+	ByHand(ctx context.Context, request v1.Request) ([]string, error)
 }
 
 // Receiver takes clicks, over HTTP or Socket Mode. It stores each before it is acknowledged.
@@ -74,7 +75,7 @@ type payload struct {
 
 // click is one press of one button, by somebody whom Slack vouches for.
 type click struct {
-	actor           ledger.Actor
+	actor           v1.Actor
 	actionID, value string
 	responseURL     string
 }
@@ -91,7 +92,7 @@ func parseClick(data []byte) (click, error) {
 		return click{}, errNotAClick
 	}
 	return click{
-		actor:    ledger.Actor{ID: p.User.ID, Name: text.Clip(cmp.Or(p.User.Username, p.User.Name), 80)},
+		actor:    v1.Actor{ID: p.User.ID, Name: text.Clip(cmp.Or(p.User.Username, p.User.Name), 80)},
 		actionID: text.Clip(p.Actions[0].ID, 80), value: p.Actions[0].Value, responseURL: p.ResponseURL,
 	}, nil
 }
@@ -100,7 +101,7 @@ func parseClick(data []byte) (click, error) {
 func (r *Receiver) receive(ctx context.Context, c click) {
 	ctx = context.WithoutCancel(ctx)
 	value, known := parseButtonValue(c.value)
-	request := ledger.Request{
+	request := v1.Request{
 		Finding: value.Finding, Occurrence: value.Occurrence, Digest: value.Digest, Attempt: value.Number,
 		Action: strings.TrimPrefix(c.actionID, approvePrefix), Actor: c.actor,
 	}
@@ -116,7 +117,7 @@ func (r *Receiver) receive(ctx context.Context, c click) {
 	r.later(ctx, c.actor, func(ctx context.Context) error { return r.followUp(ctx, c, request, err) })
 }
 
-func (r *Receiver) later(ctx context.Context, who ledger.Actor, work func(context.Context) error) {
+func (r *Receiver) later(ctx context.Context, who v1.Actor, work func(context.Context) error) {
 	r.following.Go(func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), followUpTimeout)
 		defer cancel()
@@ -126,7 +127,7 @@ func (r *Receiver) later(ctx context.Context, who ledger.Actor, work func(contex
 	})
 }
 
-func (r *Receiver) store(ctx context.Context, actionID string, request ledger.Request) error {
+func (r *Receiver) store(ctx context.Context, actionID string, request v1.Request) error {
 	const day = 24 * time.Hour
 	switch {
 	case strings.HasPrefix(actionID, approvePrefix):
@@ -143,7 +144,7 @@ func (r *Receiver) store(ctx context.Context, actionID string, request ledger.Re
 	return errOtherButtons
 }
 
-func (r *Receiver) followUp(ctx context.Context, c click, request ledger.Request, result error) error {
+func (r *Receiver) followUp(ctx context.Context, c click, request v1.Request, result error) error {
 	n := r.notifier
 	if result == nil {
 		r.stored()
@@ -152,7 +153,7 @@ func (r *Receiver) followUp(ctx context.Context, c click, request ledger.Request
 		}
 		return errors.Join(n.Refresh(ctx, request.Finding), n.ledger.FlushFinding(ctx, request.Finding))
 	}
-	if repeat, repeated := errors.AsType[ledger.Repeat](result); repeated {
+	if repeat, repeated := errors.AsType[state.Repeat](result); repeated {
 		return n.reply(ctx, c, whisper(string(repeat)))
 	}
 	if refusal, refused := errors.AsType[policy.Refusal](result); refused {
@@ -161,7 +162,7 @@ func (r *Receiver) followUp(ctx context.Context, c click, request ledger.Request
 	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
 	content := whisper(words)
 	switch {
-	case errors.Is(result, ledger.ErrUnwritable) && !kube.Refused(result):
+	case errors.Is(result, state.ErrUnwritable) && !kube.Refused(result):
 		content = whisper("The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again.")
 	case strings.HasPrefix(c.actionID, approvePrefix):
 		content = r.byHand(ctx, request, words)

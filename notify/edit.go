@@ -6,7 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
 )
 
 // probesPerAudit is how many unchanged messages an audit edits in order to learn
@@ -50,11 +51,11 @@ func (t *turn) editAll(ctx context.Context) error {
 
 // refresh edits until what it last sent is what the ledger calls for. Editors
 // take no lock: whichever edits last also looks last, so the message ends up right.
-func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*ledger.Finding, error) {
+func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*v1.Finding, error) {
 	sent := ""
 	for range editRounds {
 		finding, current, err := n.read(ctx, id)
-		if errors.Is(err, ledger.ErrNotFound) {
+		if errors.Is(err, state.ErrNotFound) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
@@ -68,13 +69,13 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*ledger.
 		now.Shows, sent = content.hash(), content.hash()
 		switch err := n.update(ctx, at, content); {
 		case n.gone(at, err) || frozen(err) && at.Shows != now.Shows:
-			now = ledger.Message{} // The next audit posts it again, if it is still open.
+			now = v1.Message{} // The next audit posts it again, if it is still open.
 		case err != nil && !frozen(err):
 			return nil, err
 		}
-		if _, err := n.ledger.UpdateFinding(ctx, id, func(f *ledger.Finding) error {
+		if _, err := n.ledger.UpdateFinding(ctx, id, func(f *v1.Finding) error {
 			if f.Spec.Message.TS != at.TS || f.Spec.Message.Shows == now.Shows {
-				return ledger.ErrUnchanged
+				return state.ErrUnchanged
 			}
 			f.Spec.Message.Shows = now.Shows
 			if now.TS == "" {
@@ -89,7 +90,7 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*ledger.
 }
 
 // read returns the Finding as it is now, after closing its earlier occurrences' messages.
-func (n *Notifier) read(ctx context.Context, id string) (*ledger.Finding, view, error) {
+func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, error) {
 	finding, err := n.ledger.Finding(ctx, id)
 	if err != nil {
 		return nil, view{}, err
@@ -104,8 +105,8 @@ func (n *Notifier) read(ctx context.Context, id string) (*ledger.Finding, view, 
 				return nil, view{}, err
 			}
 		}
-		if finding, err = n.ledger.UpdateFinding(ctx, id, func(f *ledger.Finding) error {
-			f.Earlier = slices.DeleteFunc(f.Earlier, func(o ledger.Occurrence) bool { return o.ID == earlier.ID })
+		if finding, err = n.ledger.UpdateFinding(ctx, id, func(f *v1.Finding) error {
+			f.Earlier = slices.DeleteFunc(f.Earlier, func(o v1.Occurrence) bool { return o.ID == earlier.ID })
 			return nil
 		}); err != nil {
 			return nil, view{}, err

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/output"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/text/describe"
 )
 
 const (
@@ -62,11 +63,11 @@ func (t *turn) remind(ctx context.Context) error {
 			}
 			continue
 		}
-		if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), finding.Name, func(f *ledger.Finding) error {
+		if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), finding.Name, func(f *v1.Finding) error {
 			if f.Spec.Message.TS != v.Message.TS {
-				return ledger.ErrUnchanged
+				return state.ErrUnchanged
 			}
-			f.Spec.Message.ToldAt = ledger.Now()
+			f.Spec.Message.ToldAt = v1.Now()
 			return nil
 		}); err != nil {
 			return err
@@ -82,24 +83,24 @@ func (t *turn) tellGaps(ctx context.Context, gaps []audit.Gap) error {
 		return nil
 	}
 	var fresh []audit.Gap
-	seen := map[string]ledger.Time{}
+	seen := map[string]v1.Time{}
 	for _, gap := range gaps {
-		key := ledger.Hash([]string{gap.Group, gap.Kind, gap.Namespace, gap.Name})
+		key := v1.Hash([]string{gap.Group, gap.Kind, gap.Namespace, gap.Name})
 		if _, known := told[key]; !known {
 			fresh = append(fresh, gap)
 		}
-		seen[key] = ledger.Now()
+		seen[key] = v1.Now()
 	}
 	if len(fresh) > 0 {
 		m := t.notice("⚠️ Part of the cluster could not be checked")
 		m.addText(paragraph("", "Whatever is stuck there goes unreported. This is said once; each audit's own output lists every gap."))
-		m.addList(output.Gaps(fresh))
-		if _, err := t.post(ctx, m, ledger.Message{}); err != nil {
+		m.addList(describe.Gaps(fresh))
+		if _, err := t.post(ctx, m, v1.Message{}); err != nil {
 			return err
 		}
 	}
-	return t.store(ctx, func(c *ledger.Channel) {
-		maps.DeleteFunc(c.ToldGaps, func(_ string, last ledger.Time) bool { return time.Since(last.Time) > gapMemory })
+	return t.store(ctx, func(c *v1.Channel) {
+		maps.DeleteFunc(c.ToldGaps, func(_ string, last v1.Time) bool { return time.Since(last.Time) > gapMemory })
 		if c.ToldGaps == nil {
 			c.ToldGaps = seen
 		}

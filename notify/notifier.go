@@ -11,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/state"
 )
 
 const (
@@ -23,20 +23,20 @@ const (
 // Notifier speaks in one channel. It is safe for concurrent use.
 type Notifier struct {
 	settings config.Config
-	ledger   *ledger.Ledger
+	ledger   *state.Store
 	log      *slog.Logger
 
 	http     *http.Client
 	api      *slack.Client
 	pace     *rate.Limiter
-	watchdog ledger.Watchdog
+	watchdog state.Watchdog
 
 	// toldMissedAt stands in for the ledger when that cannot be written.
 	toldMissedAt time.Time
 }
 
 // New returns a Notifier. It makes no request yet.
-func New(settings config.Config, book *ledger.Ledger, log *slog.Logger) *Notifier {
+func New(settings config.Config, book *state.Store, log *slog.Logger) *Notifier {
 	client := &http.Client{Timeout: callTimeout}
 	return &Notifier{
 		settings: settings, ledger: book, log: log, http: client, pace: rate.NewLimiter(postsPerSecond, postBurst),

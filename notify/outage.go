@@ -6,9 +6,10 @@ import (
 	"errors"
 	"time"
 
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/kube"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/schedule"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -41,13 +42,13 @@ func (n *Notifier) postLedgerDown(ctx context.Context, cause error, remedy Remed
 		m.tryText(code(command))
 	}
 	m.addList(remedy.Advice)
-	_, err := n.post(ctx, m, ledger.Message{})
+	_, err := n.post(ctx, m, v1.Message{})
 	return err
 }
 
 // firstOfItsDay reports whether now falls in the first slot after last, or in
 // the first slot of a later whole day from then.
-func firstOfItsDay(slots schedule.Schedule, last, now time.Time) bool {
+func firstOfItsDay(slots config.Schedule, last, now time.Time) bool {
 	if slots.IsZero() || last.IsZero() {
 		return true
 	}
@@ -61,7 +62,7 @@ func firstOfItsDay(slots schedule.Schedule, last, now time.Time) bool {
 // the audit's pods and the ledger, so then it tells that, and remembers by itself.
 // Only one call may run at a time.
 func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time, diagnose func(context.Context) Remedy) error {
-	missed := func(o ledger.Overview) bool {
+	missed := func(o v1.Overview) bool {
 		due := n.settings.Schedule.Next(cmp.Or(o.AuditedAt.Time, watchingSince))
 		told := o.Channel.ToldMissedAt.After(o.AuditedAt.Time) || n.toldMissedAt.After(o.AuditedAt.Time)
 		return !told && !due.IsZero() && time.Since(due) > missedGrace+n.settings.AuditTimeout
@@ -73,13 +74,13 @@ func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time
 		if !missed(t.overview) {
 			return nil
 		}
-		if _, err := t.post(ctx, n.missedNotice(t.overview.AuditedAt.Time), ledger.Message{}); err != nil {
+		if _, err := t.post(ctx, n.missedNotice(t.overview.AuditedAt.Time), v1.Message{}); err != nil {
 			return err
 		}
 		n.toldMissedAt = time.Now()
-		return t.store(ctx, func(c *ledger.Channel) { c.ToldMissedAt = ledger.Now() })
+		return t.store(ctx, func(c *v1.Channel) { c.ToldMissedAt = v1.Now() })
 	})
-	if errors.Is(err, ledger.ErrUnwritable) && kube.Refused(err) {
+	if errors.Is(err, state.ErrUnwritable) && kube.Refused(err) {
 		if err = n.postLedgerDown(ctx, err, diagnose(ctx)); err == nil {
 			n.toldMissedAt = time.Now()
 		}

@@ -9,9 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/output"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/text/describe"
 )
 
 // batch is how many findings one audit, or one click on the summary, may post.
@@ -19,12 +20,12 @@ const batch = 10
 
 // needsAttention reports whether the finding deserves a message of its own.
 func (v view) needsAttention() bool {
-	return v.State == ledger.Open && v.Report.Severity != audit.Info && !v.Dismissed() && v.fixes.Cleared() == nil
+	return v.State == v1.Open && v.Report.Severity != audit.Info && !v.Dismissed() && v.fixes.Cleared() == nil
 }
 
 // newsKey names an occurrence in the channel's lists. One that gets worse is news again.
-func newsKey(o ledger.Occurrence) string {
-	return ledger.Hash([]string{o.Report.ID, o.ID, string(o.Report.Severity)})
+func newsKey(o v1.Occurrence) string {
+	return v1.Hash([]string{o.Report.ID, o.ID, string(o.Report.Severity)})
 }
 
 // unposted returns the findings that deserve a message and have none, worst first.
@@ -47,7 +48,7 @@ func (t *turn) plan(ctx context.Context, report audit.Report) error {
 	if channel := t.overview.Channel; len(waiting)+len(channel.Due)+len(channel.Backlog) == 0 {
 		return nil
 	}
-	return t.store(ctx, func(c *ledger.Channel) {
+	return t.store(ctx, func(c *v1.Channel) {
 		wasDue, wasBacklog := sets.New(c.Due...), sets.New(c.Backlog...)
 		c.Due, c.Backlog = nil, nil
 		for _, v := range waiting {
@@ -87,21 +88,21 @@ func (t *turn) postDue(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.store(ctx, func(c *ledger.Channel) {
+	return t.store(ctx, func(c *v1.Channel) {
 		c.Due = slices.DeleteFunc(c.Due, func(key string) bool { return slices.Contains(due, key) })
 	})
 }
 
 func (t *turn) postFinding(ctx context.Context, v view) error {
-	posted, err := t.post(ctx, v.render(), ledger.Message{})
+	posted, err := t.post(ctx, v.render(), v1.Message{})
 	if err != nil {
 		return err
 	}
-	if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *ledger.Finding) error {
+	if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *v1.Finding) error {
 		if f.Spec.ID == v.ID {
 			f.Spec.Message = posted
 		} else {
-			v.State, v.Message = ledger.Resolved, posted
+			v.State, v.Message = v1.Resolved, posted
 			f.Earlier = append(f.Earlier, v.Occurrence)
 		}
 		return nil
@@ -138,16 +139,16 @@ func (t *turn) syncSummary(ctx context.Context) error {
 	}
 	if anew {
 		var err error
-		if at, err = t.post(ctx, content, ledger.Message{}); err != nil {
+		if at, err = t.post(ctx, content, v1.Message{}); err != nil {
 			return err
 		}
 	} else if len(waiting) == 0 {
-		at = ledger.Message{}
+		at = v1.Message{}
 	}
 	if at.TS == channel.Summary.TS && !channel.SummaryDue {
 		return nil
 	}
-	return t.store(ctx, func(c *ledger.Channel) { c.Summary, c.SummaryDue = at, false })
+	return t.store(ctx, func(c *v1.Channel) { c.Summary, c.SummaryDue = at, false })
 }
 
 func (n *Notifier) summary(waiting []audit.Finding, page int) message {
@@ -163,7 +164,7 @@ func (n *Notifier) summary(waiting []audit.Finding, page int) message {
 	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
 		lines = append(lines, fmt.Sprintf("%s: %d", text.Clip(reason, 60), reasons[reason]))
 	}
-	m.addText(paragraph(output.Severities(waiting)+".", text.List(lines, 15)+"."),
+	m.addText(paragraph(describe.Severities(waiting)+".", text.List(lines, 15)+"."),
 		paragraph("", "They are posted only on request. To see them all:"), code("unjam audit"))
 	if len(n.settings.Policy.Approvers) > 0 {
 		m.addButtons(button(moreID, buttonValue{Number: page}.String(), fmt.Sprintf("Show %d more", min(batch, len(waiting)))))
@@ -173,10 +174,10 @@ func (n *Notifier) summary(waiting []audit.Finding, page int) message {
 
 // requestMore makes the worst of the backlog due.
 func (n *Notifier) requestMore(ctx context.Context, page int) error {
-	_, err := n.ledger.UpdateOverview(ctx, func(o *ledger.Overview) error {
+	_, err := n.ledger.UpdateOverview(ctx, func(o *v1.Overview) error {
 		c := &o.Channel
 		if page != c.Page || len(c.Backlog) == 0 {
-			return ledger.Repeat("Those have been asked for already.")
+			return state.Repeat("Those have been asked for already.")
 		}
 		next := min(batch, len(c.Backlog))
 		c.Due, c.Backlog, c.Page = append(c.Due, c.Backlog[:next]...), c.Backlog[next:], page+1

@@ -8,17 +8,17 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/output"
 	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/text/describe"
 )
 
 // view is everything that a finding's message depends on.
 type view struct {
-	ledger.Occurrence
+	v1.Occurrence
 	// fixes are the occurrence's own.
-	fixes    ledger.Fixes
+	fixes    v1.Fixes
 	settings config.Config
 	// now only ends a snooze or an approval. No age is shown that would need an edit to stay true.
 	now time.Time
@@ -45,9 +45,9 @@ func (v view) render() (m message) {
 
 func (v view) within(r room) message {
 	switch {
-	case v.State == ledger.Resolved:
+	case v.State == v1.Resolved:
 		return v.closed(r, "✅ Resolved: ", "Resolved by the audit of "+text.Time(v.ChangedAt.Time))
-	case v.State == ledger.Absorbed:
+	case v.State == v1.Absorbed:
 		return v.closed(r, "↪️ Held up by something else: ", "Its root cause is finding "+v.AbsorbedBy)
 	case v.fixes.Cleared() != nil:
 		return v.closed(r, "✅ No longer stuck: ", "The next audit will confirm it")
@@ -110,7 +110,7 @@ func (v view) addDetails(m *message, r room) (cut bool) {
 		elements = append(elements, paragraph(title, ""), bullets(shown))
 	}
 	add("Why", v.Report.Evidence, 0)
-	add("Changes", worded(v.Report.Changes, output.Change), v.MoreChanges)
+	add("Changes", worded(v.Report.Changes, describe.Change), v.MoreChanges)
 	add("Holds up", worded(v.Report.Blocks, audit.Ref.String), v.MoreBlocks)
 	add("Advice", v.Report.Advice, 0)
 	m.addText(elements...)
@@ -125,9 +125,9 @@ func worded[T any](items []T, word func(T) string) []string {
 	return words
 }
 
-var verdicts = map[ledger.Phase]string{
-	ledger.Approved: "⏳ About to apply %s.", ledger.Applying: "⏳ Applying %s.", ledger.Applied: "✅ Applied %s.",
-	ledger.Failed: "❌ %s failed.", ledger.Unknown: "❓ The outcome of %s is unknown.", ledger.Refused: "🚫 Did not apply %s.",
+var verdicts = map[v1.Phase]string{
+	v1.Approved: "⏳ About to apply %s.", v1.Applying: "⏳ Applying %s.", v1.Applied: "✅ Applied %s.",
+	v1.Failed: "❌ %s failed.", v1.Unknown: "❓ The outcome of %s is unknown.", v1.Refused: "🚫 Did not apply %s.",
 }
 
 // outcomesShown is how many of the latest fixes a message tells of; the log has all.
@@ -136,7 +136,7 @@ const outcomesShown = 3
 func (v view) addOutcomes(m *message, r room) {
 	var elements []slack.RichTextElement
 	for _, fix := range v.fixes[max(len(v.fixes)-outcomesShown, 0):] {
-		if fix.Status.Phase == ledger.Pending {
+		if fix.Status.Phase == v1.Pending {
 			continue
 		}
 		approved := "Approved by " + text.Clip(text.List(fix.Approvers(), 5), 300)
@@ -168,7 +168,7 @@ func (v view) addSilence(m *message) {
 
 // busy reports whether a fix is under way.
 func (v view) busy() bool {
-	return slices.ContainsFunc(v.fixes, func(f *ledger.Fix) bool { return !f.Finished() && f.Status.Phase != ledger.Pending })
+	return slices.ContainsFunc(v.fixes, func(f *v1.Fix) bool { return !f.Finished() && f.Status.Phase != v1.Pending })
 }
 
 func (v view) auditLine() string {

@@ -10,10 +10,10 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/output"
 	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/text/describe"
 )
 
 // addAction shows a fix with all its consequences and a button, or else the
@@ -44,20 +44,20 @@ func (v view) addAction(m *message, action audit.Action, hasRoom bool) {
 
 // spent reports whether an attempt has changed the object, or found it changed,
 // since the last audit. What the message shows of the action is then out of date.
-func (v view) spent(attempts ledger.Fixes) bool {
-	return slices.ContainsFunc(attempts, func(fix *ledger.Fix) bool {
+func (v view) spent(attempts v1.Fixes) bool {
+	return slices.ContainsFunc(attempts, func(fix *v1.Fix) bool {
 		return (fix.Status.Outdated || fix.Wrote()) && fix.Status.FinishedAt.After(v.SeenAt.Time)
 	})
 }
 
 // quorum says who has approved so far, if more than one must.
-func (v view) quorum(action audit.Action, attempts ledger.Fixes) slack.RichTextElement {
+func (v view) quorum(action audit.Action, attempts v1.Fixes) slack.RichTextElement {
 	rules := v.settings.Policy
 	needed := rules.Quorum(action.Risk)
 	if needed == 1 {
 		return nil
 	}
-	var approvers []ledger.Actor
+	var approvers []v1.Actor
 	expiry := ""
 	for _, fix := range attempts {
 		for _, approval := range fix.Status.Approvals {
@@ -97,5 +97,5 @@ func (v view) fixLine(action audit.Action) string {
 	if namespace := v.settings.StateNamespace; namespace != config.DefaultStateNamespace {
 		flags = []string{"--state-namespace", namespace}
 	}
-	return output.FixLine("unjam", v.Report, action, flags...)
+	return describe.FixLine("unjam", v.Report, action, flags...)
 }

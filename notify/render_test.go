@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/lab/standin"
-	"github.com/unjam/unjam/internal/ledger"
 	"github.com/unjam/unjam/internal/policy"
-	"github.com/unjam/unjam/internal/schedule"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -36,7 +35,7 @@ func (p prose) sentences(most, longest int) (list []string) {
 	return list
 }
 
-func (p prose) occurrence() ledger.Occurrence {
+func (p prose) occurrence() v1.Occurrence {
 	object := audit.Ref{Kind: "ClusterRole", Name: p.sentence(60)}
 	report := audit.Finding{
 		ID: "0123456789", Check: "helm", Reason: "HelmDrift", Severity: audit.Critical, Object: object, Since: time.Now(),
@@ -48,21 +47,21 @@ func (p prose) occurrence() ledger.Occurrence {
 	for _, name := range policy.ActionNames[:p.IntN(5)] {
 		report.Actions = append(report.Actions, audit.Action{Name: name, Risk: audit.High, Digest: name[:1], Consequences: p.sentences(30, 200)})
 	}
-	return ledger.Occurrence{ID: "abc", State: ledger.Open, Report: report}
+	return v1.Occurrence{ID: "abc", State: v1.Open, Report: report}
 }
 
 func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
-	slack, err := standin.Start()
+	slack, err := fakeslack.Start()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer slack.Close()
 	p := prose{rand.New(rand.NewPCG(1, 2))}
 	n := New(config.Config{
-		Slack:  config.Slack{BotToken: standin.BotToken, Channel: standin.Channel, APIURL: slack.APIURL()},
+		Slack:  config.Slack{BotToken: fakeslack.BotToken, Channel: fakeslack.Channel, APIURL: slack.APIURL()},
 		Policy: policy.Policy{Approvers: []string{"U1"}, HighRiskApprovals: 2}, ClusterName: p.sentence(50),
 	}, nil, slog.New(slog.DiscardHandler))
-	at, err := n.post(t.Context(), n.notice("first"), ledger.Message{})
+	at, err := n.post(t.Context(), n.notice("first"), v1.Message{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,10 +69,10 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 
 	for round := range 120 {
 		o := p.occurrence()
-		var fixes ledger.Fixes
+		var fixes v1.Fixes
 		for _, outcome := range p.sentences(6, 900) {
-			fixes = append(fixes, &ledger.Fix{Spec: ledger.FixSpec{Finding: o.Report.ID, Occurrence: o.ID}, Status: ledger.FixStatus{
-				Phase: ledger.Failed, FinishedAt: ledger.Now(), Outcome: outcome, Approvals: []ledger.Approval{{Actor: ledger.Actor{ID: "U1", Name: p.sentence(20)}}},
+			fixes = append(fixes, &v1.Fix{Spec: v1.FixSpec{Finding: o.Report.ID, Occurrence: o.ID}, Status: v1.FixStatus{
+				Phase: v1.Failed, FinishedAt: v1.Now(), Outcome: outcome, Approvals: []v1.Approval{{Actor: v1.Actor{ID: "U1", Name: p.sentence(20)}}},
 			}})
 		}
 		if err := n.update(t.Context(), at, n.view(o, fixes).render()); err != nil {
@@ -118,7 +117,7 @@ func TestConfirmDialogKeepsWholeConsequences(t *testing.T) {
 }
 
 func TestLedgerOutageIsToldInItsFirstSlotAndThenDaily(t *testing.T) {
-	quarterly, err := schedule.Parse("*/15 * * * *")
+	quarterly, err := config.ParseSchedule("*/15 * * * *")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -41,7 +41,7 @@ func (n *Notifier) isSlack(address string) bool {
 	return err == nil && to.Scheme == api.Scheme && (to.Host == api.Host || to.Host == "hooks."+api.Host)
 }
 
-func (n *Notifier) postEphemeral(ctx context.Context, to ledger.Actor, content message) error {
+func (n *Notifier) postEphemeral(ctx context.Context, to v1.Actor, content message) error {
 	return call(ctx, "chat.postEphemeral", throttled, func() error {
 		_, err := n.api.PostEphemeralContext(ctx, n.settings.Slack.Channel, to.ID, content.options()...)
 		return err
@@ -50,8 +50,8 @@ func (n *Notifier) postEphemeral(ctx context.Context, to ledger.Actor, content m
 
 // TellApprovers tells those who approved a fix in Slack why it was not applied.
 // It does not wait for Slack. The finding's message says the same.
-func (r *Receiver) TellApprovers(ctx context.Context, fix *ledger.Fix) {
-	if fix.Status.Phase != ledger.Applied {
+func (r *Receiver) TellApprovers(ctx context.Context, fix *v1.Fix) {
+	if fix.Status.Phase != v1.Applied {
 		verdict := fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name)
 		r.tellApprovers(ctx, fix, func(context.Context) message {
 			return whisper(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict, fix.Status.Outcome))
@@ -60,7 +60,7 @@ func (r *Receiver) TellApprovers(ctx context.Context, fix *ledger.Fix) {
 }
 
 // TellHeldUp tells those who approved a fix that it waits for the ledger, and how to do it by hand.
-func (r *Receiver) TellHeldUp(ctx context.Context, fix *ledger.Fix, cause error) {
+func (r *Receiver) TellHeldUp(ctx context.Context, fix *v1.Fix, cause error) {
 	words := fmt.Sprintf("%s: %s goes no further, because %v. It goes on if that is mended before the approval expires.", fix.Spec.Object, fix.Spec.Action.Name, cause)
 	r.tellApprovers(ctx, fix, func(ctx context.Context) message {
 		if fix.Wrote() {
@@ -70,7 +70,7 @@ func (r *Receiver) TellHeldUp(ctx context.Context, fix *ledger.Fix, cause error)
 	})
 }
 
-func (r *Receiver) tellApprovers(ctx context.Context, fix *ledger.Fix, content func(context.Context) message) {
+func (r *Receiver) tellApprovers(ctx context.Context, fix *v1.Fix, content func(context.Context) message) {
 	for _, approval := range fix.Status.Approvals {
 		if approval.Seal != "" {
 			r.later(ctx, approval.Actor, func(ctx context.Context) error { return r.notifier.postEphemeral(ctx, approval.Actor, content(ctx)) })
@@ -78,7 +78,7 @@ func (r *Receiver) tellApprovers(ctx context.Context, fix *ledger.Fix, content f
 	}
 }
 
-func (r *Receiver) byHand(ctx context.Context, request ledger.Request, words string) message {
+func (r *Receiver) byHand(ctx context.Context, request v1.Request, words string) message {
 	commands, err := r.gate.ByHand(ctx, request)
 	if err != nil || len(commands) == 0 {
 		return whisper(words)

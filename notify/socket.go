@@ -11,7 +11,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"github.com/unjam/unjam/internal/slackerr"
+	slackapi "github.com/unjam/unjam/internal/slack"
 )
 
 // slack-go's own Socket Mode client is not used: it closes a connection before
@@ -41,7 +41,7 @@ func (r *Receiver) Listen(ctx context.Context) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
 		conn, err := r.dial(ctx)
-		if slices.Contains(hopeless, slackerr.Code(err)) {
+		if slices.Contains(hopeless, slackapi.Code(err)) {
 			return fmt.Errorf("UNJAM_SLACK_APP_TOKEN must be an app-level token with the scope connections:write: %w", err)
 		}
 		if err == nil {
@@ -77,7 +77,7 @@ func (r *Receiver) dial(ctx context.Context) (*websocket.Conn, error) {
 		return nil, err
 	}
 	conn, _, err := websocket.DefaultDialer.DialContext(ctx, address, nil) //nolint:bodyclose // The library keeps no body open.
-	return conn, slackerr.Explain("the WebSocket handshake", err)
+	return conn, slackapi.Explain("the WebSocket handshake", err)
 }
 
 type envelope struct {

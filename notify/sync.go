@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/slackerr"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	slackapi "github.com/unjam/unjam/internal/slack"
+	"github.com/unjam/unjam/internal/state"
 )
 
 // Sync brings the channel up to date after an audit whose report the ledger has
@@ -43,10 +44,10 @@ func (n *Notifier) PostRequested(ctx context.Context) error {
 type turn struct {
 	*Notifier
 	token    string
-	overview ledger.Overview
+	overview v1.Overview
 	// findings come worst first.
-	findings []*ledger.Finding
-	fixes    ledger.Fixes
+	findings []*v1.Finding
+	fixes    v1.Fixes
 	// problems collects the errors that did not end the turn.
 	problems []error
 }
@@ -58,8 +59,8 @@ func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn
 	if err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, t.claim); err != nil {
 		return err
 	}
-	alive, stop := ledger.KeepAlive(ctx, func(ctx context.Context) error {
-		_, err := t.edit(ctx, func(*ledger.Channel) {})
+	alive, stop := state.KeepAlive(ctx, func(ctx context.Context) error {
+		_, err := t.edit(ctx, func(*v1.Channel) {})
 		return err
 	})
 	err := t.load(alive)
@@ -67,17 +68,17 @@ func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn
 		err = speak(alive, t)
 	}
 	stop()
-	_, releaseErr := t.edit(context.WithoutCancel(ctx), func(c *ledger.Channel) { c.Claim = ledger.Claim{} })
+	_, releaseErr := t.edit(context.WithoutCancel(ctx), func(c *v1.Channel) { c.Claim = v1.Claim{} })
 	problems := slices.DeleteFunc(append(t.problems, cmp.Or(err, releaseErr)), func(err error) bool { return err == nil })
 	return errors.Join(slices.CompactFunc(problems, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
 
 func (t *turn) claim(ctx context.Context) (claimed bool, err error) {
-	claim := ledger.NewClaim("")
+	claim := v1.NewClaim("")
 	t.token = claim.Token
-	t.overview, err = t.ledger.UpdateOverview(ctx, func(o *ledger.Overview) error {
+	t.overview, err = t.ledger.UpdateOverview(ctx, func(o *v1.Overview) error {
 		if !t.watchdog.Free(o.Channel.Claim) {
-			return ledger.ErrUnchanged
+			return state.ErrUnchanged
 		}
 		o.Channel.Claim = claim
 		return nil
@@ -89,7 +90,7 @@ func (t *turn) load(ctx context.Context) (err error) {
 	if t.findings, err = t.ledger.Findings(ctx); err != nil {
 		return err
 	}
-	slices.SortStableFunc(t.findings, func(a, b *ledger.Finding) int {
+	slices.SortStableFunc(t.findings, func(a, b *v1.Finding) int {
 		x, y := a.Spec.Report, b.Spec.Report
 		return cmp.Or(cmp.Compare(y.Severity.Rank(), x.Severity.Rank()), x.Since.Compare(y.Since))
 	})
@@ -97,19 +98,19 @@ func (t *turn) load(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *turn) edit(ctx context.Context, change func(*ledger.Channel)) (ledger.Overview, error) {
-	return t.ledger.UpdateOverview(ctx, func(o *ledger.Overview) error {
+func (t *turn) edit(ctx context.Context, change func(*v1.Channel)) (v1.Overview, error) {
+	return t.ledger.UpdateOverview(ctx, func(o *v1.Overview) error {
 		if o.Channel.Claim.Token != t.token {
-			return ledger.ErrClaimLost
+			return state.ErrClaimLost
 		}
-		o.Channel.Claim.Beat = ledger.Now()
+		o.Channel.Claim.Beat = v1.Now()
 		change(&o.Channel)
 		return nil
 	})
 }
 
 // store changes what the ledger knows of the channel, if it is still this turn.
-func (t *turn) store(ctx context.Context, change func(*ledger.Channel)) error {
+func (t *turn) store(ctx context.Context, change func(*v1.Channel)) error {
 	overview, err := t.edit(context.WithoutCancel(ctx), change)
 	if err == nil {
 		t.overview = overview
@@ -119,13 +120,13 @@ func (t *turn) store(ctx context.Context, change func(*ledger.Channel)) error {
 
 // tolerate sets Slack's refusal of one call aside, so that the others are still made.
 func (t *turn) tolerate(err error) error {
-	if slackerr.Code(err) != "" {
+	if slackapi.Code(err) != "" {
 		t.problems = append(t.problems, err)
 		return nil
 	}
 	return err
 }
 
-func (n *Notifier) view(o ledger.Occurrence, fixes ledger.Fixes) view {
+func (n *Notifier) view(o v1.Occurrence, fixes v1.Fixes) view {
 	return view{Occurrence: o, fixes: fixes.Of(o), settings: n.settings, now: time.Now()}
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/write"
 )
@@ -44,11 +44,11 @@ func (j *job) carryOut(ctx context.Context) error {
 		return j.finish(ctx, string(refusal))
 	}
 	if _, outdated := errors.AsType[changed](err); outdated {
-		return j.finish(ctx, err.Error(), func(s *ledger.FixStatus) { s.Outdated = true })
+		return j.finish(ctx, err.Error(), func(s *v1.FixStatus) { s.Outdated = true })
 	}
 	switch {
 	case errors.Is(err, audit.ErrGone):
-		return j.finish(ctx, "Nothing is wrong with it any more.", func(s *ledger.FixStatus) { s.Cleared = true })
+		return j.finish(ctx, "Nothing is wrong with it any more.", func(s *v1.FixStatus) { s.Cleared = true })
 	case err != nil:
 		return j.stumble(ctx, err)
 	}
@@ -57,7 +57,7 @@ func (j *job) carryOut(ctx context.Context) error {
 
 // admit returns the approved action, derived afresh and dry-run.
 func (j *job) admit(ctx context.Context) (action audit.Action, err error) {
-	if j.fix.Status.Phase != ledger.Applying {
+	if j.fix.Status.Phase != v1.Applying {
 		if err := j.underCap(ctx, j.name); err != nil {
 			return action, err
 		}
@@ -106,7 +106,7 @@ func (g *Gate) underCap(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	others := slices.DeleteFunc(fixes, func(fix *ledger.Fix) bool {
+	others := slices.DeleteFunc(fixes, func(fix *v1.Fix) bool {
 		return fix.Name == name || !fix.Status.Claim.Held() && time.Since(fix.Status.StartedAt.Time) > time.Hour
 	})
 	if len(others) >= limit {
@@ -121,8 +121,8 @@ func (j *job) stumble(ctx context.Context, cause error) error {
 	if !j.isServer() || j.fix.Status.Stumbles >= stumbleLimit {
 		return j.finish(ctx, fmt.Sprintf("The cluster could not be asked: %v.", cause))
 	}
-	return errors.Join(cause, j.store(ctx, func(s *ledger.FixStatus) {
+	return errors.Join(cause, j.store(ctx, func(s *v1.FixStatus) {
 		s.Stumbles++
-		s.Claim = ledger.Claim{}
+		s.Claim = v1.Claim{}
 	}))
 }

@@ -6,18 +6,18 @@ import (
 	"slices"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/write"
 )
 
 // apply logs the intent, unless that was done before a crash, and makes the
 // writes that are still to be made.
 func (j *job) apply(ctx context.Context, action audit.Action) error {
-	if j.fix.Status.Phase != ledger.Applying {
-		if err := j.store(ctx, func(s *ledger.FixStatus) {
-			s.Phase, s.StartedAt, s.Steps = ledger.Applying, ledger.Now(), plan(action)
+	if j.fix.Status.Phase != v1.Applying {
+		if err := j.store(ctx, func(s *v1.FixStatus) {
+			s.Phase, s.StartedAt, s.Steps = v1.Applying, v1.Now(), plan(action)
 			s.IntentSeal = j.intentSeal(j.fix.Spec, s.Steps)
-		}, func(fix *ledger.Fix) ledger.Entry { return fix.Entry(ledger.EventIntent) }); err != nil {
+		}, func(fix *v1.Fix) v1.Entry { return fix.Entry(v1.EventIntent) }); err != nil {
 			return err
 		}
 	}
@@ -26,12 +26,12 @@ func (j *job) apply(ctx context.Context, action audit.Action) error {
 	}
 	for i, step := range action.Steps {
 		planned := j.fix.Status.Steps[i]
-		if planned.State == ledger.Done {
+		if planned.State == v1.Done {
 			continue
 		}
 		// Under the intent's guards a step can land once, however often it is sent.
 		step.UID, step.ResourceVersion = planned.UID, planned.ResourceVersion
-		if err := j.mark(ctx, i, ledger.Sent); err != nil {
+		if err := j.mark(ctx, i, v1.Sent); err != nil {
 			return err
 		}
 		err := j.writer.Apply(ctx, step)
@@ -39,20 +39,20 @@ func (j *job) apply(ctx context.Context, action audit.Action) error {
 			return j.stumble(ctx, err)
 		}
 		if err != nil {
-			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err), func(s *ledger.FixStatus) { s.Steps[i].State = ledger.Planned })
+			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err), func(s *v1.FixStatus) { s.Steps[i].State = v1.Planned })
 		}
-		if err := j.mark(ctx, i, ledger.Done); err != nil {
+		if err := j.mark(ctx, i, v1.Done); err != nil {
 			return err
 		}
 	}
 	return j.close(ctx, "")
 }
 
-func plan(action audit.Action) []ledger.Step {
-	var steps []ledger.Step
+func plan(action audit.Action) []v1.Step {
+	var steps []v1.Step
 	for _, step := range action.Steps {
-		steps = append(steps, ledger.Step{
-			State: ledger.Planned, Description: step.Description, Verb: step.Verb, Object: step.Object, Resource: step.Resource,
+		steps = append(steps, v1.Step{
+			State: v1.Planned, Description: step.Description, Verb: step.Verb, Object: step.Object, Resource: step.Resource,
 			UID: step.UID, ResourceVersion: step.ResourceVersion, HandOverTo: step.HandOverTo, Earlier: step.Earlier,
 		})
 	}
@@ -60,14 +60,14 @@ func plan(action audit.Action) []ledger.Step {
 }
 
 // withoutBody is enough of a step to read its object or hand its fields over.
-func withoutBody(step ledger.Step) audit.Step {
+func withoutBody(step v1.Step) audit.Step {
 	return audit.Step{
 		Verb: step.Verb, Object: step.Object, Resource: step.Resource, UID: step.UID, HandOverTo: step.HandOverTo, Confidential: true,
 	}
 }
 
-func (j *job) mark(ctx context.Context, step int, state ledger.StepState) error {
-	return j.store(ctx, func(s *ledger.FixStatus) { s.Steps[step].State = state })
+func (j *job) mark(ctx context.Context, step int, state v1.StepState) error {
+	return j.store(ctx, func(s *v1.FixStatus) { s.Steps[step].State = state })
 }
 
 // settleSentStep looks at the write that was in flight when a worker stopped.
@@ -81,11 +81,11 @@ func (j *job) settleSentStep(ctx context.Context) error {
 	if untouched, err := j.untouched(ctx, j.fix.Status.Steps[at]); !untouched {
 		return err
 	}
-	return j.store(ctx, func(s *ledger.FixStatus) { s.Steps[at].State, s.Steps[at].Resent = ledger.Planned, true })
+	return j.store(ctx, func(s *v1.FixStatus) { s.Steps[at].State, s.Steps[at].Resent = v1.Planned, true })
 }
 
 // untouched reports whether the step's guard is known to hold still.
-func (j *job) untouched(ctx context.Context, step ledger.Step) (bool, error) {
+func (j *job) untouched(ctx context.Context, step v1.Step) (bool, error) {
 	current, err := j.writer.Current(ctx, withoutBody(step))
 	if err != nil || current == nil {
 		return err == nil && step.Verb == audit.Create, err
@@ -97,7 +97,7 @@ func (j *job) untouched(ctx context.Context, step ledger.Step) (bool, error) {
 // have changed since: such a write may have been slow, not lost.
 func (j *job) lateLandings(ctx context.Context) (steps []int) {
 	for i, step := range j.fix.Status.Steps {
-		if !step.Resent || step.State == ledger.Done {
+		if !step.Resent || step.State == v1.Done {
 			continue
 		}
 		if untouched, _ := j.untouched(ctx, step); !untouched { // Unreadable is in doubt too.
@@ -107,8 +107,8 @@ func (j *job) lateLandings(ctx context.Context) (steps []int) {
 	return steps
 }
 
-func isSent(step ledger.Step) bool { return step.State == ledger.Sent }
+func isSent(step v1.Step) bool { return step.State == v1.Sent }
 
 func (j *job) inDoubt() bool { return slices.ContainsFunc(j.fix.Status.Steps, isSent) }
 
-func (j *job) allDone() bool { return phaseOf(j.fix.Status.Steps) == ledger.Applied }
+func (j *job) allDone() bool { return phaseOf(j.fix.Status.Steps) == v1.Applied }

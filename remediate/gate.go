@@ -12,8 +12,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/write"
 )
 
@@ -21,7 +22,7 @@ import (
 type Config struct {
 	// Cluster gives the rights that re-checks and writes are made with.
 	Cluster *rest.Config
-	Ledger  *ledger.Ledger
+	Ledger  *state.Store
 	Checks  []audit.Check
 	Policy  policy.Policy
 	// Worker names this process. Two living processes must never share a name;
@@ -39,7 +40,7 @@ type Gate struct {
 	config   Config
 	reader   audit.Reader
 	writer   *write.Writer
-	watchdog ledger.Watchdog
+	watchdog state.Watchdog
 	// keptAt holds when each old Fix was last found to be still needed.
 	keptAt map[string]time.Time
 }
@@ -78,7 +79,7 @@ func (g *Gate) DryRun(ctx context.Context, action audit.Action) error {
 
 // ByHand returns the commands that do what the request asks, for when the ledger
 // cannot be written. It returns none if the action has changed.
-func (g *Gate) ByHand(ctx context.Context, request ledger.Request) ([]string, error) {
+func (g *Gate) ByHand(ctx context.Context, request v1.Request) ([]string, error) {
 	_, spec, _, err := g.lookUp(ctx, request)
 	if err != nil {
 		return nil, err

@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
 )
 
 // job is one process's work on one Fix, from claiming it to giving it up.
 type job struct {
 	*Gate
 	// fix is the newest version that this job has stored.
-	fix   *ledger.Fix
+	fix   *v1.Fix
 	name  string
 	token string
 }
@@ -21,11 +22,11 @@ type work func(*job, context.Context) error
 
 // run claims the Fix, provided that it is still as it was seen, and works on it.
 // The claiming write also stores alsoEdit. It returns the Fix as it left it.
-func (g *Gate) run(ctx context.Context, seen *ledger.Fix, alsoEdit func(*ledger.Fix) error, work work) (*ledger.Fix, error) {
-	claim := ledger.NewClaim(g.config.Worker)
-	fix, err := g.config.Ledger.UpsertFix(ctx, seen.Spec, func(fix *ledger.Fix) error {
+func (g *Gate) run(ctx context.Context, seen *v1.Fix, alsoEdit func(*v1.Fix) error, work work) (*v1.Fix, error) {
+	claim := v1.NewClaim(g.config.Worker)
+	fix, err := g.config.Ledger.UpsertFix(ctx, seen.Spec, func(fix *v1.Fix) error {
 		if fix.ResourceVersion != seen.ResourceVersion {
-			return ledger.ErrClaimLost
+			return state.ErrClaimLost
 		}
 		fix.Status.Claim = claim
 		if alsoEdit == nil {
@@ -37,8 +38,8 @@ func (g *Gate) run(ctx context.Context, seen *ledger.Fix, alsoEdit func(*ledger.
 		return nil, err
 	}
 	j := &job{Gate: g, fix: fix, name: fix.Name, token: claim.Token}
-	alive, stop := ledger.KeepAlive(ctx, func(ctx context.Context) error {
-		_, err := j.edit(ctx, func(*ledger.FixStatus) {})
+	alive, stop := state.KeepAlive(ctx, func(ctx context.Context) error {
+		_, err := j.edit(ctx, func(*v1.FixStatus) {})
 		return err
 	})
 	defer stop()
@@ -47,12 +48,12 @@ func (g *Gate) run(ctx context.Context, seen *ledger.Fix, alsoEdit func(*ledger.
 }
 
 // edit stores a change to the status, if the Fix is still this job's.
-func (j *job) edit(ctx context.Context, change func(*ledger.FixStatus), entries ...func(*ledger.Fix) ledger.Entry) (*ledger.Fix, error) {
-	fix, err := j.config.Ledger.UpdateFix(ctx, j.name, func(fix *ledger.Fix) error {
+func (j *job) edit(ctx context.Context, change func(*v1.FixStatus), entries ...func(*v1.Fix) v1.Entry) (*v1.Fix, error) {
+	fix, err := j.config.Ledger.UpdateFix(ctx, j.name, func(fix *v1.Fix) error {
 		if fix.Status.Claim.Token != j.token {
-			return ledger.ErrClaimLost
+			return state.ErrClaimLost
 		}
-		fix.Status.Claim.Beat = ledger.Now()
+		fix.Status.Claim.Beat = v1.Now()
 		change(&fix.Status)
 		for _, entry := range entries {
 			if err := j.config.Ledger.Queue(ctx, &fix.Status.Outbox, entry(fix)); err != nil {
@@ -61,14 +62,14 @@ func (j *job) edit(ctx context.Context, change func(*ledger.FixStatus), entries 
 		}
 		return nil
 	})
-	if errors.Is(err, ledger.ErrNotFound) {
-		return nil, ledger.ErrClaimLost
+	if errors.Is(err, state.ErrNotFound) {
+		return nil, state.ErrClaimLost
 	}
 	return fix, err
 }
 
 // store is edit, and returns only once the entries are in the log.
-func (j *job) store(ctx context.Context, change func(*ledger.FixStatus), entries ...func(*ledger.Fix) ledger.Entry) error {
+func (j *job) store(ctx context.Context, change func(*v1.FixStatus), entries ...func(*v1.Fix) v1.Entry) error {
 	fix, err := j.edit(ctx, change, entries...)
 	if err != nil {
 		return err

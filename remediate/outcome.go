@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -34,7 +34,7 @@ func (j *job) close(ctx context.Context, why string) error {
 		return j.finish(ctx, why)
 	}
 	seen, cleared := j.verify(ctx)
-	return j.finish(ctx, why+" "+seen, func(s *ledger.FixStatus) { s.Cleared = cleared })
+	return j.finish(ctx, why+" "+seen, func(s *v1.FixStatus) { s.Cleared = cleared })
 }
 
 // verify re-checks the finding, and says what it saw.
@@ -59,25 +59,25 @@ func (j *job) verify(ctx context.Context) (seen string, cleared bool) {
 	return seen, false
 }
 
-var events = map[ledger.Phase]ledger.Event{
-	ledger.Applied: ledger.EventApplied, ledger.Failed: ledger.EventFailed,
-	ledger.Unknown: ledger.EventUnknown, ledger.Refused: ledger.EventRefused,
+var events = map[v1.Phase]v1.Event{
+	v1.Applied: v1.EventApplied, v1.Failed: v1.EventFailed,
+	v1.Unknown: v1.EventUnknown, v1.Refused: v1.EventRefused,
 }
 
 // finish stores and logs the one outcome, which follows from the steps alone.
-func (j *job) finish(ctx context.Context, why string, changes ...func(*ledger.FixStatus)) error {
+func (j *job) finish(ctx context.Context, why string, changes ...func(*v1.FixStatus)) error {
 	late := j.lateLandings(ctx)
 	trouble := j.handOver(ctx, late)
-	err := j.store(ctx, func(s *ledger.FixStatus) {
+	err := j.store(ctx, func(s *v1.FixStatus) {
 		for _, change := range changes {
 			change(s)
 		}
 		for _, i := range late {
-			s.Steps[i].State = ledger.Sent
+			s.Steps[i].State = v1.Sent
 		}
-		s.Phase, s.FinishedAt, s.Claim = phaseOf(s.Steps), ledger.Now(), ledger.Claim{}
+		s.Phase, s.FinishedAt, s.Claim = phaseOf(s.Steps), v1.Now(), v1.Claim{}
 		s.Outcome = strings.Join(strings.Fields(why+" "+account(s.Steps)+" "+trouble), " ")
-	}, func(fix *ledger.Fix) ledger.Entry {
+	}, func(fix *v1.Fix) v1.Entry {
 		entry := fix.Entry(events[fix.Status.Phase])
 		entry.Detail = fix.Status.Outcome
 		return entry
@@ -94,7 +94,7 @@ func (j *job) handOver(ctx context.Context, late []int) (trouble string) {
 		return "These steps are as another process recorded them, and no server has vouched for them."
 	}
 	for i, step := range j.fix.Status.Steps {
-		if step.State == ledger.Planned && !slices.Contains(late, i) {
+		if step.State == v1.Planned && !slices.Contains(late, i) {
 			continue
 		}
 		if err := j.writer.HandOver(ctx, withoutBody(step)); err != nil {
@@ -108,7 +108,7 @@ func (j *job) handOver(ctx context.Context, late []int) (trouble string) {
 // courtesy: the log is the record, and a terminating namespace takes no Events.
 func (j *job) announce(ctx context.Context) {
 	for _, step := range j.fix.Status.Steps {
-		if step.State != ledger.Done {
+		if step.State != v1.Done {
 			continue
 		}
 		note := fmt.Sprintf("%s (action %s on finding %s, approved by %s)",
@@ -119,35 +119,35 @@ func (j *job) announce(ctx context.Context) {
 	}
 }
 
-func phaseOf(steps []ledger.Step) ledger.Phase {
+func phaseOf(steps []v1.Step) v1.Phase {
 	switch {
 	case len(steps) == 0:
-		return ledger.Refused
+		return v1.Refused
 	case slices.ContainsFunc(steps, isSent):
-		return ledger.Unknown
-	case slices.ContainsFunc(steps, func(s ledger.Step) bool { return s.State != ledger.Done }):
-		return ledger.Failed
+		return v1.Unknown
+	case slices.ContainsFunc(steps, func(s v1.Step) bool { return s.State != v1.Done }):
+		return v1.Failed
 	}
-	return ledger.Applied
+	return v1.Applied
 }
 
 // account says which steps took effect, unless all did.
-func account(steps []ledger.Step) string {
-	byState := map[ledger.StepState][]audit.Ref{}
+func account(steps []v1.Step) string {
+	byState := map[v1.StepState][]audit.Ref{}
 	for _, step := range steps {
 		byState[step.State] = append(byState[step.State], step.Object)
 	}
-	if len(byState[ledger.Planned]) == len(steps) {
+	if len(byState[v1.Planned]) == len(steps) {
 		return "Nothing was changed."
 	}
-	if len(byState[ledger.Done]) == len(steps) {
+	if len(byState[v1.Done]) == len(steps) {
 		return ""
 	}
 	var sentences []string
 	for _, part := range []struct {
-		state ledger.StepState
+		state v1.StepState
 		lead  string
-	}{{ledger.Done, "Took effect on"}, {ledger.Sent, "May or may not have taken effect on"}, {ledger.Planned, "Did not touch"}} {
+	}{{v1.Done, "Took effect on"}, {v1.Sent, "May or may not have taken effect on"}, {v1.Planned, "Did not touch"}} {
 		if objects := byState[part.state]; len(objects) > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s %s.", part.lead, text.List(objects, 10)))
 		}

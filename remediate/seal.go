@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 )
 
 // People who run `unjam fix` may write Fixes. A server therefore lends its own
@@ -15,7 +15,7 @@ import (
 func (g *Gate) isServer() bool { return g.config.SealKey != "" }
 
 // seal covers the Fix's name, and so its finding and the digest of its action.
-func (g *Gate) seal(spec ledger.FixSpec, parts ...string) string {
+func (g *Gate) seal(spec v1.FixSpec, parts ...string) string {
 	if !g.isServer() {
 		return ""
 	}
@@ -26,11 +26,11 @@ func (g *Gate) seal(spec ledger.FixSpec, parts ...string) string {
 
 func sameSeal(a, b string) bool { return hmac.Equal([]byte(a), []byte(b)) }
 
-func (g *Gate) approvalSeal(spec ledger.FixSpec, approval ledger.Approval) string {
+func (g *Gate) approvalSeal(spec v1.FixSpec, approval v1.Approval) string {
 	return g.seal(spec, "approval", approval.Actor.ID, approval.Actor.Name, fmt.Sprint(approval.Time.UnixMicro()))
 }
 
-func (g *Gate) intentSeal(spec ledger.FixSpec, steps []ledger.Step) string {
+func (g *Gate) intentSeal(spec v1.FixSpec, steps []v1.Step) string {
 	parts := []string{"intent"}
 	for _, step := range steps {
 		parts = append(parts, string(step.Verb), step.Object.APIVersion, step.Object.String(), step.Resource,
@@ -43,5 +43,5 @@ func (g *Gate) intentSeal(spec ledger.FixSpec, steps []ledger.Step) string {
 // terminal may: it has only its user's rights.
 func (j *job) ownsIntent() bool {
 	status := j.fix.Status
-	return !j.isServer() || status.Phase != ledger.Applying && len(status.Steps) == 0 || sameSeal(status.IntentSeal, j.intentSeal(j.fix.Spec, status.Steps))
+	return !j.isServer() || status.Phase != v1.Applying && len(status.Steps) == 0 || sameSeal(status.IntentSeal, j.intentSeal(j.fix.Spec, status.Steps))
 }

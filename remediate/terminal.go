@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/write"
 )
 
@@ -22,8 +23,8 @@ const pollEvery = 200 * time.Millisecond
 // stand in for the Slack quorum. If somebody else is already at it, it calls
 // waiting and waits for their outcome instead. It returns the finished Fix or,
 // beside an error, the Fix as it last saw it stored, if it saw one.
-func (g *Gate) Apply(ctx context.Context, of ledger.Occurrence, action audit.Action, actor ledger.Actor, waiting func()) (*ledger.Fix, error) {
-	_, spec, fixes, err := g.lookUp(ctx, ledger.Request{Finding: of.Report.ID, Occurrence: of.ID, Action: action.Name, Digest: action.Digest})
+func (g *Gate) Apply(ctx context.Context, of v1.Occurrence, action audit.Action, actor v1.Actor, waiting func()) (*v1.Fix, error) {
+	_, spec, fixes, err := g.lookUp(ctx, v1.Request{Finding: of.Report.ID, Occurrence: of.ID, Action: action.Name, Digest: action.Digest})
 	if err != nil {
 		return nil, err
 	}
@@ -33,29 +34,29 @@ func (g *Gate) Apply(ctx context.Context, of ledger.Occurrence, action audit.Act
 	attempts := fixes.For(action)
 	spec.Attempt = attempts.Attempt()
 	// Taking over without the rights to finish would spend other people's approvals.
-	if slices.ContainsFunc(attempts, func(fix *ledger.Fix) bool { return !fix.Finished() && !fix.Status.Claim.Held() }) {
+	if slices.ContainsFunc(attempts, func(fix *v1.Fix) bool { return !fix.Finished() && !fix.Status.Claim.Held() }) {
 		if err := g.DryRun(ctx, action); write.Refused(err) && !write.Outdated(err) {
 			return nil, policy.Refusal(fmt.Sprintf("The cluster would refuse to %v. The approval given in Slack still stands.", err))
 		}
 	}
-	approve := func(fix *ledger.Fix) error {
+	approve := func(fix *v1.Fix) error {
 		fix.Status.Terminal = true
-		if fix.Status.Phase == ledger.Pending {
-			fix.Status.Phase = ledger.Approved
+		if fix.Status.Phase == v1.Pending {
+			fix.Status.Phase = v1.Approved
 		}
-		return g.addApproval(ctx, fix, ledger.Approval{Actor: actor, Time: ledger.Now()})
+		return g.addApproval(ctx, fix, v1.Approval{Actor: actor, Time: v1.Now()})
 	}
 	return g.seeThrough(ctx, spec, waiting, approve, (*job).carryOut)
 }
 
 // Settle waits for every terminal's fix on a finding, and closes those whose
 // process has died. It returns them, finished, and makes none of their steps.
-func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (ledger.Fixes, error) {
+func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (v1.Fixes, error) {
 	fixes, err := g.config.Ledger.Fixes(ctx, finding)
 	if err != nil {
 		return nil, err
 	}
-	fixes = slices.DeleteFunc(fixes, func(fix *ledger.Fix) bool {
+	fixes = slices.DeleteFunc(fixes, func(fix *v1.Fix) bool {
 		return !fix.Status.Terminal || fix.Finished() && fix.Status.Outbox.Empty()
 	})
 	for i, fix := range fixes {
@@ -67,10 +68,10 @@ func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (ledg
 }
 
 // seeThrough waits until the Fix is finished, doing the work itself if nobody else is.
-func (g *Gate) seeThrough(ctx context.Context, spec ledger.FixSpec, waiting func(), alsoEdit func(*ledger.Fix) error, work work) (last *ledger.Fix, err error) {
+func (g *Gate) seeThrough(ctx context.Context, spec v1.FixSpec, waiting func(), alsoEdit func(*v1.Fix) error, work work) (last *v1.Fix, err error) {
 	waiting = sync.OnceFunc(waiting)
 	err = wait.PollUntilContextCancel(ctx, pollEvery, true, func(ctx context.Context) (bool, error) {
-		seen, err := g.config.Ledger.UpsertFix(ctx, spec, func(*ledger.Fix) error { return ledger.ErrUnchanged })
+		seen, err := g.config.Ledger.UpsertFix(ctx, spec, func(*v1.Fix) error { return state.ErrUnchanged })
 		if err != nil {
 			return false, err
 		}
@@ -86,7 +87,7 @@ func (g *Gate) seeThrough(ctx context.Context, spec ledger.FixSpec, waiting func
 		if left != nil {
 			last, alsoEdit = left, nil
 		}
-		if errors.Is(err, ledger.ErrClaimLost) {
+		if errors.Is(err, state.ErrClaimLost) {
 			return false, nil
 		}
 		return last.Finished(), err

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"time"
 
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/kube"
-	"github.com/unjam/unjam/internal/ledger"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/state"
 )
 
 // Work is one round of a server's duty. It carries out what is approved, resumes
@@ -17,7 +18,7 @@ import (
 // and clears away what finished longer ago than retention. It calls tell for each
 // Fix that it ends, and with the cause for each that the ledger's refusal holds
 // up. Only one round may run at a time.
-func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*ledger.Fix, error)) error {
+func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*v1.Fix, error)) error {
 	fixes, err := g.config.Ledger.Fixes(ctx, "")
 	if err != nil {
 		return err
@@ -28,21 +29,21 @@ func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*led
 			break
 		}
 		// Work that has begun is finished, even if the server is told to stop.
-		if err := g.tend(context.WithoutCancel(ctx), fix, retention, tell); err != nil && !errors.Is(err, ledger.ErrClaimLost) {
+		if err := g.tend(context.WithoutCancel(ctx), fix, retention, tell); err != nil && !errors.Is(err, state.ErrClaimLost) {
 			problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func (g *Gate) tend(ctx context.Context, fix *ledger.Fix, retention time.Duration, tell func(*ledger.Fix, error)) error {
+func (g *Gate) tend(ctx context.Context, fix *v1.Fix, retention time.Duration, tell func(*v1.Fix, error)) error {
 	var work work
 	switch {
 	case fix.Finished():
 		return g.tidy(ctx, fix, retention)
 	case !g.free(fix):
 		return nil
-	case fix.Status.Phase == ledger.Pending:
+	case fix.Status.Phase == v1.Pending:
 		why, err := g.lapsed(ctx, fix)
 		if why == "" {
 			_, flushErr := g.config.Ledger.FlushFix(ctx, fix)
@@ -61,7 +62,7 @@ func (g *Gate) tend(ctx context.Context, fix *ledger.Fix, retention time.Duratio
 	ended, err := g.run(ctx, fix, nil, work)
 	if ended != nil && ended.Finished() {
 		tell(ended, nil)
-	} else if errors.Is(err, ledger.ErrUnwritable) && kube.Refused(err) && fix.Status.Phase != ledger.Pending {
+	} else if errors.Is(err, state.ErrUnwritable) && kube.Refused(err) && fix.Status.Phase != v1.Pending {
 		tell(cmp.Or(ended, fix), err)
 	}
 	return err
@@ -69,12 +70,12 @@ func (g *Gate) tend(ctx context.Context, fix *ledger.Fix, retention time.Duratio
 
 // free reports whether the Fix can be claimed. A claim in this worker's own name
 // is a dead predecessor's, or one that an earlier round failed to give up.
-func (g *Gate) free(fix *ledger.Fix) bool {
+func (g *Gate) free(fix *v1.Fix) bool {
 	return fix.Status.Claim.Worker == g.config.Worker || g.watchdog.Free(fix.Status.Claim)
 }
 
 // lapsed says why a part-approval no longer counts, or nothing if it does.
-func (g *Gate) lapsed(ctx context.Context, fix *ledger.Fix) (why string, err error) {
+func (g *Gate) lapsed(ctx context.Context, fix *v1.Fix) (why string, err error) {
 	if len(g.standing(fix)) == 0 {
 		return "Its approval expired before enough people had approved.", nil
 	}
@@ -87,7 +88,7 @@ func (g *Gate) lapsed(ctx context.Context, fix *ledger.Fix) (why string, err err
 
 // tidy keeps a Fix while its Finding shows it, and for at least as long as the
 // hourly cap counts it.
-func (g *Gate) tidy(ctx context.Context, fix *ledger.Fix, retention time.Duration) error {
+func (g *Gate) tidy(ctx context.Context, fix *v1.Fix, retention time.Duration) error {
 	fix, err := g.config.Ledger.FlushFix(ctx, fix)
 	if err != nil || time.Since(fix.Status.FinishedAt.Time) < max(retention, time.Hour) || time.Since(g.keptAt[fix.Name]) < time.Hour {
 		return err
@@ -96,7 +97,7 @@ func (g *Gate) tidy(ctx context.Context, fix *ledger.Fix, retention time.Duratio
 	if err == nil && finding.Spec.ID == fix.Spec.Occurrence {
 		g.keptAt[fix.Name] = time.Now()
 		return nil
-	} else if err != nil && !errors.Is(err, ledger.ErrNotFound) {
+	} else if err != nil && !errors.Is(err, state.ErrNotFound) {
 		return err
 	}
 	delete(g.keptAt, fix.Name)

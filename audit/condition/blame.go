@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/rule"
+	"github.com/unjam/unjam/internal/rules"
 )
 
 // blame links an object to the one that its condition names, if the same rule
@@ -16,23 +16,23 @@ type blame struct {
 
 // place leaves out the group, which few conditions give.
 type place struct {
-	rule                  *rule.Rule
+	rule                  *rules.Rule
 	kind, namespace, name string
 }
 
 type accusation struct {
-	rule *rule.Rule
-	rule.Mention
+	rule *rules.Rule
+	rules.Mention
 }
 
 func newBlame() blame {
 	return blame{faulty: map[place][]audit.Ref{}, accused: map[audit.Ref]accusation{}}
 }
 
-func (b blame) note(r *rule.Rule, v rule.Verdict) {
+func (b blame) note(r *rules.Rule, v rules.Verdict) {
 	own := place{r, v.Object.Kind, v.Object.Namespace, v.Object.Name}
 	b.faulty[own] = append(b.faulty[own], v.Object)
-	if v.Blames != (rule.Mention{}) {
+	if v.Blames != (rules.Mention{}) {
 		b.accused[v.Object] = accusation{r, v.Blames}
 	}
 }

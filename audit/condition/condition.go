@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/rule"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/rules"
 )
 
 // Options configure the check.
@@ -28,41 +29,41 @@ type Options struct {
 
 type check struct {
 	Options
-	rules []*rule.Rule
+	rules []*rules.Rule
 }
 
 // New returns the check. The error names the file, rule and cause of everything
 // that is wrong with the rules at RulePaths.
 func New(opts Options) (audit.Check, error) {
-	rules, err := rule.Load(opts.RulePaths)
+	loaded, err := rules.Load(opts.RulePaths, finalizer.Table{})
 	if err != nil {
 		return nil, err
 	}
-	return &check{Options: opts, rules: rules}, nil
+	return &check{Options: opts, rules: loaded}, nil
 }
 
 func (*check) Name() string { return "conditions" }
 
-// Rules makes the check a rule.Holder, for the deletions check.
-func (c *check) Rules() []*rule.Rule { return c.rules }
+// Rules makes the check a rules.Holder, for the deletions check.
+func (c *check) Rules() []*rules.Rule { return c.rules }
 
 func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	e := newExamination(ctx, c.Options, in)
 	resources, err := in.Source.Resources()
-	for _, failure := range source.Failures(err) {
-		if failure.Group == "" || slices.ContainsFunc(c.rules, func(r *rule.Rule) bool { return r.NamesGroup(failure.Group) }) {
+	for _, failure := range cluster.Failures(err) {
+		if failure.Group == "" || slices.ContainsFunc(c.rules, func(r *rules.Rule) bool { return r.NamesGroup(failure.Group) }) {
 			e.result.Unread(failure)
 		}
 	}
-	var lists source.Lists
+	var lists cluster.Lists
 	for _, resource := range resources {
-		rules := slices.DeleteFunc(slices.Clone(c.rules), func(r *rule.Rule) bool { return !r.Covers(resource) })
+		covering := slices.DeleteFunc(slices.Clone(c.rules), func(r *rules.Rule) bool { return !r.Covers(resource) })
 		query, wanted := queryFor(resource, in)
-		if !wanted || len(rules) == 0 {
+		if !wanted || len(covering) == 0 {
 			continue
 		}
 		lists.Add(resource.Group, func() {
-			e.unread(source.Each(ctx, in.Source, query, func(object *unstructured.Unstructured) { e.judge(rules, resource, object) }))
+			e.unread(cluster.Each(ctx, in.Source, query, func(object *unstructured.Unstructured) { e.judge(covering, resource, object) }))
 		})
 	}
 	lists.Run()
@@ -70,8 +71,8 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 }
 
 // queryFor leaves cluster-scoped kinds out of an audit of some namespaces.
-func queryFor(resource source.Resource, in audit.Input) (query source.Query, wanted bool) {
-	query = source.Query{Kind: resource.GroupKind()}
+func queryFor(resource cluster.Resource, in audit.Input) (query cluster.Query, wanted bool) {
+	query = cluster.Query{Kind: resource.GroupKind()}
 	if in.Focus == nil {
 		return query, resource.Namespaced || len(in.Source.Namespaces()) == 0
 	}

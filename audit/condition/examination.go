@@ -13,11 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
-	"github.com/unjam/unjam/internal/patience"
-	"github.com/unjam/unjam/internal/rule"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/rules"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -32,7 +30,7 @@ type examination struct {
 	in audit.Input
 
 	mu          sync.Mutex
-	related     *rule.Cluster
+	related     *rules.Cluster
 	controllers *finalizer.Controllers
 	result      audit.Result
 	// busyUntil holds when each piece of work in progress has had its time.
@@ -45,7 +43,7 @@ type examination struct {
 
 func newExamination(ctx context.Context, opts Options, in audit.Input) *examination {
 	return &examination{
-		Options: opts, in: in, related: rule.NewCluster(ctx, in),
+		Options: opts, in: in, related: rules.NewCluster(ctx, in),
 		controllers: finalizer.NewControllers(ctx, in.Source),
 		busyUntil:   map[audit.Ref]time.Time{}, undecided: map[schema.GroupKind][]audit.Gap{},
 		blame: newBlame(), deleting: map[audit.Ref]metav1.Object{},
@@ -59,12 +57,12 @@ func (e *examination) unread(err error) {
 }
 
 // judge lets the first rule that sees a fault speak for the object.
-func (e *examination) judge(rules []*rule.Rule, resource source.Resource, object *unstructured.Unstructured) {
+func (e *examination) judge(covering []*rules.Rule, resource cluster.Resource, object *unstructured.Unstructured) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, r := range rules {
+	for _, r := range covering {
 		verdict, err := r.Judge(resource, object, e.related)
-		if err != nil && (verdict == nil || !errors.Is(err, rule.ErrUnread)) {
+		if err != nil && (verdict == nil || !errors.Is(err, rules.ErrUnread)) {
 			e.undecided[resource.GroupKind()] = append(e.undecided[resource.GroupKind()], audit.Gap{
 				Group: resource.Group, Kind: resource.Kind, Namespace: object.GetNamespace(), Name: object.GetName(),
 				Why: fmt.Sprintf("rule %s failed: %s", r.Name(), text.Clip(text.Line(err.Error()), 300)),
@@ -77,7 +75,7 @@ func (e *examination) judge(rules []*rule.Rule, resource source.Resource, object
 	}
 }
 
-func (e *examination) record(r *rule.Rule, v rule.Verdict, object *unstructured.Unstructured) {
+func (e *examination) record(r *rules.Rule, v rules.Verdict, object *unstructured.Unstructured) {
 	deleting := v.Finalizer != ""
 	if v.Paused && !deleting {
 		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: v.Object, Why: "paused on purpose"})
@@ -113,15 +111,15 @@ func (e *examination) record(r *rule.Rule, v rule.Verdict, object *unstructured.
 
 // pausedDeletion is a note and not silence, which would leave the object to the
 // deletions check and its offer to remove the finalizer.
-func pausedDeletion(v rule.Verdict) rule.Verdict {
-	return rule.Verdict{Finding: audit.Finding{
+func pausedDeletion(v rules.Verdict) rules.Verdict {
+	return rules.Verdict{Finding: audit.Finding{
 		Reason: "DeletionPaused", Severity: audit.Info, Since: v.Since, Object: v.Object, Instance: v.Instance,
 		Summary: fmt.Sprintf("%s is being deleted, but its operator is paused on purpose.", v.Object),
 		Advice:  []string{"The deletion goes on when the pause is lifted, and may then destroy the resource behind it."},
 	}}
 }
 
-func (e *examination) explainFinalizer(v *rule.Verdict, object *unstructured.Unstructured) {
+func (e *examination) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructured) {
 	held := "It is held by finalizer " + v.Finalizer
 	if whose := finalizer.Whose(object, v.Finalizer); whose != "" {
 		held += ", which belongs to " + whose
@@ -147,7 +145,7 @@ func (e *examination) nameDependents(ctx context.Context) {
 		if meta == nil || !slices.ContainsFunc(suspect.Actions, lettingGo) {
 			continue
 		}
-		everything, _ := census.Take(ctx, e.in.Source) // What it missed hides no finding, and becomes evidence.
+		everything, _ := finalizer.ScanAll(ctx, e.in.Source) // What it missed hides no finding, and becomes evidence.
 		after := everything.After(suspect.Object, meta)
 		suspect.Evidence = append(suspect.Evidence, after.Evidence...)
 		for j := range suspect.Actions {
@@ -162,7 +160,7 @@ func (e *examination) nameDependents(ctx context.Context) {
 func (e *examination) finish(ctx context.Context) audit.Result {
 	e.nameDependents(ctx)
 	e.result.Waits = append(e.result.Waits, e.blame.waits()...)
-	patience.Allow(&e.result, e.busyUntil)
+	e.result.Postpone(e.busyUntil)
 	for kind, gaps := range e.undecided {
 		if len(gaps) > maxGapsPerKind {
 			gaps = []audit.Gap{{Group: kind.Group, Kind: kind.Kind, Why: gaps[0].Why}}

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // Every example's trouble began an hour before it is audited.
@@ -56,7 +56,7 @@ func (e example) dump(t *testing.T, object []byte) string {
 	}
 	patches := []string{
 		`{"metadata": {"name": "it", "namespace": "shop", "uid": "u", "creationTimestamp": "2025-01-01T00:00:00Z"}}`,
-		fmt.Sprintf(`{"status": {"conditions": %s}}`, labtest.Must(json.Marshal(conditions))(t)),
+		fmt.Sprintf(`{"status": {"conditions": %s}}`, testkit.Must(json.Marshal(conditions))(t)),
 	}
 	if e.Deleted {
 		patches = append(patches, fmt.Sprintf(`{"metadata": {"deletionTimestamp": %q}}`, began))
@@ -65,30 +65,30 @@ func (e example) dump(t *testing.T, object []byte) string {
 		patches = append(patches, string(e.Patch))
 	}
 	for _, patch := range patches {
-		object = labtest.Must(jsonpatch.MergePatch(object, []byte(patch)))(t)
+		object = testkit.Must(jsonpatch.MergePatch(object, []byte(patch)))(t)
 	}
-	return string(labtest.Must(json.Marshal(append(e.Beside, object)))(t))
+	return string(testkit.Must(json.Marshal(append(e.Beside, object)))(t))
 }
 
 // auditDump audits objects as though they were all that a cluster has.
 func auditDump(t testing.TB, check audit.Check, objects string, now time.Time) audit.Report {
 	t.Helper()
-	reader, _, err := source.Load([]string{"testdata/whole-cluster.yaml", "-"}, strings.NewReader(objects))
-	labtest.Check(t, err)
-	return labtest.Must(audit.Run(t.Context(), reader, []audit.Check{check}, audit.Options{Now: now}))(t)
+	reader, _, err := cluster.Load([]string{"testdata/whole-cluster.yaml", "-"}, strings.NewReader(objects))
+	testkit.Check(t, err)
+	return testkit.Must(audit.Run(t.Context(), reader, []audit.Check{check}, audit.Options{Now: now}))(t)
 }
 
 // builtInReasons reads the packs, so that a rule or fault without an example fails.
 func builtInReasons(t *testing.T) map[string][]string {
 	reasons := map[string][]string{}
-	for _, file := range labtest.Must(filepath.Glob("../../internal/rule/packs/*.yaml"))(t) {
+	for _, file := range testkit.Must(filepath.Glob("../../internal/rules/packs/*.yaml"))(t) {
 		var pack struct {
 			Rules []struct {
 				Name   string
 				Faults []struct{ Reason string }
 			}
 		}
-		labtest.Check(t, yaml.Unmarshal(labtest.Must(os.ReadFile(file))(t), &pack))
+		testkit.Check(t, yaml.Unmarshal(testkit.Must(os.ReadFile(file))(t), &pack))
 		for _, rule := range pack.Rules {
 			for _, fault := range rule.Faults {
 				reasons[rule.Name] = append(reasons[rule.Name], fault.Reason)
@@ -107,7 +107,7 @@ func TestBuiltInRules(t *testing.T) {
 	for rule, reasons := range builtInReasons(t) {
 		t.Run(rule, func(t *testing.T) {
 			var file examples
-			labtest.Check(t, yaml.UnmarshalStrict(labtest.Must(os.ReadFile("testdata/packs/"+rule+".yaml"))(t), &file))
+			testkit.Check(t, yaml.UnmarshalStrict(testkit.Must(os.ReadFile("testdata/packs/"+rule+".yaml"))(t), &file))
 			for _, wanted := range append(reasons, "stuck", "in progress", "healthy") {
 				if !slices.ContainsFunc(file.Examples, func(e example) bool { return e.Is == wanted || e.Reason == wanted }) {
 					t.Errorf("no example is %s", wanted)

@@ -12,15 +12,15 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/condition"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 const defaultAge = 30 * time.Minute
 
 func newCheck(t testing.TB, rulePaths ...string) audit.Check {
 	t.Helper()
-	return labtest.Must(condition.New(condition.Options{Age: defaultAge, RulePaths: rulePaths}))(t)
+	return testkit.Must(condition.New(condition.Options{Age: defaultAge, RulePaths: rulePaths}))(t)
 }
 
 func onlyFinding(t *testing.T, report audit.Report) audit.Finding {
@@ -34,19 +34,19 @@ func onlyFinding(t *testing.T, report audit.Report) audit.Finding {
 func ruleFile(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "rules.yaml")
-	labtest.Check(t, os.WriteFile(path, []byte(content), 0o600))
+	testkit.Check(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 // manualExample returns the rule file and the object that docs/rules.md opens with.
 func manualExample(t *testing.T) (rules, object string) {
-	manual := labtest.Must(os.ReadFile("../../docs/rules.md"))(t)
+	manual := testkit.Must(os.ReadFile("../../docs/rules.md"))(t)
 	blocks := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(manual, 2)
 	return string(blocks[0][1]), string(blocks[1][1])
 }
 
 func TestManualNamesEveryBuiltInRuleAndReason(t *testing.T) {
-	manual := string(labtest.Must(os.ReadFile("../../docs/conditions.md"))(t))
+	manual := string(testkit.Must(os.ReadFile("../../docs/conditions.md"))(t))
 	for rule, reasons := range builtInReasons(t) {
 		for _, name := range append(reasons, rule) {
 			if !strings.Contains(manual, "`"+name+"`") {
@@ -185,10 +185,10 @@ spec: {instanceRef: {name: db}}
 `
 
 func TestAbandonIsNotOfferedWhileTheInstanceIsUnknown(t *testing.T) {
-	reader, _, err := source.Load([]string{"-"}, strings.NewReader(deletedBinding))
-	labtest.Check(t, err)
+	reader, _, err := cluster.Load([]string{"-"}, strings.NewReader(deletedBinding))
+	testkit.Check(t, err)
 
-	report := labtest.Must(audit.Run(t.Context(), reader, []audit.Check{newCheck(t)}, audit.Options{}))(t)
+	report := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{newCheck(t)}, audit.Options{}))(t)
 
 	if finding := onlyFinding(t, report); len(finding.Actions) > 0 || !strings.Contains(prose(finding), "does not offer abandon") {
 		t.Errorf("got %+v, want no action, and the reason", finding)
@@ -200,7 +200,7 @@ func TestAbandonIsNotOfferedWhileTheInstanceIsUnknown(t *testing.T) {
 }
 
 func TestDeletionHasItsOwnThreshold(t *testing.T) {
-	check := labtest.Must(condition.New(condition.Options{Age: time.Minute, DeletionAge: new(2 * time.Hour)}))(t)
+	check := testkit.Must(condition.New(condition.Options{Age: time.Minute, DeletionAge: new(2 * time.Hour)}))(t)
 	if report := auditDump(t, check, failedBroker+deletedBinding, auditTime); reasons(report) != "CatalogUnavailable" || report.UnderThreshold != 1 {
 		t.Errorf("found %q and %d under their threshold", reasons(report), report.UnderThreshold)
 	}
@@ -240,9 +240,9 @@ func BenchmarkTenThousandHealthyBindings(b *testing.B) {
 		fmt.Fprintf(&objects, `{"apiVersion": "servicecatalog.k8s.io/v1beta1", "kind": "ServiceBinding", "metadata": {"name": "b%d", "namespace": "shop"},
 			"status": {"conditions": [{"type": "Ready", "status": "True", "reason": "InjectedBindResult"}]}}`, i)
 	}
-	reader, _, err := source.Load([]string{"-"}, strings.NewReader(objects.String()))
-	labtest.Check(b, err)
+	reader, _, err := cluster.Load([]string{"-"}, strings.NewReader(objects.String()))
+	testkit.Check(b, err)
 	for b.Loop() {
-		labtest.Must(audit.Run(b.Context(), reader, []audit.Check{newCheck(b)}, audit.Options{}))(b)
+		testkit.Must(audit.Run(b.Context(), reader, []audit.Check{newCheck(b)}, audit.Options{}))(b)
 	}
 }

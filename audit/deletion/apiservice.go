@@ -9,12 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
-var apiServiceResource = &source.Resource{GroupVersionKind: apiServiceKind.WithVersion("v1"), Plural: "apiservices"}
+var apiServiceResource = &cluster.Resource{GroupVersionKind: apiServiceKind.WithVersion("v1"), Plural: "apiservices"}
 
 type apiService struct {
 	metav1.ObjectMeta `json:"metadata"`
@@ -31,7 +30,7 @@ type apiService struct {
 
 func (g *gatherer) readAPIServices(ctx context.Context) {
 	if query, wanted := g.registrations(apiServiceKind, len(g.Names(namespaceKind)) > 0); wanted {
-		g.unread.Unread(source.Each(ctx, g.src, query, func(api *apiService) {
+		g.unread.Unread(cluster.Each(ctx, g.src, query, func(api *apiService) {
 			if api.Spec.Service != nil && meta.IsStatusConditionFalse(api.Status.Conditions, "Available") {
 				g.apiServices = append(g.apiServices, *api)
 			}
@@ -43,7 +42,7 @@ func (g *gatherer) readAPIServices(ctx context.Context) {
 // emptied: the namespace controller finishes none until it can list all kinds.
 func (j *judgement) judgeAPIServices() {
 	for _, api := range j.apiServices {
-		target, b := census.Handle{Resource: apiServiceResource, Name: lookup.Name{Name: api.Name}}, j.backends[api.Spec.Service.name()]
+		target, b := finalizer.Handle{Resource: apiServiceResource, Name: cluster.Name{Name: api.Name}}, j.backends[api.Spec.Service.name()]
 		available := meta.FindStatusCondition(api.Status.Conditions, "Available")
 		finding := audit.Finding{
 			Reason: "APIServiceUnavailable", Severity: audit.Warning, Since: cmp.Or(available.LastTransitionTime, api.CreationTimestamp).Time,
@@ -69,7 +68,7 @@ func (j *judgement) judgeAPIServices() {
 	}
 }
 
-func (api *apiService) deletion(target census.Handle) audit.Action {
+func (api *apiService) deletion(target finalizer.Handle) audit.Action {
 	step := deleteStep(target, &api.ObjectMeta)
 	step.Earlier = []string{fmt.Sprintf("spec.service: %s", api.Spec.Service.name())}
 	return audit.Action{

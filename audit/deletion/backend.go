@@ -14,8 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 type serviceRef struct {
@@ -23,7 +22,7 @@ type serviceRef struct {
 	Name      string `json:"name"`
 }
 
-func (s serviceRef) name() lookup.Name { return lookup.Name(s) }
+func (s serviceRef) name() cluster.Name { return cluster.Name(s) }
 
 type backendState int
 
@@ -41,7 +40,7 @@ const (
 
 // backend is the Service behind an APIService or a webhook.
 type backend struct {
-	name  lookup.Name
+	name  cluster.Name
 	state backendState
 	// changed is when its endpoints last changed, where it has a Service.
 	changed time.Time
@@ -59,7 +58,7 @@ func (b backend) describe() string {
 	}[b.state], b.name)
 }
 
-func (g *gatherer) backendNames() (names []lookup.Name) {
+func (g *gatherer) backendNames() (names []cluster.Name) {
 	for _, api := range g.apiServices {
 		names = append(names, api.Spec.Service.name())
 	}
@@ -77,12 +76,12 @@ func (g *gatherer) backendNames() (names []lookup.Name) {
 func (g *gatherer) readBackends(ctx context.Context) {
 	names := g.backendNames()
 	services := find[corev1.Service](ctx, g, serviceKind, names)
-	g.backends = map[lookup.Name]backend{}
-	var existing, missing []lookup.Name
+	g.backends = map[cluster.Name]backend{}
+	var existing, missing []cluster.Name
 	for _, name := range names {
 		b := backend{name: name}
 		switch service := services[name]; {
-		case services.Presence(name) == lookup.Absent:
+		case services.Presence(name) == cluster.Absent:
 			b.state, missing = backendNoService, append(missing, name)
 		case service == nil:
 		case service.Spec.Type == corev1.ServiceTypeExternalName:
@@ -110,7 +109,7 @@ func (g *gatherer) noteUnknownBackends() {
 	}
 }
 
-func namespacesOf(names []lookup.Name) sets.Set[string] {
+func namespacesOf(names []cluster.Name) sets.Set[string] {
 	namespaces := sets.New[string]()
 	for _, name := range names {
 		namespaces.Insert(name.Namespace)
@@ -118,7 +117,7 @@ func namespacesOf(names []lookup.Name) sets.Set[string] {
 	return namespaces
 }
 
-func (g *gatherer) readEndpoints(ctx context.Context, services []lookup.Name) {
+func (g *gatherer) readEndpoints(ctx context.Context, services []cluster.Name) {
 	if len(services) == 0 {
 		return
 	}
@@ -126,13 +125,13 @@ func (g *gatherer) readEndpoints(ctx context.Context, services []lookup.Name) {
 	for _, service := range services {
 		names.Insert(service.Name)
 	}
-	query := lookup.Covering(g.src, sliceKind, namespacesOf(services))
+	query := cluster.Covering(g.src, sliceKind, namespacesOf(services))
 	query.Labels = fmt.Sprintf("%s in (%s)", discoveryv1.LabelServiceName, strings.Join(sets.List(names), ","))
-	found, err := source.All[discoveryv1.EndpointSlice](ctx, g.src, query)
+	found, err := cluster.All[discoveryv1.EndpointSlice](ctx, g.src, query)
 	g.unread.Unread(err)
 	for _, service := range services {
 		b := g.backends[service]
-		if lookup.Complete(g.src, sliceKind, lookup.Name{Namespace: service.Namespace}, err) {
+		if cluster.Complete(g.src, sliceKind, cluster.Name{Namespace: service.Namespace}, err) {
 			b.state = backendNoEndpoints
 		}
 		for _, slice := range found {
@@ -159,14 +158,14 @@ func (b *backend) add(slice *discoveryv1.EndpointSlice) {
 }
 
 // readWorkloads tells an uninstalled program from one that only lost its Service.
-func (g *gatherer) readWorkloads(ctx context.Context, missing []lookup.Name) {
+func (g *gatherer) readWorkloads(ctx context.Context, missing []cluster.Name) {
 	if len(missing) == 0 {
 		return
 	}
-	installed := sets.New[lookup.Name]()
+	installed := sets.New[cluster.Name]()
 	for _, name := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
 		kind := schema.GroupKind{Group: "apps", Kind: name}
-		err := source.Each(ctx, g.src, lookup.Covering(g.src, kind, namespacesOf(missing)), func(workload *source.Metadata) {
+		err := cluster.Each(ctx, g.src, cluster.Covering(g.src, kind, namespacesOf(missing)), func(workload *cluster.Metadata) {
 			for _, service := range missing {
 				if service.Namespace == workload.Namespace && mayServe(workload.Name, service.Name) {
 					installed.Insert(service)
@@ -175,7 +174,7 @@ func (g *gatherer) readWorkloads(ctx context.Context, missing []lookup.Name) {
 		})
 		g.unread.Unread(err)
 		for _, service := range missing {
-			if !lookup.Complete(g.src, kind, lookup.Name{Namespace: service.Namespace}, err) {
+			if !cluster.Complete(g.src, kind, cluster.Name{Namespace: service.Namespace}, err) {
 				installed.Insert(service)
 			}
 		}

@@ -7,17 +7,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
-	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/text"
 )
 
-func (j *judgement) explainClaim(finding *audit.Finding, o census.Object) {
+func (j *judgement) explainClaim(finding *audit.Finding, o finalizer.Object) {
 	if !o.Has(finalizer.ClaimProtection) {
 		return
 	}
-	users := slices.SortedFunc(slices.Values(j.keptBy[o.Name]), census.Handle.Compare)
+	users := slices.SortedFunc(slices.Values(j.keptBy[o.Name]), finalizer.Handle.Compare)
 	j.waitForAll(finding, users)
 	switch {
 	case len(users) > 0:
@@ -29,12 +28,12 @@ func (j *judgement) explainClaim(finding *audit.Finding, o census.Object) {
 	}
 }
 
-func (j *judgement) explainVolume(finding *audit.Finding, o census.Object) {
+func (j *judgement) explainVolume(finding *audit.Finding, o finalizer.Object) {
 	volume := j.volumes[o.Name]
 	if volume == nil || !o.Has(finalizer.VolumeProtection) || volume.Status.Phase != corev1.VolumeBound || volume.Spec.ClaimRef == nil {
 		return
 	}
-	claim := census.Handle{Resource: claimResource, Name: lookup.Name{Namespace: volume.Spec.ClaimRef.Namespace, Name: volume.Spec.ClaimRef.Name}}
+	claim := finalizer.Handle{Resource: claimResource, Name: cluster.Name{Namespace: volume.Spec.ClaimRef.Namespace, Name: volume.Spec.ClaimRef.Name}}
 	j.wait(finding.Object, claim.Ref())
 	finding.Reason, finding.Summary = "VolumeStillBound", fmt.Sprintf("%s is being deleted, but %s is still bound to it.", o, claim)
 	finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its reclaim policy is %s.", volume.Spec.PersistentVolumeReclaimPolicy))
@@ -49,7 +48,7 @@ func retain(volume string) string {
 // judgeClaimUsers blames each pod that keeps a deleted claim from going.
 func (j *judgement) judgeClaimUsers() {
 	for name, user := range j.users {
-		pod := census.Handle{Resource: podResource, Name: name}
+		pod := finalizer.Handle{Resource: podResource, Name: name}
 		destroyed, kept := j.volumeFates(user.claims)
 		finding := audit.Finding{
 			Reason: "PodHoldsClaim", Severity: audit.Warning, Since: firstDeleted(user.claims), Object: pod.Ref(), Instance: string(user.pod.UID),
@@ -69,7 +68,7 @@ func (j *judgement) judgeClaimUsers() {
 	}
 }
 
-func deleteFinishedPod(target census.Handle, pod *corev1.Pod, destroyed, kept []string) audit.Action {
+func deleteFinishedPod(target finalizer.Handle, pod *corev1.Pod, destroyed, kept []string) audit.Action {
 	if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
 		destroyed = append(destroyed, "The pod's ephemeral volumes are deleted with it.")
 	}
@@ -86,10 +85,10 @@ func deleteFinishedPod(target census.Handle, pod *corev1.Pod, destroyed, kept []
 }
 
 // claimsFreedBy returns the deleted claims that are let go when the object goes.
-func (j *judgement) claimsFreedBy(o census.Object) []census.Object {
+func (j *judgement) claimsFreedBy(o finalizer.Object) []finalizer.Object {
 	switch o.Kind() {
 	case claimKind:
-		return []census.Object{o}
+		return []finalizer.Object{o}
 	case podKind:
 		return j.users[o.Name].claims
 	}
@@ -98,7 +97,7 @@ func (j *judgement) claimsFreedBy(o census.Object) []census.Object {
 
 // volumeFates says what becomes of each claim's data once the claim is gone.
 // What cannot be read counts as destroyed.
-func (j *judgement) volumeFates(claims []census.Object) (destroyed, kept []string) {
+func (j *judgement) volumeFates(claims []finalizer.Object) (destroyed, kept []string) {
 	for _, o := range claims {
 		claim, volume := j.claims[o.Name], j.volumeOf(o)
 		switch {
@@ -124,14 +123,14 @@ func firstFew(sentences []string, fate string) []string {
 	return append(sentences[:few], fmt.Sprintf("%d more claims %s.", len(sentences)-few, fate))
 }
 
-func (j *judgement) volumeOf(o census.Object) *corev1.PersistentVolume {
+func (j *judgement) volumeOf(o finalizer.Object) *corev1.PersistentVolume {
 	if claim := j.claims[o.Name]; claim != nil {
-		return j.volumes[lookup.Name{Name: claim.Spec.VolumeName}]
+		return j.volumes[cluster.Name{Name: claim.Spec.VolumeName}]
 	}
 	return nil
 }
 
-func (j *judgement) adviseToRetain(claims []census.Object) (advice []string) {
+func (j *judgement) adviseToRetain(claims []finalizer.Object) (advice []string) {
 	for _, o := range claims {
 		volume := j.volumeOf(o)
 		if volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain && len(advice) < listLimit {
@@ -142,7 +141,7 @@ func (j *judgement) adviseToRetain(claims []census.Object) (advice []string) {
 }
 
 // externalID names the disk behind a volume, for the log.
-func (j *judgement) externalID(o census.Object) string {
+func (j *judgement) externalID(o finalizer.Object) string {
 	if volume := j.volumes[o.Name]; o.Kind() == volumeKind && volume != nil && volume.Spec.CSI != nil {
 		return volume.Spec.CSI.VolumeHandle
 	}

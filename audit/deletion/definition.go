@@ -10,10 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // definition is a CustomResourceDefinition without its schemas.
@@ -46,7 +44,7 @@ func (d *definition) converter() *serviceRef {
 }
 
 var (
-	crdResource      = &source.Resource{GroupVersionKind: crdKind.WithVersion("v1"), Plural: "customresourcedefinitions"}
+	crdResource      = &cluster.Resource{GroupVersionKind: crdKind.WithVersion("v1"), Plural: "customresourcedefinitions"}
 	failedConversion = regexp.MustCompile(`conversion webhook for ([^/ ]+)/\S+, Kind=(\w+) failed`)
 )
 
@@ -55,8 +53,8 @@ func (d *definition) defines() schema.GroupKind {
 }
 
 // unconverted returns the namespaces whose emptying fails on each kind's conversion webhook.
-func (f *facts) unconverted() map[schema.GroupKind][]census.Object {
-	waiting := map[schema.GroupKind][]census.Object{}
+func (f *facts) unconverted() map[schema.GroupKind][]finalizer.Object {
+	waiting := map[schema.GroupKind][]finalizer.Object{}
 	for _, o := range f.Deleting {
 		if !f.emptying(o) {
 			continue
@@ -73,9 +71,9 @@ func (f *facts) unconverted() map[schema.GroupKind][]census.Object {
 func (g *gatherer) readDefinitions(ctx context.Context) {
 	g.crds = find[definition](ctx, g, crdKind, g.Names(crdKind))
 	if blamed := g.unconverted(); len(blamed) > 0 {
-		g.unread.Unread(source.Each(ctx, g.src, source.Query{Kind: crdKind}, func(crd *definition) {
+		g.unread.Unread(cluster.Each(ctx, g.src, cluster.Query{Kind: crdKind}, func(crd *definition) {
 			if blamed[crd.defines()] != nil {
-				g.crds[lookup.Name{Name: crd.Name}] = crd
+				g.crds[cluster.Name{Name: crd.Name}] = crd
 			}
 		}))
 	}
@@ -88,7 +86,7 @@ func (j *judgement) judgeConverters() {
 		if !j.converterDead(crd) || blamed[crd.defines()] == nil {
 			continue
 		}
-		target, namespaces := census.Handle{Resource: crdResource, Name: name}, blamed[crd.defines()]
+		target, namespaces := finalizer.Handle{Resource: crdResource, Name: name}, blamed[crd.defines()]
 		for _, namespace := range namespaces {
 			j.wait(namespace.Ref(), target.Ref())
 		}
@@ -107,11 +105,11 @@ func (j *judgement) converterDead(crd *definition) bool {
 	return service != nil && j.backends[service.name()].dead()
 }
 
-func turnOffConversion(crd census.Handle) string {
+func turnOffConversion(crd finalizer.Handle) string {
 	return kubectl("patch", crd, "--type=merge", `--patch={"spec":{"conversion":{"strategy":"None","webhook":null}}}`)
 }
 
-func (j *judgement) explainDefinition(finding *audit.Finding, o census.Object) {
+func (j *judgement) explainDefinition(finding *audit.Finding, o finalizer.Object) {
 	if !o.Has(finalizer.CRDCleanup) {
 		return
 	}

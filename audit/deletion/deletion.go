@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/rule"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/rules"
 )
 
 // Options configure the check.
@@ -32,10 +33,10 @@ type check struct{ Options }
 
 func (check) Name() string { return "deletions" }
 
-var builtInRules = sync.OnceValues(func() ([]*rule.Rule, error) { return rule.Load(nil) })
+var builtInRules = sync.OnceValues(func() ([]*rules.Rule, error) { return rules.Load(nil, finalizer.Table{}) })
 
-func (c check) rules() ([]*rule.Rule, error) {
-	if holder, ok := c.Conditions.(rule.Holder); ok {
+func (c check) rules() ([]*rules.Rule, error) {
+	if holder, ok := c.Conditions.(rules.Holder); ok {
 		return holder.Rules(), nil
 	}
 	return builtInRules()

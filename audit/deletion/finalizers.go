@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/audit/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -19,7 +18,7 @@ func finalizerList(names []string) string {
 }
 
 // explainFinalizers says whose each finalizer is, and what to do about its controller.
-func (j *judgement) explainFinalizers(finding *audit.Finding, o census.Object) {
+func (j *judgement) explainFinalizers(finding *audit.Finding, o finalizer.Object) {
 	for _, name := range o.Meta.Finalizers[:min(len(o.Meta.Finalizers), listLimit)] {
 		sentence := fmt.Sprintf("Nothing says whose finalizer %s is.", name)
 		if whose := finalizer.Whose(o.Meta, name); whose != "" {
@@ -36,7 +35,7 @@ func (j *judgement) explainFinalizers(finding *audit.Finding, o census.Object) {
 	}
 }
 
-func adviseOn(o census.Object, name string, controller finalizer.State) string {
+func adviseOn(o finalizer.Object, name string, controller finalizer.State) string {
 	profile := finalizer.Lookup(name)
 	switch {
 	case profile.Never != "":

@@ -11,29 +11,27 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/rule"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/rules"
 )
 
 // facts are all that is judged. Beyond the census they hold only what some
 // suspect refers to.
 type facts struct {
-	census.Census
+	finalizer.Deletions
 	storage
-	namespaces lookup.Found[corev1.Namespace]
+	namespaces cluster.Found[corev1.Namespace]
 	// pods holds those that are past their grace period.
-	pods  lookup.Found[corev1.Pod]
-	nodes lookup.Found[corev1.Node]
-	crds  lookup.Found[definition]
+	pods  cluster.Found[corev1.Pod]
+	nodes cluster.Found[corev1.Node]
+	crds  cluster.Found[definition]
 	// apiServices holds the unavailable ones.
 	apiServices []apiService
 	webhooks    []webhookConfig
 	// groups holds every API group, or is nil if they were not all read.
 	groups   sets.Set[string]
-	backends map[lookup.Name]backend
+	backends map[cluster.Name]backend
 	stakes   map[audit.Ref]stake
 	// controllers is empty in a re-check, since no action depends on it.
 	controllers map[heldBy]finalizer.Controller
@@ -47,13 +45,13 @@ type heldBy struct {
 // gatherer fills in facts, and notes what it cannot read.
 type gatherer struct {
 	facts
-	src    *source.Source
+	src    *cluster.Source
 	now    time.Time
 	focus  *audit.Ref
 	unread audit.Result
 }
 
-func gather(ctx context.Context, in audit.Input, rules func() ([]*rule.Rule, error)) (facts, []audit.Gap) {
+func gather(ctx context.Context, in audit.Input, rules func() ([]*rules.Rule, error)) (facts, []audit.Gap) {
 	g := &gatherer{src: in.Source, now: in.Now, focus: in.Focus}
 	if g.focus == nil {
 		g.scanEverything(ctx)
@@ -74,31 +72,31 @@ func gather(ctx context.Context, in audit.Input, rules func() ([]*rule.Rule, err
 	return g.facts, g.unread.Gaps
 }
 
-func find[T any, P lookup.Named[T]](ctx context.Context, g *gatherer, kind schema.GroupKind, names []lookup.Name) lookup.Found[T] {
-	found, err := lookup.Find[T, P](ctx, g.src, kind, names)
+func find[T any, P cluster.Named[T]](ctx context.Context, g *gatherer, kind schema.GroupKind, names []cluster.Name) cluster.Found[T] {
+	found, err := cluster.Find[T, P](ctx, g.src, kind, names)
 	g.unread.Unread(err)
 	return found
 }
 
 func (g *gatherer) scanEverything(ctx context.Context) {
 	var err error
-	g.Census, err = census.Take(ctx, g.src)
+	g.Deletions, err = finalizer.ScanAll(ctx, g.src)
 	g.unread.Unread(err)
 }
 
-func (g *gatherer) scan(ctx context.Context, listings []census.Listing) {
+func (g *gatherer) scan(ctx context.Context, listings []finalizer.Listing) {
 	var err error
-	g.Census, err = census.Scan(ctx, g.src, listings)
+	g.Deletions, err = finalizer.Scan(ctx, g.src, listings)
 	g.unread.Unread(err)
 }
 
 // listingOf is empty if the kind is not served or cannot be looked up.
-func (g *gatherer) listingOf(kind schema.GroupKind, name string) []census.Listing {
+func (g *gatherer) listingOf(kind schema.GroupKind, name string) []finalizer.Listing {
 	resource, err := g.src.Find(kind, "")
 	if err == nil {
-		return []census.Listing{{Resource: resource, Name: name}}
+		return []finalizer.Listing{{Resource: resource, Name: name}}
 	}
-	if !errors.Is(err, source.ErrNotServed) {
+	if !errors.Is(err, cluster.ErrNotServed) {
 		g.unread.Unread(err)
 	}
 	return nil
@@ -115,7 +113,7 @@ func (g *gatherer) scanAroundFocus(ctx context.Context) {
 	case deleting && releasable(g.Deleting[0]) && kind != namespaceKind:
 		g.scanEverything(ctx)
 		// Other deletions need no explaining, except those of claims, which a pod can hold.
-		g.Deleting = slices.DeleteFunc(slices.Clone(g.Deleting), func(o census.Object) bool {
+		g.Deleting = slices.DeleteFunc(slices.Clone(g.Deleting), func(o finalizer.Object) bool {
 			isFocus := o.Kind() == kind && o.Name.Name == g.focus.Name
 			return !isFocus && (kind != podKind || o.Kind() != claimKind)
 		})
@@ -130,11 +128,11 @@ func (g *gatherer) scanAroundFocus(ctx context.Context) {
 
 // registrations returns the query for APIServices or webhook configurations. An
 // audit of some namespaces reads them only if they may explain a suspect.
-func (g *gatherer) registrations(kind schema.GroupKind, mayExplain bool) (query source.Query, wanted bool) {
+func (g *gatherer) registrations(kind schema.GroupKind, mayExplain bool) (query cluster.Query, wanted bool) {
 	if g.focus != nil {
-		return source.Query{Kind: kind, Name: g.focus.Name}, g.focus.GroupKind() == kind
+		return cluster.Query{Kind: kind, Name: g.focus.Name}, g.focus.GroupKind() == kind
 	}
-	return source.Query{Kind: kind}, mayExplain || len(g.src.Namespaces()) == 0
+	return cluster.Query{Kind: kind}, mayExplain || len(g.src.Namespaces()) == 0
 }
 
 func (g *gatherer) guessControllers(ctx context.Context) {
@@ -150,7 +148,7 @@ func (g *gatherer) guessControllers(ctx context.Context) {
 
 // readPods passes over those within their grace period, which a busy cluster always has.
 func (g *gatherer) readPods(ctx context.Context) {
-	var late, nodes []lookup.Name
+	var late, nodes []cluster.Name
 	for _, o := range g.Deleting {
 		if o.Kind() == podKind && stopping(&o.Meta.ObjectMeta) && !inGrace(o, g.now) {
 			late = append(late, o.Name)
@@ -159,7 +157,7 @@ func (g *gatherer) readPods(ctx context.Context) {
 	g.pods = find[corev1.Pod](ctx, g, podKind, late)
 	for _, pod := range g.pods {
 		if pod != nil && pod.Spec.NodeName != "" {
-			nodes = append(nodes, lookup.Name{Name: pod.Spec.NodeName})
+			nodes = append(nodes, cluster.Name{Name: pod.Spec.NodeName})
 		}
 	}
 	g.nodes = find[corev1.Node](ctx, g, nodeKind, nodes)
@@ -170,15 +168,15 @@ func (g *gatherer) extendGaps() {
 	for _, gap := range g.unread.Gaps {
 		switch kind := (schema.GroupKind{Group: gap.Group, Kind: gap.Kind}); {
 		case kind == claimKind:
-			g.undecided(podKind, lookup.Name{Namespace: gap.Namespace}, "whether a pod holds up a claim is unknown")
+			g.undecided(podKind, cluster.Name{Namespace: gap.Namespace}, "whether a pod holds up a claim is unknown")
 		case kind == podKind && len(g.src.Namespaces()) == 0:
-			g.undecided(nodeKind, lookup.Name{}, "whether a node holds up a pod is unknown")
+			g.undecided(nodeKind, cluster.Name{}, "whether a node holds up a pod is unknown")
 		case kind == namespaceKind && len(g.src.Namespaces()) == 0:
-			g.undecided(crdKind, lookup.Name{}, "whether a conversion webhook holds up a namespace is unknown")
+			g.undecided(crdKind, cluster.Name{}, "whether a conversion webhook holds up a namespace is unknown")
 		}
 	}
 }
 
-func (g *gatherer) undecided(kind schema.GroupKind, name lookup.Name, why string) {
+func (g *gatherer) undecided(kind schema.GroupKind, name cluster.Name, why string) {
 	g.unread.Gaps = append(g.unread.Gaps, audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name, Why: why})
 }

@@ -8,8 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/patience"
+	"github.com/unjam/unjam/audit/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -20,7 +19,7 @@ type judgement struct {
 	age time.Duration
 
 	// inNamespace and ofResource index the deleting objects.
-	inNamespace, ofResource map[string][]census.Handle
+	inNamespace, ofResource map[string][]finalizer.Handle
 	suspected               map[audit.Ref]bool
 	result                  audit.Result
 }
@@ -28,7 +27,7 @@ type judgement struct {
 func judge(seen facts, now time.Time, age time.Duration) audit.Result {
 	j := &judgement{
 		facts: seen, now: now, age: age,
-		inNamespace: map[string][]census.Handle{}, ofResource: map[string][]census.Handle{}, suspected: map[audit.Ref]bool{},
+		inNamespace: map[string][]finalizer.Handle{}, ofResource: map[string][]finalizer.Handle{}, suspected: map[audit.Ref]bool{},
 	}
 	for _, o := range j.Deleting {
 		j.inNamespace[o.Name.Namespace] = append(j.inNamespace[o.Name.Namespace], o.Handle)
@@ -44,7 +43,7 @@ func judge(seen facts, now time.Time, age time.Duration) audit.Result {
 	j.judgeConverters()
 	j.judgeAPIServices()
 	j.judgeWebhooks()
-	patience.Allow(&j.result, j.busyUntil())
+	j.result.Postpone(j.busyUntil())
 	return j.result
 }
 
@@ -62,7 +61,7 @@ func (j *judgement) wait(waiter, on audit.Ref) {
 }
 
 // waitForAll also says so in the waiter's finding, which is shown if they all opted out.
-func (j *judgement) waitForAll(finding *audit.Finding, others []census.Handle) {
+func (j *judgement) waitForAll(finding *audit.Finding, others []finalizer.Handle) {
 	for _, other := range others {
 		j.wait(finding.Object, other.Ref())
 	}
@@ -73,11 +72,11 @@ func (j *judgement) waitForAll(finding *audit.Finding, others []census.Handle) {
 
 // explains reports whether an outage can be the cause of a hanging deletion. One
 // that has only just begun, such as a restart, does not explain an old one.
-func (j *judgement) explains(outage time.Time, victim census.Object) bool {
+func (j *judgement) explains(outage time.Time, victim finalizer.Object) bool {
 	return j.age == 0 || j.now.Sub(outage) >= j.age || outage.Sub(victim.Meta.DeletionTimestamp.Time) < j.age
 }
 
-func (j *judgement) judgeDeleting(o census.Object) audit.Finding {
+func (j *judgement) judgeDeleting(o finalizer.Object) audit.Finding {
 	finding := audit.Finding{
 		Reason: "FinalizerPending", Severity: audit.Warning, Since: o.Meta.DeletionTimestamp.Time,
 		Object: o.Ref(), Instance: string(o.Meta.UID),
@@ -109,11 +108,11 @@ func (j *judgement) judgeDeleting(o census.Object) audit.Finding {
 
 // explainOwner covers the two finalizers with which the garbage collector sees
 // to an object's dependents first.
-func (j *judgement) explainOwner(finding *audit.Finding, o census.Object) {
+func (j *judgement) explainOwner(finding *audit.Finding, o finalizer.Object) {
 	if !o.Has(metav1.FinalizerDeleteDependents) && !o.Has(metav1.FinalizerOrphanDependents) {
 		return
 	}
-	var going, untouched []census.Handle
+	var going, untouched []finalizer.Handle
 	for _, d := range j.awaitedDependents(o) {
 		if d.Deleting && o.Has(metav1.FinalizerDeleteDependents) {
 			going = append(going, d.Handle)
@@ -130,7 +129,7 @@ func (j *judgement) explainOwner(finding *audit.Finding, o census.Object) {
 	}
 }
 
-func (j *judgement) awaitedDependents(o census.Object) (awaited []census.Dependent) {
+func (j *judgement) awaitedDependents(o finalizer.Object) (awaited []finalizer.Dependent) {
 	for _, d := range j.Owned[o.Meta.UID] {
 		if o.Has(metav1.FinalizerOrphanDependents) || o.Has(metav1.FinalizerDeleteDependents) && d.Blocking {
 			awaited = append(awaited, d)
@@ -139,18 +138,18 @@ func (j *judgement) awaitedDependents(o census.Object) (awaited []census.Depende
 	return awaited
 }
 
-func firstDeleted(objects []census.Object) time.Time {
-	return slices.MinFunc(objects, func(a, b census.Object) int {
+func firstDeleted(objects []finalizer.Object) time.Time {
+	return slices.MinFunc(objects, func(a, b finalizer.Object) int {
 		return a.Meta.DeletionTimestamp.Compare(b.Meta.DeletionTimestamp.Time)
 	}).Meta.DeletionTimestamp.Time
 }
 
 // allOptedOut says that nobody wants to hear of these objects, nor so of what holds them up.
-func allOptedOut(objects []census.Object) bool {
-	return !slices.ContainsFunc(objects, func(o census.Object) bool { return !audit.OptedOut(o.Meta) })
+func allOptedOut(objects []finalizer.Object) bool {
+	return !slices.ContainsFunc(objects, func(o finalizer.Object) bool { return !audit.OptedOut(o.Meta) })
 }
 
-func deleteStep(target census.Handle, meta *metav1.ObjectMeta) audit.Step {
+func deleteStep(target finalizer.Handle, meta *metav1.ObjectMeta) audit.Step {
 	return audit.Step{
 		Verb: audit.Delete, Object: target.Ref(), Resource: target.Resource.Plural,
 		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Description: fmt.Sprintf("delete %s", target),
@@ -158,7 +157,7 @@ func deleteStep(target census.Handle, meta *metav1.ObjectMeta) audit.Step {
 }
 
 // kubectl returns a command on one object.
-func kubectl(verb string, target census.Handle, flags ...string) string {
+func kubectl(verb string, target finalizer.Handle, flags ...string) string {
 	args := []string{"kubectl", verb, target.ResourceName() + "/" + target.Name.Name}
 	if target.Resource.Namespaced {
 		args = append(args, "--namespace", target.Name.Namespace)

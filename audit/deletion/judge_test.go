@@ -16,17 +16,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 var (
 	noon              = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
 	configMapResource = coreResource(schema.GroupKind{Kind: "ConfigMap"}, "configmaps", true)
 	namespaceResource = coreResource(namespaceKind, "namespaces", false)
-	guard             = lookup.Name{Namespace: "ops", Name: "guard"}
+	guard             = cluster.Name{Namespace: "ops", Name: "guard"}
 )
 
 const (
@@ -45,15 +43,15 @@ func parse[T any](t *testing.T, document string) *T {
 }
 
 // scanned is what a scan makes of one object named x, and of others in its namespace.
-func scanned(t *testing.T, resource *source.Resource, metadata string, configMaps ...string) facts {
+func scanned(t *testing.T, resource *cluster.Resource, metadata string, configMaps ...string) facts {
 	t.Helper()
 	if resource.Namespaced {
 		metadata += ", namespace: shop"
 	}
-	seen := facts{Census: census.New()}
-	seen.Add(resource, parse[source.Metadata](t, "metadata: {name: x, uid: x, "+metadata+"}"))
+	seen := facts{Deletions: finalizer.NewDeletions()}
+	seen.Add(resource, parse[cluster.Metadata](t, "metadata: {name: x, uid: x, "+metadata+"}"))
 	for _, other := range configMaps {
-		seen.Add(configMapResource, parse[source.Metadata](t, "metadata: {"+other+"}"))
+		seen.Add(configMapResource, parse[cluster.Metadata](t, "metadata: {"+other+"}"))
 	}
 	seen.Tidy()
 	return seen
@@ -69,7 +67,7 @@ func verdict(seen facts) string {
 
 func TestWhenAFinalizerMayBeRemoved(t *testing.T) {
 	for name, c := range map[string]struct {
-		resource            *source.Resource
+		resource            *cluster.Resource
 		metadata, namespace string
 		want                string
 	}{
@@ -90,7 +88,7 @@ func TestWhenAFinalizerMayBeRemoved(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			seen := scanned(t, c.resource, c.metadata)
 			if c.namespace != "" {
-				seen.namespaces = lookup.Found[corev1.Namespace]{{Name: "x"}: parse[corev1.Namespace](t, c.namespace)}
+				seen.namespaces = cluster.Found[corev1.Namespace]{{Name: "x"}: parse[corev1.Namespace](t, c.namespace)}
 			}
 			if got := verdict(seen); got != c.want {
 				t.Errorf("severity, reason and actions are %q, want %q", got, c.want)
@@ -120,10 +118,10 @@ func TestOnlyDependentsThatWillGoAreNamed(t *testing.T) {
 func TestUnreadKindsThatMayHoldDependentsAreEvidence(t *testing.T) {
 	seen := scanned(t, configMapResource, deletedAtNine+"finalizers: [a.test/x]")
 	before := consequences(seen)
-	seen.Missed(&source.Failure{GroupKind: nodeKind}, false)
-	seen.Missed(&source.Failure{GroupKind: serviceKind, Namespace: "away"}, true)
-	seen.Missed(&source.Failure{GroupKind: podKind, Namespace: "shop"}, true)
-	seen.Missed(&source.Failure{GroupKind: claimKind}, true)
+	seen.Missed(&cluster.Failure{GroupKind: nodeKind}, false)
+	seen.Missed(&cluster.Failure{GroupKind: serviceKind, Namespace: "away"}, true)
+	seen.Missed(&cluster.Failure{GroupKind: podKind, Namespace: "shop"}, true)
+	seen.Missed(&cluster.Failure{GroupKind: claimKind}, true)
 	if got := strings.Join(judge(seen, noon, 0).Suspects[0].Evidence, " "); !strings.Contains(got, "could not be read: PersistentVolumeClaim and Pod.") {
 		t.Errorf("the evidence is %q", got)
 	}
@@ -185,8 +183,8 @@ func TestWebhookVerdicts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			seen := scanned(t, configMapResource, deletedAtNine+"finalizers: [a.test/x]")
 			config := parse[webhookConfig](t, "webhooks: [{"+c.webhooks+"}]")
-			config.Handle = census.Handle{Resource: &source.Resource{GroupVersionKind: webhookKinds[0].WithVersion("v1")}, Name: lookup.Name{Name: "guard"}}
-			seen.webhooks, seen.backends, seen.groups = []webhookConfig{*config}, map[lookup.Name]backend{guard: c.backend}, sets.New("")
+			config.Handle = finalizer.Handle{Resource: &cluster.Resource{GroupVersionKind: webhookKinds[0].WithVersion("v1")}, Name: cluster.Name{Name: "guard"}}
+			seen.webhooks, seen.backends, seen.groups = []webhookConfig{*config}, map[cluster.Name]backend{guard: c.backend}, sets.New("")
 			if got, want := verdict(seen), strings.TrimSuffix(victim+", "+c.want, ", "); got != want {
 				t.Errorf("severity, reason and actions are %q, want %q", got, want)
 			}
@@ -236,9 +234,9 @@ func TestEndpointsThatCountAsUp(t *testing.T) {
 }
 
 func TestWhichPodsKeepAClaim(t *testing.T) {
-	claim := census.Object{
-		Handle: census.Handle{Resource: claimResource, Name: lookup.Name{Name: "p-data"}},
-		Meta:   parse[source.Metadata](t, "metadata: {ownerReferences: [{uid: p, controller: true}]}"),
+	claim := finalizer.Object{
+		Handle: finalizer.Handle{Resource: claimResource, Name: cluster.Name{Name: "p-data"}},
+		Meta:   parse[cluster.Metadata](t, "metadata: {ownerReferences: [{uid: p, controller: true}]}"),
 	}
 	const named, ephemeral = "{persistentVolumeClaim: {claimName: p-data}}", "{name: data, ephemeral: {}}"
 	for name, c := range map[string]struct {
@@ -255,7 +253,7 @@ func TestWhichPodsKeepAClaim(t *testing.T) {
 		"ephemeral of another pod": {"uid: q", "a", ephemeral, 0},
 	} {
 		pod := parse[corev1.Pod](t, fmt.Sprintf("metadata: {name: p, %s}, spec: {nodeName: %q, volumes: [%s]}", c.metadata, c.node, c.volumes))
-		if got := claimsKept(pod, map[lookup.Name]census.Object{claim.Name: claim}); len(got) != c.want {
+		if got := claimsKept(pod, map[cluster.Name]finalizer.Object{claim.Name: claim}); len(got) != c.want {
 			t.Errorf("%s: it keeps %d claims, want %d", name, len(got), c.want)
 		}
 	}
@@ -263,7 +261,7 @@ func TestWhichPodsKeepAClaim(t *testing.T) {
 
 func TestOptingAClaimOutSilencesItsPod(t *testing.T) {
 	seen := scanned(t, claimResource, deletedAtNine+`finalizers: [kubernetes.io/pvc-protection], labels: {unjam.io/ignore: "true"}`)
-	seen.users = map[lookup.Name]claimUser{{Namespace: "shop", Name: "db"}: {&corev1.Pod{}, seen.Deleting}}
+	seen.users = map[cluster.Name]claimUser{{Namespace: "shop", Name: "db"}: {&corev1.Pod{}, seen.Deleting}}
 	if suspects := judge(seen, noon, 0).Suspects; len(suspects) != 2 || !suspects[0].OptedOut || !suspects[1].OptedOut {
 		t.Errorf("the suspects are %+v", suspects)
 	}

@@ -7,25 +7,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/audit/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
 )
 
 // emptied says that the namespace controller is known to have finished with it.
-func (f *facts) emptied(o census.Object) bool {
+func (f *facts) emptied(o finalizer.Object) bool {
 	namespace := f.namespaces[o.Name]
 	return namespace != nil && len(namespace.Spec.Finalizers) == 0
 }
 
 // emptying says that the namespace controller has not finished, as far as is known.
-func (f *facts) emptying(o census.Object) bool {
+func (f *facts) emptying(o finalizer.Object) bool {
 	namespace := f.namespaces[o.Name]
 	return o.Kind() == namespaceKind && (namespace == nil || slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes))
 }
 
 // complaints returns what the namespace controller says is in its way.
-func (f *facts) complaints(o census.Object) (messages []string) {
+func (f *facts) complaints(o finalizer.Object) (messages []string) {
 	if namespace := f.namespaces[o.Name]; namespace != nil {
 		for _, condition := range namespace.Status.Conditions {
 			if condition.Status == corev1.ConditionTrue {
@@ -36,7 +35,7 @@ func (f *facts) complaints(o census.Object) (messages []string) {
 	return messages
 }
 
-func (j *judgement) explainNamespace(finding *audit.Finding, o census.Object) {
+func (j *judgement) explainNamespace(finding *audit.Finding, o finalizer.Object) {
 	if j.emptied(o) {
 		return
 	}

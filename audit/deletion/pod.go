@@ -9,9 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -21,27 +20,27 @@ var (
 	nodeResource  = coreResource(nodeKind, "nodes", false)
 )
 
-func coreResource(kind schema.GroupKind, plural string, namespaced bool) *source.Resource {
-	return &source.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: plural, Namespaced: namespaced}
+func coreResource(kind schema.GroupKind, plural string, namespaced bool) *cluster.Resource {
+	return &cluster.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: plural, Namespaced: namespaced}
 }
 
 // nodeOf returns the node that has yet to confirm that the object, a pod, has stopped.
-func (j *judgement) nodeOf(o census.Object) (node lookup.Name, awaited bool) {
+func (j *judgement) nodeOf(o finalizer.Object) (node cluster.Name, awaited bool) {
 	pod := j.pods[o.Name]
 	if o.Kind() != podKind || pod == nil {
 		return node, false
 	}
-	return lookup.Name{Name: pod.Spec.NodeName}, pod.Spec.NodeName != ""
+	return cluster.Name{Name: pod.Spec.NodeName}, pod.Spec.NodeName != ""
 }
 
-func (j *judgement) explainPod(finding *audit.Finding, o census.Object) {
+func (j *judgement) explainPod(finding *audit.Finding, o finalizer.Object) {
 	if !stopping(&o.Meta.ObjectMeta) {
 		return
 	}
 	finding.Reason = "PodNotStopping"
 	finding.Summary = fmt.Sprintf("%s is past its grace period, and its node has not confirmed that it stopped.", o)
 	advice := []string{"Look for a container or a volume that hangs, in the pod's events and the kubelet's log: " + kubectl("describe", o.Handle)}
-	if node, awaited := j.nodeOf(o); awaited && j.nodes.Presence(node) == lookup.Absent {
+	if node, awaited := j.nodeOf(o); awaited && j.nodes.Presence(node) == cluster.Absent {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its node, %s, no longer exists.", node.Name))
 		advice = nil
 	} else if awaited {
@@ -54,7 +53,7 @@ func (j *judgement) explainPod(finding *audit.Finding, o census.Object) {
 
 // judgeNodes blames a node that has gone silent for the pods that do not stop on it.
 func (j *judgement) judgeNodes() {
-	stuck := map[lookup.Name][]census.Object{}
+	stuck := map[cluster.Name][]finalizer.Object{}
 	for _, o := range j.Deleting {
 		if name, awaited := j.nodeOf(o); awaited && j.nodes[name] != nil {
 			if since, silent := silentSince(j.nodes[name]); silent && j.explains(since.Time, o) {
@@ -63,7 +62,7 @@ func (j *judgement) judgeNodes() {
 		}
 	}
 	for name, pods := range stuck {
-		node, target := j.nodes[name], census.Handle{Resource: nodeResource, Name: name}
+		node, target := j.nodes[name], finalizer.Handle{Resource: nodeResource, Name: name}
 		for _, pod := range pods {
 			j.wait(pod.Ref(), target.Ref())
 		}
@@ -96,6 +95,6 @@ func stopping(meta *metav1.ObjectMeta) bool {
 }
 
 // inGrace says that the object still has time to stop. Its deletionTimestamp is the deadline.
-func inGrace(o census.Object, now time.Time) bool {
+func inGrace(o finalizer.Object, now time.Time) bool {
 	return stopping(&o.Meta.ObjectMeta) && o.Meta.DeletionTimestamp.After(now)
 }

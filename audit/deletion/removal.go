@@ -6,20 +6,19 @@ import (
 	"slices"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
+	"github.com/unjam/unjam/audit/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
 )
 
 // releasable says that finalizers alone hold the object. While Kubernetes itself,
 // or a finalizer that protects data, holds it too, that is the thing to see to.
-func releasable(o census.Object) bool {
+func releasable(o finalizer.Object) bool {
 	protected := slices.ContainsFunc(o.Meta.Finalizers, func(name string) bool { return finalizer.Lookup(name).Never != "" })
 	return len(o.Meta.Finalizers) > 0 && !protected && !stopping(&o.Meta.ObjectMeta)
 }
 
 // offerRemoval offers to take off the first finalizer that no rule names.
-func (j *judgement) offerRemoval(finding *audit.Finding, o census.Object) {
+func (j *judgement) offerRemoval(finding *audit.Finding, o finalizer.Object) {
 	if !releasable(o) || o.Kind() == namespaceKind && !j.emptied(o) {
 		return
 	}
@@ -44,7 +43,7 @@ func (j *judgement) offerRemoval(finding *audit.Finding, o census.Object) {
 
 // removal states what follows when the object goes even if other finalizers
 // remain, since their controllers need no approval to let it go.
-func (j *judgement) removal(o census.Object, name string, after census.Aftermath) audit.Action {
+func (j *judgement) removal(o finalizer.Object, name string, after finalizer.Cascade) audit.Action {
 	step, _ := finalizer.Remove(*o.Resource, o.Meta, name)
 	destroyed, kept := j.volumeFates(j.claimsFreedBy(o))
 	skipped := cmp.Or(finalizer.Lookup(name).Skipped,
@@ -63,7 +62,7 @@ func (j *judgement) removal(o census.Object, name string, after census.Aftermath
 }
 
 // knockOn words what else the object's going sets off, all of which can cost data.
-func (j *judgement) knockOn(o census.Object) (grave []string) {
+func (j *judgement) knockOn(o finalizer.Object) (grave []string) {
 	if going := j.stakes[o.Ref()].Going; len(going) > 0 {
 		grave = append(grave, fmt.Sprintf("The deletion of %s may be waiting for this one. It then goes on, and can destroy data.", text.List(going, 3)))
 	}

@@ -9,10 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // owning makes x the owner of five ConfigMaps and, last by name, a claim.
@@ -20,9 +18,9 @@ func owning(t *testing.T, finalizers string) facts {
 	t.Helper()
 	seen := scanned(t, configMapResource, deletedAtNine+"finalizers: "+finalizers)
 	for i := range 5 {
-		seen.Add(configMapResource, parse[source.Metadata](t, fmt.Sprintf("metadata: {namespace: shop, name: c%d, ownerReferences: [{uid: x}]}", i)))
+		seen.Add(configMapResource, parse[cluster.Metadata](t, fmt.Sprintf("metadata: {namespace: shop, name: c%d, ownerReferences: [{uid: x}]}", i)))
 	}
-	seen.Add(claimResource, parse[source.Metadata](t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: x}]}"))
+	seen.Add(claimResource, parse[cluster.Metadata](t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: x}]}"))
 	return seen
 }
 
@@ -46,9 +44,9 @@ func TestReleasingANodeWarnsOfItsPods(t *testing.T) {
 // An audit of the namespace alone reads no cluster-scoped kind, and must derive the same action.
 func TestReleasingANamespaceDoesNotDependOnWhatElseWasRead(t *testing.T) {
 	seen := scanned(t, namespaceResource, deletedAtNine+"finalizers: [a.test/x]")
-	seen.namespaces = lookup.Found[corev1.Namespace]{{Name: "x"}: {}}
+	seen.namespaces = cluster.Found[corev1.Namespace]{{Name: "x"}: {}}
 	before := consequences(seen)
-	seen.Missed(&source.Failure{GroupKind: nodeKind}, false)
+	seen.Missed(&cluster.Failure{GroupKind: nodeKind}, false)
 	if after := consequences(seen); after != before {
 		t.Errorf("the consequences went from %q to %q", before, after)
 	}
@@ -83,12 +81,12 @@ func overdue(seen facts, now time.Time) (kinds string) {
 
 func TestNothingIsOverdueWhileItWaitsForAPodsGracePeriod(t *testing.T) {
 	seen := scanned(t, claimResource, deletedAtNine+"finalizers: [kubernetes.io/pvc-protection]")
-	claim, pod := seen.Deleting[0], census.Handle{Resource: podResource, Name: lookup.Name{Namespace: "shop", Name: "db"}}
-	seen.Add(namespaceResource, parse[source.Metadata](t, "metadata: {"+deletedAtNine+"name: shop, uid: n}"))
-	seen.Add(podResource, parse[source.Metadata](t,
+	claim, pod := seen.Deleting[0], finalizer.Handle{Resource: podResource, Name: cluster.Name{Namespace: "shop", Name: "db"}}
+	seen.Add(namespaceResource, parse[cluster.Metadata](t, "metadata: {"+deletedAtNine+"name: shop, uid: n}"))
+	seen.Add(podResource, parse[cluster.Metadata](t,
 		`metadata: {namespace: shop, name: db, uid: p, deletionTimestamp: "2026-01-05T13:00:00Z", deletionGracePeriodSeconds: 14400}`))
-	seen.users = map[lookup.Name]claimUser{pod.Name: {&corev1.Pod{}, []census.Object{claim}}}
-	seen.keptBy = map[lookup.Name][]census.Handle{claim.Name: {pod}}
+	seen.users = map[cluster.Name]claimUser{pod.Name: {&corev1.Pod{}, []finalizer.Object{claim}}}
+	seen.keptBy = map[cluster.Name][]finalizer.Handle{claim.Name: {pod}}
 
 	for after, want := range map[time.Duration]string{0: "", 89 * time.Minute: "", 90 * time.Minute: "PersistentVolumeClaim Namespace Pod"} {
 		if got := overdue(seen, noon.Add(after)); got != want {

@@ -7,43 +7,43 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/rule"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/rules"
 )
 
 // stake is what the rules know of a deleting object. It is zero if none covers it.
 type stake struct {
-	rule.Stake
+	rules.Stake
 	// unknown says that a rule covers it and could not be asked.
 	unknown bool
 }
 
 // readStakes asks the rules about each object from which a finalizer might be removed.
-func (g *gatherer) readStakes(ctx context.Context, load func() ([]*rule.Rule, error)) {
+func (g *gatherer) readStakes(ctx context.Context, load func() ([]*rules.Rule, error)) {
 	g.stakes = map[audit.Ref]stake{}
-	byResource := map[string][]census.Object{}
+	byResource := map[string][]finalizer.Object{}
 	for _, o := range g.Deleting {
 		if releasable(o) {
 			byResource[o.ResourceName()] = append(byResource[o.ResourceName()], o)
 		}
 	}
-	cluster := rule.NewCluster(ctx, audit.Input{Source: g.src, Focus: g.focus})
+	related := rules.NewCluster(ctx, audit.Input{Source: g.src, Focus: g.focus})
 	for _, objects := range byResource {
 		resource := objects[0].Resource
-		rules, loadErr := load()
-		rules = slices.DeleteFunc(slices.Clone(rules), func(r *rule.Rule) bool { return !r.Covers(*resource) })
-		if len(rules) == 0 && loadErr == nil {
+		covering, loadErr := load()
+		covering = slices.DeleteFunc(slices.Clone(covering), func(r *rules.Rule) bool { return !r.Covers(*resource) })
+		if len(covering) == 0 && loadErr == nil {
 			continue
 		}
 		whole := find[unstructured.Unstructured](ctx, g, resource.GroupKind(), g.Names(resource.GroupKind()))
 		for _, o := range objects {
 			s := stake{unknown: true}
 			if current := whole[o.Name]; current != nil && loadErr == nil {
-				known, err := rule.StakeIn(rules, current, cluster)
+				known, err := rules.StakeIn(covering, current, related)
 				s = stake{known, err != nil}
 			}
 			g.stakes[o.Ref()] = s
 		}
 	}
-	g.unread.Unread(cluster.Err())
+	g.unread.Unread(related.Err())
 }

@@ -8,26 +8,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/finalizer"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // storage is what surrounds the claims and volumes that are being deleted.
 type storage struct {
-	claims  lookup.Found[corev1.PersistentVolumeClaim]
-	volumes lookup.Found[corev1.PersistentVolume]
+	claims  cluster.Found[corev1.PersistentVolumeClaim]
+	volumes cluster.Found[corev1.PersistentVolume]
 	// users holds the pods that keep a protected claim, and keptBy those of each claim.
-	users  map[lookup.Name]claimUser
-	keptBy map[lookup.Name][]census.Handle
+	users  map[cluster.Name]claimUser
+	keptBy map[cluster.Name][]finalizer.Handle
 	// podsRead holds the namespaces in which no such pod can have been missed.
 	podsRead sets.Set[string]
 }
 
 type claimUser struct {
 	pod    *corev1.Pod
-	claims []census.Object
+	claims []finalizer.Object
 }
 
 func (g *gatherer) readStorage(ctx context.Context) {
@@ -35,7 +33,7 @@ func (g *gatherer) readStorage(ctx context.Context) {
 	volumes := g.Names(volumeKind)
 	for _, claim := range g.claims {
 		if claim != nil && claim.Spec.VolumeName != "" {
-			volumes = append(volumes, lookup.Name{Name: claim.Spec.VolumeName})
+			volumes = append(volumes, cluster.Name{Name: claim.Spec.VolumeName})
 		}
 	}
 	g.volumes = find[corev1.PersistentVolume](ctx, g, volumeKind, volumes)
@@ -43,7 +41,7 @@ func (g *gatherer) readStorage(ctx context.Context) {
 }
 
 func (g *gatherer) readClaimUsers(ctx context.Context) {
-	protected, namespaces := map[lookup.Name]census.Object{}, sets.New[string]()
+	protected, namespaces := map[cluster.Name]finalizer.Object{}, sets.New[string]()
 	for _, o := range g.Deleting {
 		if o.Kind() == claimKind && o.Has(finalizer.ClaimProtection) {
 			protected[o.Name] = o
@@ -53,10 +51,10 @@ func (g *gatherer) readClaimUsers(ctx context.Context) {
 	if len(protected) == 0 {
 		return
 	}
-	query := lookup.Covering(g.src, podKind, namespaces)
-	g.users, g.keptBy, g.podsRead = map[lookup.Name]claimUser{}, map[lookup.Name][]census.Handle{}, sets.New[string]()
-	err := source.Each(ctx, g.src, query, func(pod *corev1.Pod) {
-		user := census.Handle{Resource: podResource, Name: lookup.Name{Namespace: pod.Namespace, Name: pod.Name}}
+	query := cluster.Covering(g.src, podKind, namespaces)
+	g.users, g.keptBy, g.podsRead = map[cluster.Name]claimUser{}, map[cluster.Name][]finalizer.Handle{}, sets.New[string]()
+	err := cluster.Each(ctx, g.src, query, func(pod *corev1.Pod) {
+		user := finalizer.Handle{Resource: podResource, Name: cluster.Name{Namespace: pod.Namespace, Name: pod.Name}}
 		if claims := claimsKept(pod, protected); len(claims) > 0 {
 			g.users[user.Name] = claimUser{pod, claims}
 			for _, claim := range claims {
@@ -66,7 +64,7 @@ func (g *gatherer) readClaimUsers(ctx context.Context) {
 	})
 	g.unread.Unread(err)
 	for namespace := range namespaces {
-		if lookup.Complete(g.src, podKind, lookup.Name{Namespace: namespace}, err) {
+		if cluster.Complete(g.src, podKind, cluster.Name{Namespace: namespace}, err) {
 			g.podsRead.Insert(namespace)
 		}
 	}
@@ -75,13 +73,13 @@ func (g *gatherer) readClaimUsers(ctx context.Context) {
 // claimsKept follows the PVC protection controller: any pod that was given a node
 // counts, even a finished one, but not for its own ephemeral claims once it has
 // been shut down.
-func claimsKept(pod *corev1.Pod, protected map[lookup.Name]census.Object) (claims []census.Object) {
+func claimsKept(pod *corev1.Pod, protected map[cluster.Name]finalizer.Object) (claims []finalizer.Object) {
 	if pod.Spec.NodeName == "" {
 		return nil
 	}
 	shutDown := pod.DeletionTimestamp != nil && !stopping(&pod.ObjectMeta)
 	for _, volume := range pod.Spec.Volumes {
-		name := lookup.Name{Namespace: pod.Namespace}
+		name := cluster.Name{Namespace: pod.Namespace}
 		if volume.PersistentVolumeClaim != nil {
 			name.Name = volume.PersistentVolumeClaim.ClaimName
 		} else if volume.Ephemeral != nil && !shutDown {

@@ -12,16 +12,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // webhookConfig is a mutating or a validating configuration.
 type webhookConfig struct {
-	census.Handle `json:"-"`
-	Meta          metav1.ObjectMeta `json:"metadata"`
-	Webhooks      []webhook         `json:"webhooks"`
+	finalizer.Handle `json:"-"`
+	Meta             metav1.ObjectMeta `json:"metadata"`
+	Webhooks         []webhook         `json:"webhooks"`
 }
 
 // webhook has the fields of a validating one, which a mutating one has too.
@@ -33,10 +32,10 @@ func (g *gatherer) readWebhooks(ctx context.Context) {
 		if !wanted {
 			continue
 		}
-		resource := &source.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: strings.ToLower(kind.Kind) + "s"}
-		g.unread.Unread(source.Each(ctx, g.src, query, func(config *webhookConfig) {
+		resource := &cluster.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: strings.ToLower(kind.Kind) + "s"}
+		g.unread.Unread(cluster.Each(ctx, g.src, query, func(config *webhookConfig) {
 			if slices.ContainsFunc(config.Webhooks, webhook.strict) {
-				config.Handle = census.Handle{Resource: resource, Name: lookup.Name{Name: config.Meta.Name}}
+				config.Handle = finalizer.Handle{Resource: resource, Name: cluster.Name{Name: config.Meta.Name}}
 				g.webhooks = append(g.webhooks, *config)
 			}
 		}))
@@ -49,16 +48,16 @@ func (g *gatherer) readWebhookContext(ctx context.Context) {
 	if !slices.ContainsFunc(g.webhooks, func(c webhookConfig) bool { return len(c.dead(g.backends)) > 0 }) {
 		return
 	}
-	var names []lookup.Name
+	var names []cluster.Name
 	for _, o := range g.Deleting {
 		if o.Resource.Namespaced {
-			names = append(names, lookup.Name{Name: o.Name.Namespace})
+			names = append(names, cluster.Name{Name: o.Name.Namespace})
 		}
 	}
 	maps.Copy(g.namespaces, find[corev1.Namespace](ctx, g, namespaceKind, names))
 
 	groups := sets.New[string]()
-	err := source.Each(ctx, g.src, source.Query{Kind: apiServiceKind}, func(api *source.Metadata) {
+	err := cluster.Each(ctx, g.src, cluster.Query{Kind: apiServiceKind}, func(api *cluster.Metadata) {
 		_, group, _ := strings.Cut(api.Name, ".")
 		groups.Insert(group)
 	})
@@ -69,22 +68,22 @@ func (g *gatherer) readWebhookContext(ctx context.Context) {
 	}
 }
 
-func (c webhookConfig) services() (names []lookup.Name) {
+func (c webhookConfig) services() (names []cluster.Name) {
 	for _, w := range c.Webhooks {
 		if service := w.ClientConfig.Service; service != nil {
-			names = append(names, lookup.Name{Namespace: service.Namespace, Name: service.Name})
+			names = append(names, cluster.Name{Namespace: service.Namespace, Name: service.Name})
 		}
 	}
 	return names
 }
 
 // dead returns the webhooks that fail every request they are asked about.
-func (c webhookConfig) dead(backends map[lookup.Name]backend) []webhook {
+func (c webhookConfig) dead(backends map[cluster.Name]backend) []webhook {
 	return slices.DeleteFunc(slices.Clone(c.Webhooks), func(w webhook) bool { return !w.strict() || !w.backend(backends).dead() })
 }
 
 // leftover says that none of its webhooks, strict or not, has a program behind it.
-func (c webhookConfig) leftover(backends map[lookup.Name]backend) bool {
+func (c webhookConfig) leftover(backends map[cluster.Name]backend) bool {
 	return !slices.ContainsFunc(c.Webhooks, func(w webhook) bool { return w.backend(backends).state != backendUninstalled })
 }
 
@@ -94,9 +93,9 @@ func (w webhook) strict() bool {
 	return w.ClientConfig.Service != nil && len(w.Rules) > 0 && ptr.Deref(w.FailurePolicy, admissionv1.Fail) == admissionv1.Fail
 }
 
-func (w webhook) backend(backends map[lookup.Name]backend) backend {
+func (w webhook) backend(backends map[cluster.Name]backend) backend {
 	if service := w.ClientConfig.Service; service != nil {
-		return backends[lookup.Name{Namespace: service.Namespace, Name: service.Name}]
+		return backends[cluster.Name{Namespace: service.Namespace, Name: service.Name}]
 	}
 	return backend{}
 }

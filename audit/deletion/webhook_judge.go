@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/census"
-	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -78,7 +78,7 @@ func (j *judgement) deadSince(config webhookConfig, dead []webhook) time.Time {
 }
 
 // blocks reports whether the deletion needs a write that the webhook is asked about.
-func (j *judgement) blocks(w webhook, o census.Object) bool {
+func (j *judgement) blocks(w webhook, o finalizer.Object) bool {
 	named := fmt.Sprintf("failed calling webhook %q", w.Name)
 	if j.emptying(o) && slices.ContainsFunc(j.complaints(o), func(message string) bool { return strings.Contains(message, named) }) {
 		return true
@@ -86,7 +86,7 @@ func (j *judgement) blocks(w webhook, o census.Object) bool {
 	return slices.ContainsFunc(j.writesNeeded(o), w.intercepts)
 }
 
-func (j *judgement) writesNeeded(o census.Object) (writes []request) {
+func (j *judgement) writesNeeded(o finalizer.Object) (writes []request) {
 	own := request{resource: o.Resource, labels: labels.Merge(o.Meta.Labels, nil), namespaceLabels: j.namespaceLabels(o.Handle)}
 	add := func(r request, operation admissionv1.OperationType, subresource string) {
 		r.operation, r.subresource = operation, subresource
@@ -112,8 +112,8 @@ func (j *judgement) writesNeeded(o census.Object) (writes []request) {
 }
 
 // namespaceLabels returns what a namespace selector is matched against, or nil if unknown.
-func (j *judgement) namespaceLabels(h census.Handle) labels.Set {
-	name := lookup.Name{Name: h.Name.Namespace}
+func (j *judgement) namespaceLabels(h finalizer.Handle) labels.Set {
+	name := cluster.Name{Name: h.Name.Namespace}
 	if h.Kind() == namespaceKind {
 		name = h.Name
 	}

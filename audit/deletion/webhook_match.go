@@ -10,13 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // catchAll says that it is asked about every kind, in any namespace that it does not exempt.
 func (w webhook) catchAll() bool {
 	// No rule names this group or resource, so only wildcards match it.
-	novel := &source.Resource{GroupVersionKind: schema.GroupVersionKind{Group: "?"}, Plural: "?", Namespaced: true}
+	novel := &cluster.Resource{GroupVersionKind: schema.GroupVersionKind{Group: "?"}, Plural: "?", Namespaced: true}
 	return slices.ContainsFunc([]admissionv1.OperationType{admissionv1.Create, admissionv1.Update}, func(operation admissionv1.OperationType) bool {
 		return w.intercepts(request{operation: operation, resource: novel, labels: labels.Set{}, namespaceLabels: labels.Set{}})
 	})
@@ -25,7 +25,7 @@ func (w webhook) catchAll() bool {
 // request is a write that a deletion needs. Labels that are nil are unknown.
 type request struct {
 	operation               admissionv1.OperationType
-	resource                *source.Resource
+	resource                *cluster.Resource
 	subresource             string
 	labels, namespaceLabels labels.Set
 }

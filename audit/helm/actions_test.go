@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 	"github.com/unjam/unjam/internal/write"
 )
 
@@ -25,7 +25,7 @@ func TestRepairKeepsTheHotfixAndTheOrder(t *testing.T) {
 
 func TestALongActionIsShortenedOnlyInItsListOfWrites(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	const count = 25
 	var manifest strings.Builder
 	for i := range count {
@@ -46,7 +46,7 @@ func TestConflictIsForetoldOnlyWhereItHappens(t *testing.T) {
 		s.kubectl("set image deployment/app app=app:hotfix")
 		foretold := strings.Contains(prose(s.finding("HelmDrift")), "will fail with a conflict")
 		err := s.tryDeploy()
-		if happened := err != nil && strings.Contains(err.Error(), "conflict"); foretold != happened || happened != (s.tool == lab.Helm4) {
+		if happened := err != nil && strings.Contains(err.Error(), "conflict"); foretold != happened || happened != (s.tool == testenv.Helm4) {
 			s.Errorf("foretold: %t; the upgrade: %v", foretold, err)
 		}
 	})
@@ -60,17 +60,17 @@ func TestHelmOwnsWhatWasRepaired(t *testing.T) {
 		s.kubectl("set env deployment/app FIRST- SECOND-")
 		s.kubectl("delete configmap app")
 		action, _ := s.finding("HelmDrift").Action("repair")
-		writer := labtest.Must(write.New(s.lab.Config))(s)
+		writer := testkit.Must(write.New(s.lab.Config))(s)
 		for _, step := range action.Steps {
-			labtest.Check(s, writer.Apply(s.Context(), step))
+			testkit.Check(s, writer.Apply(s.Context(), step))
 			// After a crash the step has no body, and may have been handed over already.
 			step.Body = nil
-			labtest.Check(s, writer.HandOver(s.Context(), step))
-			labtest.Check(s, writer.HandOver(s.Context(), step))
+			testkit.Check(s, writer.HandOver(s.Context(), step))
+			testkit.Check(s, writer.HandOver(s.Context(), step))
 		}
 
-		labtest.Check(s, lab.Need(lab.Helm4))
-		s.tool = lab.Helm4
+		testkit.Check(s, testenv.Need(testenv.Helm4))
+		s.tool = testenv.Helm4
 		s.deploy(with(deployment, `- {name: FIRST, value: "$N"}`, "")+with(configMap, `, blank: ""`, ""), "--set=num=2", "--server-side=true")
 		live := s.kubectl("get deployment,configmap app -o json --show-managed-fields")
 		for _, stale := range []string{`"FIRST"`, `"blank"`, `"unjam"`} {
@@ -83,7 +83,7 @@ func TestHelmOwnsWhatWasRepaired(t *testing.T) {
 
 func TestDigestFollowsWhatWouldBeOverwritten(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(deployment + secret)
 	digestAfter := func(command string) string {
 		s.kubectl(command)
@@ -109,10 +109,10 @@ func TestDigestFollowsWhatWouldBeOverwritten(t *testing.T) {
 // of the same name in another namespace.
 func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(configMap)
-	elsewhere := labtest.Namespace(t)
-	labtest.Check(t, s.lab.Apply(t.Context(), elsewhere, "apiVersion: v1\nkind: ConfigMap\n"+
+	elsewhere := testkit.Namespace(t)
+	testkit.Check(t, s.lab.Apply(t.Context(), elsewhere, "apiVersion: v1\nkind: ConfigMap\n"+
 		"metadata: {name: app, annotations: {meta.helm.sh/release-name: app, meta.helm.sh/release-namespace: "+elsewhere+"}}"))
 	s.rewriteRecord(func(release map[string]any) { release["namespace"] = elsewhere })
 	s.wantSame("actions", riskyRepair, actionsOf(s.finding("HelmDrift")))
@@ -122,7 +122,7 @@ func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 		s.wantSame("actions", riskyRepair, actionsOf(finding))
 		s.wantSaid(finding, why)
 	}
-	labtest.Check(t, s.lab.Apply(t.Context(), s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
+	testkit.Check(t, s.lab.Apply(t.Context(), s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
 	s.rewriteRecord(func(release map[string]any) {
 		release["namespace"], release["manifest"] = s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}\ndata: {a: b}"
 	})
@@ -136,7 +136,7 @@ func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 
 func TestManyObjectsDoNotCrowdOutAConsequence(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(deployment)
 	s.kubectl("set env deployment/app FIRST-")
 	s.rewriteRecord(func(release map[string]any) {
@@ -151,7 +151,7 @@ func TestManyObjectsDoNotCrowdOutAConsequence(t *testing.T) {
 
 func TestCredentialInValuesIsHiddenUnderAnyName(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(with(configMap, "api-token: tangerine$N", "database: 'u/{{ .Values.db.password }}'"), "--set=db.password="+canary)
 	s.kubectl(`patch configmap app -p {"data":{"database":"u/tangerine-2"}}`)
 	if lines := fmt.Sprint(write.ByHand(s.finding("HelmDrift").Actions[0])); strings.Contains(lines, canary) {
@@ -161,7 +161,7 @@ func TestCredentialInValuesIsHiddenUnderAnyName(t *testing.T) {
 
 func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(secret)
 	s.rewriteRecord(func(release map[string]any) {
 		release["manifest"] = strings.ReplaceAll("apiVersion: v1\nkind: Namespace\nmetadata: {name: $NS-2}\n---\n"+
@@ -171,7 +171,7 @@ func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {
 	s.wantSaid(finding, "its namespace is gone")
 	s.fix(finding, "repair")
 	s.fix(s.finding("HelmDrift"), "repair")
-	live := labtest.Must(s.lab.Get(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
+	live := testkit.Must(s.lab.Get(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
 	if value, _, _ := unstructured.NestedString(live.Object, "data", "a"); value != "b" {
 		t.Errorf("the ConfigMap is %v", live)
 	}

@@ -12,19 +12,19 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/helm"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 var chartList = flag.String("charts", "", "a file with one chart on each line: its folder, then any flags for helm install")
 
 // Charts bring cluster-wide objects, so each Helm gets a lab of its own.
 func TestUntouchedChartsAreQuiet(t *testing.T) {
-	list := labtest.Must(os.ReadFile(*chartList))(t)
-	for name, tool := range map[string]lab.Tool{"helm3": lab.Helm3, "helm4": lab.Helm4} {
+	list := testkit.Must(os.ReadFile(*chartList))(t)
+	for name, tool := range map[string]testenv.Tool{"helm3": testenv.Helm3, "helm4": testenv.Helm4} {
 		t.Run(name, func(t *testing.T) {
-			l := labtest.Must(lab.Start(t.Context()))(t)
-			t.Cleanup(func() { labtest.Check(t, l.Stop()) })
+			l := testkit.Must(testenv.Start(t.Context()))(t)
+			t.Cleanup(func() { testkit.Check(t, l.Stop()) })
 			installed := 0
 			for line := range strings.Lines(string(list)) {
 				words := strings.Fields(line)
@@ -36,10 +36,10 @@ func TestUntouchedChartsAreQuiet(t *testing.T) {
 				}
 				installed++
 			}
-			lister := labtest.Must(l.User(t.Context(), "lister", "", lab.ListEverything))(t)
-			checks := []audit.Check{labtest.Must(helm.New(helm.Options{}))(t)}
+			lister := testkit.Must(l.User(t.Context(), "lister", "", testenv.ListEverything))(t)
+			checks := []audit.Check{testkit.Must(helm.New(helm.Options{}))(t)}
 			started := time.Now()
-			report := labtest.Must(audit.Run(t.Context(), labtest.Must(audit.Connect(lister.Config))(t), checks, audit.Options{}))(t)
+			report := testkit.Must(audit.Run(t.Context(), testkit.Must(audit.Connect(lister.Config))(t), checks, audit.Options{}))(t)
 			t.Logf("%d charts: %d findings, %d gaps, %d set aside, in %s", installed, len(report.Findings), len(report.Gaps), len(report.SetAside), time.Since(started))
 			for _, aside := range report.SetAside {
 				t.Logf("set aside: %+v", aside)

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/drift"
+	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/text"
 )
 

@@ -7,15 +7,15 @@ import (
 	"testing"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // driftCase is a release, what is done to it, and the known answer.
 type driftCase struct {
 	name string
 	// only is the one Helm that the case applies to, if not both.
-	only lab.Tool
+	only testenv.Tool
 	// alone says that the case concerns the whole release, so that it cannot share one.
 	alone bool
 	// chart is installed, then upgraded to upgrade if that is set.
@@ -56,7 +56,7 @@ func TestKnownAnswers(t *testing.T) {
 
 // releasesFor groups the cases that can share a release, each with objects of its
 // own: those that end clean, and so leave the next one's answer exact.
-func releasesFor(tool lab.Tool) (releases [][]driftCase) {
+func releasesFor(tool testenv.Tool) (releases [][]driftCase) {
 	var quiet, mended []driftCase
 	for _, c := range slices.Concat(driftingCases, quietCases) {
 		switch {
@@ -102,7 +102,7 @@ func (s *site) runCases(cases []driftCase) {
 	each(driftCase.editAndMend)
 	if len(cases[0].actions) > 0 {
 		s.wantClean()
-		labtest.Check(s, s.tryDeploy("--set=num=2"))
+		testkit.Check(s, s.tryDeploy("--set=num=2"))
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/drift"
+	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/text"
 )
 
-func drifted(r *release) audit.Finding {
+func drifted(r *auditedRelease) audit.Finding {
 	var changes []change
 	var objects []string
 	for _, o := range r.objects {
@@ -57,7 +57,7 @@ func driftBegan(changes []change, deployed time.Time) time.Time {
 	return first
 }
 
-func (r *release) driftEvidence(changes []change) []string {
+func (r *auditedRelease) driftEvidence(changes []change) []string {
 	evidence := []string{fmt.Sprintf("%s was deployed at %s.", r.describe(), text.Time(r.Info.LastDeployed.Time))}
 	causes, editors := sets.New[drift.Cause](), sets.New[string]()
 	var conflicts, obstacles []string
@@ -101,7 +101,7 @@ func (c change) where() string {
 	return fmt.Sprintf("%s of %s %s", clipStart(c.Path, pathChars), c.Object.Kind, c.Object.Name)
 }
 
-func (r *release) driftAdvice(changes []change) []string {
+func (r *auditedRelease) driftAdvice(changes []change) []string {
 	var advice []string
 	if slices.ContainsFunc(changes, func(c change) bool { return c.cause == drift.Edited }) {
 		advice = append(advice, "If an edit is wanted, move it into the release's values and upgrade. To leave it as it is, list its path in the object's annotation "+ignorePathsKey+".")

@@ -1,15 +1,15 @@
 package helm_test
 
-import "github.com/unjam/unjam/internal/lab"
+import "github.com/unjam/unjam/internal/testenv"
 
 var driftingCases = []driftCase{
 	// Helm's own merge
 	{
-		name: "UDP twin never arrives", only: lab.Helm3, chart: service, upgrade: service + udpPort,
+		name: "UDP twin never arrives", only: testenv.Helm3, chart: service, upgrade: service + udpPort,
 		changes: []string{"missing Service .spec.ports[port=53,protocol=UDP]"}, actions: repair, says: "Upgrading again will not help",
 	},
 	{
-		name: "UDP twin overwrites a port without a protocol", only: lab.Helm3,
+		name: "UDP twin overwrites a port without a protocol", only: testenv.Helm3,
 		chart: with(service, "protocol: TCP, ", ""), upgrade: with(service, "protocol: TCP, ", "") + udpPort,
 		changes: []string{
 			"missing Service .spec.ports[port=53,protocol=TCP]", "changed Service .spec.ports[port=53,protocol=UDP].name helm",
@@ -18,19 +18,19 @@ var driftingCases = []driftCase{
 		actions: repair,
 	},
 	{
-		name: "dropping the UDP twin takes the TCP port", only: lab.Helm3,
+		name: "dropping the UDP twin takes the TCP port", only: testenv.Helm3,
 		chart: service + udpPort + "    - {name: web, port: 80}\n", upgrade: service + "    - {name: web, port: 80}\n",
 		changes: []string{"missing Service .spec.ports[port=53,protocol=TCP]"}, actions: repair,
 	},
 	{
-		name: "merge writes to the wrong twin", only: lab.Helm3, chart: service + udpPort, upgrade: service + with(udpPort, "200$N", "3000"),
+		name: "merge writes to the wrong twin", only: testenv.Helm3, chart: service + udpPort, upgrade: service + with(udpPort, "200$N", "3000"),
 		changes: []string{
 			"changed Service .spec.ports[port=53,protocol=TCP].targetPort helm", "changed Service .spec.ports[port=53,protocol=UDP].targetPort helm",
 		},
 		actions: repair,
 	},
 	{
-		name: "failed upgrade leaves a variable behind", alone: true, only: lab.Helm3, chart: deployment,
+		name: "failed upgrade leaves a variable behind", alone: true, only: testenv.Helm3, chart: deployment,
 		then: func(s *site) {
 			s.writeChart("1.0.0", "num: 1", with(deployment, "env:\n", "env:\n            - {name: STRAY, value: x}\n")+with(cronJob, "$N * * * *", "never"))
 			if s.tryDeploy() == nil {
@@ -55,11 +55,11 @@ var driftingCases = []driftCase{
 		kubectl: []string{"delete configmap $NS-$APP -n default"}, changes: []string{"missing ConfigMap"}, actions: riskyRepair,
 	},
 	{
-		name: "binding deleted", only: lab.Helm3, chart: binding, kubectl: []string{"delete rolebinding $APP"},
+		name: "binding deleted", only: testenv.Helm3, chart: binding, kubectl: []string{"delete rolebinding $APP"},
 		changes: []string{"missing RoleBinding"}, actions: riskyRepair, says: "grants rights",
 	},
 	{
-		name: "label of a cluster-wide object removed", only: lab.Helm3, chart: with(role, "$APP}", "$APP, labels: {a: b}}"),
+		name: "label of a cluster-wide object removed", only: testenv.Helm3, chart: with(role, "$APP}", "$APP, labels: {a: b}}"),
 		kubectl: []string{"label clusterrole $NS-$APP a-"}, changes: []string{"missing ClusterRole .metadata.labels.a"}, actions: riskyRepair,
 	},
 	{name: "Job deleted", chart: job, kubectl: []string{"delete job $APP"}, changes: []string{"missing Job"}, actions: riskyRepair, says: "runs again"},
@@ -123,11 +123,11 @@ var driftingCases = []driftCase{
 		changes: []string{"changed ConfigMap .data.mode mystery"}, actions: revert,
 	},
 	{
-		name: "scaling down deletes claims", only: lab.Helm4, chart: statefulSet, kubectl: []string{"scale statefulset $APP --replicas=3"},
+		name: "scaling down deletes claims", only: testenv.Helm4, chart: statefulSet, kubectl: []string{"scale statefulset $APP --replicas=3"},
 		changes: []string{"changed StatefulSet .spec.replicas kubectl"}, actions: revert, says: "delete the volume claims",
 	},
 	{
-		name: "rollout paused", only: lab.Helm4, chart: deployment, kubectl: []string{"rollout pause deployment $APP"},
+		name: "rollout paused", only: testenv.Helm4, chart: deployment, kubectl: []string{"rollout pause deployment $APP"},
 		changes: []string{"added Deployment .spec.paused kubectl-rollout"}, actions: revert, says: "held back",
 	},
 	{
@@ -208,7 +208,7 @@ var driftingCases = []driftCase{
 		name: "no managedFields", chart: deployment,
 		kubectl: []string{"patch deployment $APP" + forgetOwners, "set env deployment/$APP FIRST=9 EXTRA=1", removeFromApp + `/args"}]`},
 		changes: []string{"changed Deployment APP.env[name=FIRST].value", "added Deployment APP.env[name=EXTRA]", "missing Deployment APP.args"},
-		actions: both, says: "no record of who", only: lab.Helm3,
+		actions: both, says: "no record of who", only: testenv.Helm3,
 	},
 	{
 		name: "custom resource edited", chart: widget,
@@ -237,7 +237,7 @@ var driftingCases = []driftCase{
 		name: "immutable ConfigMap", chart: configMap + "immutable: true\n", then: replacing("m1", "m9"),
 		changes: []string{"changed ConfigMap .data.mode kubectl-replace"}, says: "marked immutable",
 	},
-	{name: "pruned field", only: lab.Helm3, chart: widget + "  colour: red\n", changes: []string{"missing Widget .spec.colour"}, says: "has no such field"},
+	{name: "pruned field", only: testenv.Helm3, chart: widget + "  colour: red\n", changes: []string{"missing Widget .spec.colour"}, says: "has no such field"},
 	{
 		name: "managed by Flux", chart: with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: gitops}}"),
 		kubectl: []string{"delete configmap $APP"}, changes: []string{"missing ConfigMap"}, says: "flux reconcile helmrelease shop -n gitops --force",

@@ -18,7 +18,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/kube"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // The values in these templates depend on $N, so that an upgrade with another
@@ -214,10 +214,10 @@ func with(template, old, replacement string) string {
 
 // defineCRD returns once the server publishes the kind's schema.
 func defineCRD(t *testing.T, crd, apiVersion string) {
-	l := labtest.Lab(t)
-	client := labtest.Must(kube.NewClient(l.Config))(t)
-	labtest.Check(t, l.Apply(t.Context(), "", crd))
-	labtest.Eventually(t, func(ctx context.Context) error {
+	l := testkit.ControlPlane(t)
+	client := testkit.Must(kube.NewClient(l.Config))(t)
+	testkit.Check(t, l.Apply(t.Context(), "", crd))
+	testkit.Eventually(t, func(ctx context.Context) error {
 		return client.Get().AbsPath("/openapi/v3/apis", apiVersion).Do(ctx).Error()
 	})
 }
@@ -255,9 +255,9 @@ func serveAdmission(t *testing.T) {
 		_ = json.NewEncoder(w).Encode(review)
 	}))
 	t.Cleanup(server.Close)
-	l := labtest.Lab(t)
+	l := testkit.ControlPlane(t)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	labtest.Check(t, l.Apply(t.Context(), "", fmt.Sprintf(`
+	testkit.Check(t, l.Apply(t.Context(), "", fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata: {name: test}
@@ -274,8 +274,8 @@ webhooks:
 	probe.SetName("probe")
 	probe.SetLabels(map[string]string{"mutate": "yes"})
 	probe.SetAnnotations(map[string]string{"patch": base64.StdEncoding.EncodeToString([]byte(`[{"op":"add","path":"/data","value":{"a":"b"}}]`))})
-	client := labtest.Must(l.Resource(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "default"}))(t)
-	labtest.Eventually(t, func(ctx context.Context) error {
+	client := testkit.Must(l.Resource(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "default"}))(t)
+	testkit.Eventually(t, func(ctx context.Context) error {
 		admitted, err := client.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err == nil && admitted.Object["data"] == nil {
 			return errors.New("the webhook is not called yet")

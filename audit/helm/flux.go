@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/unjam/unjam/internal/drift"
-	"github.com/unjam/unjam/internal/helmrecord"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -56,10 +56,10 @@ func (t fluxTarget) selects(object *unstructured.Unstructured) bool {
 }
 
 // addFluxRules honours the HelmRelease's own list of paths to ignore.
-func (e *exam) addFluxRules(ctx context.Context, rules *ignoreRules, owner helmrecord.ID, want *unstructured.Unstructured) error {
+func (e *exam) addFluxRules(ctx context.Context, rules *ignoreRules, owner release.ID, want *unstructured.Unstructured) error {
 	const from = "the HelmRelease's spec.driftDetection.ignore"
-	all, err := source.Shared[helmRelease](ctx, e.src, e.near(helmReleaseKind, owner.Namespace))
-	i := slices.IndexFunc(all, func(h *helmRelease) bool { return helmrecord.ID(h.Metadata) == owner })
+	all, err := cluster.Shared[helmRelease](ctx, e.src, e.near(helmReleaseKind, owner.Namespace))
+	i := slices.IndexFunc(all, func(h *helmRelease) bool { return release.ID(h.Metadata) == owner })
 	if i < 0 {
 		return err
 	}
@@ -77,6 +77,6 @@ func (e *exam) addFluxRules(ctx context.Context, rules *ignoreRules, owner helmr
 }
 
 // fluxCommand has Flux upgrade the release whether or not anything changed.
-func fluxCommand(owner helmrecord.ID) string {
+func fluxCommand(owner release.ID) string {
 	return text.Command("flux", "reconcile", "helmrelease", owner.Name, "-n", owner.Namespace, "--force")
 }

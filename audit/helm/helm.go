@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/drift"
-	"github.com/unjam/unjam/internal/helmrecord"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/helm/release"
 )
 
 // Options are the check's settings. A zero age reports at once.
@@ -51,7 +51,7 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 		name = in.Focus.Name
 	}
 	releases := e.readReleases(ctx, name)
-	deployed := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool { return r.Info.Status != helmrecord.Deployed })
+	deployed := slices.DeleteFunc(slices.Clone(releases), func(r *auditedRelease) bool { return r.Info.Status != release.Deployed })
 	var history sync.WaitGroup
 	history.Go(func() { e.findReusedValues(ctx, deployed) })
 	e.compareAll(ctx, deployed)
@@ -63,7 +63,7 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 // exam is one run of the check.
 type exam struct {
 	*check
-	src     *source.Source
+	src     *cluster.Source
 	focused bool
 	schemas drift.Schemas
 
@@ -73,14 +73,14 @@ type exam struct {
 
 // conclude judges each release, and drops the verdict on any that Helm has
 // touched since its record was read.
-func (e *exam) conclude(ctx context.Context, releases []*release) {
-	suspects := map[helmrecord.ID]audit.Suspect{}
-	var judged []helmrecord.Header
+func (e *exam) conclude(ctx context.Context, releases []*auditedRelease) {
+	suspects := map[release.ID]audit.Suspect{}
+	var judged []release.Header
 	for _, r := range releases {
 		e.result.SetAside = append(e.result.SetAside, r.setAside()...)
 		unread := r.uncompared || slices.ContainsFunc(r.objects, func(o *object) bool { return !o.judged })
 		switch suspect, found := e.judge(r); {
-		case e.focused && unread && r.Info.Status == helmrecord.Deployed && suspect.Reason != reasonDrift:
+		case e.focused && unread && r.Info.Status == release.Deployed && suspect.Reason != reasonDrift:
 			// A lesser verdict would pass for proof that the drift is gone.
 			e.gap(r.ID, "some of its objects cannot be read")
 		case found:
@@ -91,7 +91,7 @@ func (e *exam) conclude(ctx context.Context, releases []*release) {
 	if len(judged) == 0 {
 		return
 	}
-	changed, err := helmrecord.Changed(ctx, e.src, judged)
+	changed, err := release.Changed(ctx, e.src, judged)
 	e.recordsUnread(err)
 	for _, h := range judged {
 		if !changed[h.ID] {
@@ -102,12 +102,12 @@ func (e *exam) conclude(ctx context.Context, releases []*release) {
 	}
 }
 
-func (e *exam) changedMeanwhile(id helmrecord.ID) {
+func (e *exam) changedMeanwhile(id release.ID) {
 	e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: id.Ref(), Why: "Helm changed the release during the audit", Undecided: true})
 }
 
 // gap records that a release could not be judged. An empty field of id means all.
-func (e *exam) gap(id helmrecord.ID, why string) {
+func (e *exam) gap(id release.ID, why string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	kind := id.Ref().GroupKind()
@@ -115,8 +115,8 @@ func (e *exam) gap(id helmrecord.ID, why string) {
 }
 
 func (e *exam) recordsUnread(err error) {
-	for _, failure := range source.Failures(err) {
-		e.gap(helmrecord.ID{Namespace: failure.Namespace}, fmt.Sprintf("records in %ss: %s", failure.Kind, failure.Why()))
+	for _, failure := range cluster.Failures(err) {
+		e.gap(release.ID{Namespace: failure.Namespace}, fmt.Sprintf("records in %ss: %s", failure.Kind, failure.Why()))
 	}
 }
 

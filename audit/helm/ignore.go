@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/drift"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/drift"
 )
 
 const ignorePathsKey = "unjam.io/ignore-paths"
@@ -60,7 +60,7 @@ func (e *exam) ignoreRules(ctx context.Context, o *object, copies ...*unstructur
 		patterns, err := drift.ParsePatterns(object.GetAnnotations()[ignorePathsKey])
 		if err != nil {
 			why := fmt.Errorf("its annotation %s: %s", ignorePathsKey, strings.ReplaceAll(err.Error(), "\n", "; "))
-			return nil, &source.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: why}
+			return nil, &cluster.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: why}
 		}
 		rules.lists = append(rules.lists, patternList{ignorePathsKey, patterns})
 	}
@@ -78,13 +78,13 @@ func (e *exam) ignoreRules(ctx context.Context, o *object, copies ...*unstructur
 }
 
 // namespace returns nil if there is no such namespace.
-func (e *exam) namespace(ctx context.Context, name string) (*source.Metadata, error) {
-	query := source.Query{Kind: schema.GroupKind{Kind: "Namespace"}}
+func (e *exam) namespace(ctx context.Context, name string) (*cluster.Metadata, error) {
+	query := cluster.Query{Kind: schema.GroupKind{Kind: "Namespace"}}
 	if len(e.src.Namespaces()) > 0 {
 		query.Name = name
 	}
-	namespaces, err := source.Shared[source.Metadata](ctx, e.src, query)
-	if i := slices.IndexFunc(namespaces, func(n *source.Metadata) bool { return n.Name == name }); i >= 0 {
+	namespaces, err := cluster.Shared[cluster.Metadata](ctx, e.src, query)
+	if i := slices.IndexFunc(namespaces, func(n *cluster.Metadata) bool { return n.Name == name }); i >= 0 {
 		return namespaces[i], nil
 	}
 	return nil, err
@@ -92,11 +92,11 @@ func (e *exam) namespace(ctx context.Context, name string) (*source.Metadata, er
 
 // near is a query for the context of something in that namespace: one list for
 // the whole cluster, or one per namespace in a narrower audit.
-func (e *exam) near(kind schema.GroupKind, namespace string) source.Query {
+func (e *exam) near(kind schema.GroupKind, namespace string) cluster.Query {
 	if len(e.src.Namespaces()) == 0 {
-		return source.Query{Kind: kind}
+		return cluster.Query{Kind: kind}
 	}
-	return source.Query{Kind: kind, Namespace: namespace}
+	return cluster.Query{Kind: kind, Namespace: namespace}
 }
 
 type autoscaler struct {
@@ -118,7 +118,7 @@ var autoscalerKinds = []schema.GroupKind{{Group: autoscalingv1.GroupName, Kind: 
 func (e *exam) autoscaled(ctx context.Context, o *object) (string, error) {
 	var failures []error
 	for _, kind := range autoscalerKinds {
-		autoscalers, err := source.Shared[autoscaler](ctx, e.src, e.near(kind, o.Namespace))
+		autoscalers, err := cluster.Shared[autoscaler](ctx, e.src, e.near(kind, o.Namespace))
 		for _, a := range autoscalers {
 			if a.Metadata.Namespace == o.Namespace && cmp.Or(a.Spec.Target.Kind, "Deployment") == o.Kind && a.Spec.Target.Name == o.Name {
 				return kind.Kind + " " + a.Metadata.Name + " decides the replicas", nil

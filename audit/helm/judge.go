@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -19,16 +19,16 @@ const (
 )
 
 // judge gives the one verdict on a release. It does no I/O.
-func (c *check) judge(r *release) (audit.Suspect, bool) {
+func (c *check) judge(r *auditedRelease) (audit.Suspect, bool) {
 	suspect := audit.Suspect{Threshold: c.driftAge, OptedOut: r.OptedOut}
 	switch status := r.Info.Status; {
 	case status.Pending():
 		suspect.Finding, suspect.Threshold = pending(r), c.pendingAge
-	case status == helmrecord.Uninstalling:
+	case status == release.Uninstalling:
 		suspect.Finding, suspect.Threshold = uninstalling(r), c.pendingAge
-	case status == helmrecord.Failed:
+	case status == release.Failed:
 		suspect.Finding = failed(r)
-	case status == helmrecord.Deployed:
+	case status == release.Deployed:
 		suspect.Finding = combine(drifted(r), removedAPI(r), reusedValues(r))
 		// The quiet time runs from the deploy, whenever the drift began.
 		suspect.Threshold = max(0, c.driftAge-suspect.Since.Sub(r.Info.LastDeployed.Time))
@@ -58,20 +58,20 @@ func combine(faults ...audit.Finding) audit.Finding {
 }
 
 // helm words a command on the release.
-func (r *release) helm(verb string, args ...string) string {
+func (r *auditedRelease) helm(verb string, args ...string) string {
 	command := text.Command(slices.Concat([]string{"helm", verb, r.Name}, args, []string{"-n", r.Namespace})...)
-	if r.Driver == helmrecord.ConfigMaps {
+	if r.Driver == release.ConfigMaps {
 		return "HELM_DRIVER=configmap " + command
 	}
 	return command
 }
 
-func (r *release) traceAdvice() string {
+func (r *auditedRelease) traceAdvice() string {
 	return "To see which of your values are live: " + text.Command("unjam", "trace", r.Name, "-n", r.Namespace)
 }
 
 // describe names the revision, as in "Revision 3 (chart web 1.2.0)".
-func (r *release) describe() string {
+func (r *auditedRelease) describe() string {
 	chart := r.Chart.Metadata
 	return fmt.Sprintf("Revision %d (chart %s %s)", r.Revision, text.Clip(chart.Name, 80), text.Clip(chart.Version, 80))
 }

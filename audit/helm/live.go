@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/unjam/unjam/internal/drift"
-	"github.com/unjam/unjam/internal/helmrecord"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/helm/release"
 )
 
 // maxByName is how many objects of a kind a re-check asks for one by one.
@@ -26,32 +26,32 @@ type batch struct {
 	namespace string
 }
 
-var allSecrets = batch{kind: corev1.SchemeGroupVersion.WithKind(string(helmrecord.Secrets))}
+var allSecrets = batch{kind: corev1.SchemeGroupVersion.WithKind(string(release.Secrets))}
 
 // wanted holds the objects not yet seen. Two releases may declare the same one.
 type wanted map[types.NamespacedName][]*object
 
 // compareAll lists each declared kind and judges the objects as they stream by.
-func (e *exam) compareAll(ctx context.Context, releases []*release) {
+func (e *exam) compareAll(ctx context.Context, releases []*auditedRelease) {
 	if len(releases) == 0 {
 		return
 	}
 	// A source without schemas, such as a set of files, cannot show absence either.
 	if err := e.schemas.Available(ctx, corev1.SchemeGroupVersion); err != nil {
-		e.gap(helmrecord.ID{}, "drift was not checked: "+source.Failures(err)[0].Why())
+		e.gap(release.ID{}, "drift was not checked: "+cluster.Failures(err)[0].Why())
 		for _, r := range releases {
 			r.objects, r.unserved, r.uncompared = nil, nil, true
 		}
 		return
 	}
-	var lists source.Lists
+	var lists cluster.Lists
 	for b, objects := range e.batches(releases) {
 		lists.Add(b.kind.Group, func() { e.compareBatch(ctx, b, objects) })
 	}
 	lists.Run()
 }
 
-func (e *exam) batches(releases []*release) map[batch]wanted {
+func (e *exam) batches(releases []*auditedRelease) map[batch]wanted {
 	batches := map[batch]wanted{}
 	for _, r := range releases {
 		for _, o := range r.objects {
@@ -82,13 +82,13 @@ func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
 		delete(unseen, name)
 	}
 	if b == allSecrets && !e.focused {
-		source.EachCachedSecret(ctx, e.src, drift.ManagedByHelm, see)
+		cluster.EachCachedSecret(ctx, e.src, drift.ManagedByHelm, see)
 	}
 	for _, query := range e.queries(b, unseen) {
 		if len(unseen) == 0 {
 			return
 		}
-		if err := source.Each(ctx, e.src, query, see); err != nil {
+		if err := cluster.Each(ctx, e.src, query, see); err != nil {
 			e.unread(err)
 			return
 		}
@@ -100,10 +100,10 @@ func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
 
 // queries are tried in turn until every object has been seen. What lacks Helm's
 // label is mostly not Helm's, so it is listed only to prove an absence.
-func (e *exam) queries(b batch, objects wanted) []source.Query {
-	base := source.Query{Kind: b.kind.GroupKind(), Version: b.kind.Version, Namespace: b.namespace}
+func (e *exam) queries(b batch, objects wanted) []cluster.Query {
+	base := cluster.Query{Kind: b.kind.GroupKind(), Version: b.kind.Version, Namespace: b.namespace}
 	if e.focused && len(objects) <= maxByName {
-		var queries []source.Query
+		var queries []cluster.Query
 		for name := range objects {
 			base.Name = name.Name
 			queries = append(queries, base)
@@ -112,8 +112,8 @@ func (e *exam) queries(b batch, objects wanted) []source.Query {
 	}
 	labelled, rest := base, base
 	labelled.Labels, rest.Labels = drift.ManagedByHelm, drift.NotManagedByHelm
-	if b.kind.Group == "" && (b.kind.Kind == string(helmrecord.Secrets) || b.kind.Kind == string(helmrecord.ConfigMaps)) {
-		rest.Labels = fmt.Sprintf("%s,%s", rest.Labels, helmrecord.NotARecord)
+	if b.kind.Group == "" && (b.kind.Kind == string(release.Secrets) || b.kind.Kind == string(release.ConfigMaps)) {
+		rest.Labels = fmt.Sprintf("%s,%s", rest.Labels, release.NotARecord)
 	}
-	return []source.Query{labelled, rest}
+	return []cluster.Query{labelled, rest}
 }

@@ -17,17 +17,17 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/helm"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 	"github.com/unjam/unjam/internal/write"
 )
 
-func TestMain(m *testing.M) { labtest.Main(m) }
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 // canary is the secret value of every test. No report may hold it, or its base64.
 const canary, canaryEncoded = "tangerine", "dGFuZ2VyaW5l"
 
-var helms = map[string]lab.Tool{"helm3": lab.Helm3, "helm4": lab.Helm4}
+var helms = map[string]testenv.Tool{"helm3": testenv.Helm3, "helm4": testenv.Helm4}
 
 // sharedCheck reports at once. Sharing it spares each test the parsing of schemas.
 var sharedCheck = sync.OnceValues(func() (audit.Check, error) { return helm.New(helm.Options{}) })
@@ -46,8 +46,8 @@ func eachHelm(t *testing.T, test func(*site)) {
 // site is a namespace for one release, which is named "app".
 type site struct {
 	*testing.T
-	lab       *lab.Lab
-	tool      lab.Tool
+	lab       *testenv.ControlPlane
+	tool      testenv.Tool
 	namespace string
 	chart     string
 	// object is the name of the objects under test, which $APP stands for.
@@ -55,10 +55,10 @@ type site struct {
 	check  audit.Check
 }
 
-func newSite(t *testing.T, tool lab.Tool) *site {
+func newSite(t *testing.T, tool testenv.Tool) *site {
 	return &site{
-		T: t, lab: labtest.Lab(t, tool, lab.Kubectl), tool: tool, namespace: labtest.Namespace(t), chart: t.TempDir(),
-		object: "app", check: labtest.Must(sharedCheck())(t),
+		T: t, lab: testkit.ControlPlane(t, tool, testenv.Kubectl), tool: tool, namespace: testkit.Namespace(t), chart: t.TempDir(),
+		object: "app", check: testkit.Must(sharedCheck())(t),
 	}
 }
 
@@ -66,11 +66,11 @@ func newSite(t *testing.T, tool lab.Tool) *site {
 func (s *site) writeChart(version, values, template string) {
 	s.Helper()
 	template = strings.NewReplacer("$NS", "{{ .Release.Namespace }}", "$N", "{{ .Values.num }}", "$APP", s.object).Replace(template)
-	labtest.Check(s, os.MkdirAll(filepath.Join(s.chart, "templates"), 0o700))
+	testkit.Check(s, os.MkdirAll(filepath.Join(s.chart, "templates"), 0o700))
 	for name, content := range map[string]string{
 		"Chart.yaml": "apiVersion: v2\nname: app\nversion: " + version, "values.yaml": values, "templates/all.yaml": template,
 	} {
-		labtest.Check(s, os.WriteFile(filepath.Join(s.chart, name), []byte(content), 0o600))
+		testkit.Check(s, os.WriteFile(filepath.Join(s.chart, name), []byte(content), 0o600))
 	}
 }
 
@@ -86,7 +86,7 @@ func (s *site) tryDeploy(flags ...string) error {
 func (s *site) deploy(template string, flags ...string) {
 	s.Helper()
 	s.writeChart("1.0.0", "num: 1", template)
-	labtest.Check(s, s.tryDeploy(flags...))
+	testkit.Check(s, s.tryDeploy(flags...))
 }
 
 // kubectl splits a command at spaces, except that whatever follows -p is one argument.
@@ -97,7 +97,7 @@ func (s *site) kubectl(command string) string {
 	if patched {
 		args = append(args, "-p", patch)
 	}
-	return labtest.Must(s.lab.Run(s.Context(), lab.Kubectl, args...))(s)
+	return testkit.Must(s.lab.Run(s.Context(), testenv.Kubectl, args...))(s)
 }
 
 func (s *site) expand(words string) string {
@@ -106,7 +106,7 @@ func (s *site) expand(words string) string {
 
 func (s *site) file(content string) string {
 	path := filepath.Join(s.TempDir(), "object.yaml")
-	labtest.Check(s, os.WriteFile(path, []byte(s.expand(content)), 0o600))
+	testkit.Check(s, os.WriteFile(path, []byte(s.expand(content)), 0o600))
 	return path
 }
 
@@ -121,8 +121,8 @@ func (s *site) audit() audit.Report {
 
 func (s *site) auditWith(check audit.Check) audit.Report {
 	s.Helper()
-	report := labtest.Must(audit.Run(s.Context(), s.reader(), []audit.Check{check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
-	shown := string(labtest.Must(json.Marshal(report))(s))
+	report := testkit.Must(audit.Run(s.Context(), s.reader(), []audit.Check{check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+	shown := string(testkit.Must(json.Marshal(report))(s))
 	for _, finding := range report.Findings {
 		for _, action := range finding.Actions {
 			shown += fmt.Sprint(action.Basis)
@@ -178,15 +178,15 @@ func (s *site) fixAll(finding audit.Finding) {
 }
 
 func (s *site) recheck(finding audit.Finding) audit.Finding {
-	return labtest.Must(audit.Recheck(s.Context(), s.reader(), s.check, finding.Object))(s)
+	return testkit.Must(audit.Recheck(s.Context(), s.reader(), s.check, finding.Object))(s)
 }
 
 func (s *site) apply(action audit.Action) {
 	s.Helper()
-	writer := labtest.Must(write.New(s.lab.Config))(s)
+	writer := testkit.Must(write.New(s.lab.Config))(s)
 	for _, do := range []func(context.Context, audit.Step) error{writer.DryRun, writer.Apply, writer.HandOver} {
 		for _, step := range action.Steps {
-			labtest.Check(s, do(s.Context(), step))
+			testkit.Check(s, do(s.Context(), step))
 		}
 	}
 }

@@ -10,19 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/drift"
-	"github.com/unjam/unjam/internal/helmrecord"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/helm/release"
 )
 
 // object is one object of a manifest and, once judged, the verdict on it.
 type object struct {
 	audit.Ref
-	release  *release
-	resource source.Resource
+	release  *auditedRelease
+	resource cluster.Resource
 	// unfound says why there is no resource.
 	unfound  error
-	document helmrecord.Document
+	document release.Document
 
 	// judged is false for one that could not be read.
 	judged   bool
@@ -48,7 +48,7 @@ func (o *object) excuse(path, why string) {
 // compare judges an object that exists, and keeps nothing of the live one.
 func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstructured) {
 	want := o.declared()
-	o.document = helmrecord.Document{}
+	o.document = release.Document{}
 	pair := o.release.Owner().Pair(want, live)
 	if pair.Untouched() {
 		o.judged = true
@@ -61,7 +61,7 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 	}
 	schema, err := e.schemas.For(ctx, o.resource.GroupVersionKind)
 	if err != nil {
-		e.unread(&source.Failure{GroupKind: o.GroupKind(), Err: err})
+		e.unread(&cluster.Failure{GroupKind: o.GroupKind(), Err: err})
 		return
 	}
 	differences, err := e.sift(ctx, o, pair.Compare(schema), want, live)
@@ -86,17 +86,17 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 // undecided puts the gap on the object, whatever it was that could not be read.
 // A gap on its context alone would let a finding about the object resolve.
 func (e *exam) undecided(o *object, err error) {
-	cause := source.Failures(err)[0]
+	cause := cluster.Failures(err)[0]
 	if cause.GroupKind == o.GroupKind() {
 		err = cause.Err
 	} else {
 		err = fmt.Errorf("it differs, but its %s is unknown: %s", cause.Kind, cause.Why())
 	}
-	e.unread(&source.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: err})
+	e.unread(&cluster.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: err})
 }
 
 // notOurs says why the release has no say over a live object any more, or nothing.
-func notOurs(r *release, live *unstructured.Unstructured) string {
+func notOurs(r *auditedRelease, live *unstructured.Unstructured) string {
 	if live.GetDeletionTimestamp() != nil {
 		return "it is being deleted"
 	}

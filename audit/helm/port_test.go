@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/incident"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/incident"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 var lostPorts = []string{
@@ -18,9 +18,9 @@ var lostPorts = []string{
 
 func TestLostPortIsRepairedInPlace(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
-	labtest.Check(t, incident.UntouchedRelease(t.Context(), s.lab, s.namespace))
-	port := labtest.Must(incident.Port(t.Context(), s.lab, s.namespace))(t)
+	s := newSite(t, testenv.Helm3)
+	testkit.Check(t, incident.UntouchedRelease(t.Context(), s.lab, s.namespace))
+	port := testkit.Must(incident.Port(t.Context(), s.lab, s.namespace))(t)
 	if said, err := port.Prove(t.Context()); err == nil {
 		t.Fatalf("proved before the fix: %s", said)
 	}
@@ -28,15 +28,15 @@ func TestLostPortIsRepairedInPlace(t *testing.T) {
 	s.wantSame("changes", lostPorts, changesOf(finding))
 	s.wantSame("object", []string{port.Object.String()}, []string{finding.Object.String()})
 	s.fix(finding, port.Action)
-	labtest.Must(port.Prove(t.Context()))(t)
+	testkit.Must(port.Prove(t.Context()))(t)
 	s.wantClean()
 }
 
 func TestLostPortUnderTerraformLeavesThePlanClean(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Tofu)
-	labtest.Check(t, lab.Need(lab.TofuPlugins))
-	labtest.Check(t, os.WriteFile(filepath.Join(s.chart, "main.tf"), fmt.Appendf(nil, `
+	s := newSite(t, testenv.Tofu)
+	testkit.Check(t, testenv.Need(testenv.TofuPlugins))
+	testkit.Check(t, os.WriteFile(filepath.Join(s.chart, "main.tf"), fmt.Appendf(nil, `
 terraform {
   required_providers {
     helm = { source = "registry.terraform.io/hashicorp/helm" }
@@ -50,12 +50,12 @@ resource "helm_release" "proxy" {
   wait      = false
   set       = [{ name = "http3.enabled", value = var.http3 }]
 }
-`, s.namespace, labtest.Must(incident.PortChart(s.lab))(t)), 0o600))
+`, s.namespace, testkit.Must(incident.PortChart(s.lab))(t)), 0o600))
 	tofu := func(args ...string) {
 		t.Helper()
-		labtest.Must(s.lab.Run(t.Context(), lab.Tofu, append([]string{"-chdir=" + s.chart}, args...)...))(t)
+		testkit.Must(s.lab.Run(t.Context(), testenv.Tofu, append([]string{"-chdir=" + s.chart}, args...)...))(t)
 	}
-	tofu("init", "-plugin-dir="+lab.TofuPlugins.Path())
+	tofu("init", "-plugin-dir="+testenv.TofuPlugins.Path())
 	tofu("apply", "-auto-approve", "-var=http3=false")
 	tofu("apply", "-auto-approve")
 

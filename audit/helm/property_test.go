@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/jsonpatch"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/kube/jsonpatch"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 const randomRounds = 8
@@ -29,14 +29,14 @@ const randomRounds = 8
 // the finding's actions, which the next round's exact answer depends on.
 func TestRandomEditsAreReportedExactly(t *testing.T) {
 	eachHelm(t, func(s *site) {
-		random := rand.New(rand.NewPCG(1, map[lab.Tool]uint64{lab.Helm3: 3, lab.Helm4: 4}[s.tool]))
+		random := rand.New(rand.NewPCG(1, map[testenv.Tool]uint64{testenv.Helm3: 3, testenv.Helm4: 4}[s.tool]))
 		documents := randomRelease(random)
 		s.deploy(strings.Join(documents, "\n---\n"))
 		for round := range randomRounds {
 			var edits, restored []string
 			for _, document := range documents {
 				want := &unstructured.Unstructured{}
-				labtest.Check(s, yaml.Unmarshal([]byte(document), want))
+				testkit.Check(s, yaml.Unmarshal([]byte(document), want))
 				kind, _ := meta.UnsafeGuessKindToResource(want.GroupVersionKind())
 				client := s.lab.Client.Resource(kind).Namespace(s.namespace)
 				made, live := s.editAtRandom(random, client, want, round)
@@ -55,7 +55,7 @@ func TestRandomEditsAreReportedExactly(t *testing.T) {
 			s.fixAll(finding)
 		}
 		s.wantClean()
-		labtest.Check(s, s.tryDeploy())
+		testkit.Check(s, s.tryDeploy())
 	})
 }
 
@@ -122,7 +122,7 @@ var (
 
 // editAtRandom makes a few edits that do not overlap, each in a write of its own.
 func (s *site) editAtRandom(random *rand.Rand, client dynamic.ResourceInterface, want *unstructured.Unstructured, round int) (edits []string, edited *unstructured.Unstructured) {
-	edited = labtest.Must(client.Get(s.Context(), "app", metav1.GetOptions{}))(s)
+	edited = testkit.Must(client.Get(s.Context(), "app", metav1.GetOptions{}))(s)
 	declared := slices.Sorted(maps.Keys(partsOf(want)))
 	var touched []string
 	for i := range 1 + random.IntN(4) {
@@ -146,7 +146,7 @@ func (s *site) editAtRandom(random *rand.Rand, client dynamic.ResourceInterface,
 		default:
 			op, change, path = jsonpatch.Add(fresh, append(live.pointer, fresh)...), audit.Added, path+"."+fresh
 		}
-		edited = labtest.Must(client.Patch(s.Context(), "app", types.JSONPatchType, jsonpatch.Encode(op), metav1.PatchOptions{FieldManager: "kubectl-edit"}))(s)
+		edited = testkit.Must(client.Patch(s.Context(), "app", types.JSONPatchType, jsonpatch.Encode(op), metav1.PatchOptions{FieldManager: "kubectl-edit"}))(s)
 		touched, edits = append(touched, path), append(edits, fmt.Sprint(change, " ", path))
 	}
 	return edits, edited
@@ -156,7 +156,7 @@ func (s *site) editAtRandom(random *rand.Rand, client dynamic.ResourceInterface,
 // cannot see additions.
 func (s *site) restoredByDryRun(client dynamic.ResourceInterface, want, live *unstructured.Unstructured) (paths []string) {
 	options := metav1.PatchOptions{FieldManager: "oracle", Force: new(true), DryRun: []string{metav1.DryRunAll}}
-	applied := labtest.Must(client.Patch(s.Context(), "app", types.ApplyPatchType, labtest.Must(json.Marshal(want))(s), options))(s)
+	applied := testkit.Must(client.Patch(s.Context(), "app", types.ApplyPatchType, testkit.Must(json.Marshal(want))(s), options))(s)
 	applied.SetGeneration(0)
 	before, after := partsOf(live), partsOf(applied)
 	for _, path := range slices.Sorted(maps.Keys(after)) {

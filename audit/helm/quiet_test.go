@@ -3,7 +3,7 @@ package helm_test
 import (
 	"strings"
 
-	"github.com/unjam/unjam/internal/lab"
+	"github.com/unjam/unjam/internal/testenv"
 )
 
 const (
@@ -82,8 +82,8 @@ var quietCases = []driftCase{
 		}),
 	},
 	{name: "upgraded", chart: deployment + service, upgrade: strings.ReplaceAll(deployment, "$N", "2") + configMap},
-	{name: "UDP twin added server-side", only: lab.Helm4, chart: service, upgrade: service + udpPort},
-	{name: "variable repeated", only: lab.Helm3, chart: with(deployment, "env:\n", "env:\n            - {name: FIRST, value: shadowed}\n")},
+	{name: "UDP twin added server-side", only: testenv.Helm4, chart: service, upgrade: service + udpPort},
+	{name: "variable repeated", only: testenv.Helm3, chart: with(deployment, "env:\n", "env:\n            - {name: FIRST, value: shadowed}\n")},
 	{name: "random template", chart: with(secret, "two: tangerine", "two: {{ randAlpha 9 }}")},
 	{name: "hook deleted", chart: configMap + annotated(secret, "helm.sh/hook: pre-install"), kubectl: []string{"delete secret $APP"}},
 	{name: "Job expired", chart: job + "  ttlSecondsAfterFinished: 0\n", kubectl: []string{"delete job $APP"}, says: "by design"},
@@ -104,12 +104,12 @@ var quietCases = []driftCase{
 		kubectl: []string{"patch deployment $APP" + forgetOwners, "scale deployment $APP --replicas=5"},
 	},
 	{
-		name: "scaled to zero by a paused KEDA", only: lab.Helm4, says: "ScaledObject",
+		name: "scaled to zero by a paused KEDA", only: testenv.Helm4, says: "ScaledObject",
 		chart:   deployment + "---\napiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: app}\nspec: {scaleTargetRef: {name: $APP}}\n",
 		kubectl: []string{`patch deployment $APP --subresource=scale --field-manager=keda --type=merge -p {"spec":{"replicas":0}}`},
 	},
 	{
-		name: "canary under way", only: lab.Helm3, says: "progressive rollout",
+		name: "canary under way", only: testenv.Helm3, says: "progressive rollout",
 		chart: deployment + service + "---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: app}\nspec: {replicas: 1}\n",
 		kubectl: []string{
 			`patch deployment $APP --field-manager=rollouts-controller -p {"spec":{"replicas":0}}`,
@@ -118,7 +118,7 @@ var quietCases = []driftCase{
 		},
 	},
 	{
-		name: "pull secret added by the platform", only: lab.Helm3, says: "pull secret",
+		name: "pull secret added by the platform", only: testenv.Helm3, says: "pull secret",
 		chart:   "\n---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: app}\nimagePullSecrets: [{name: a}]\n",
 		kubectl: []string{`patch serviceaccount $APP --field-manager=platform -p {"imagePullSecrets":[{"name":"a"},{"name":"b"}]}`},
 	},
@@ -171,7 +171,7 @@ var quietCases = []driftCase{
 			s.kubectl("delete configmap $APP")
 		},
 	},
-	{name: "null list item", only: lab.Helm3, chart: deployment + "      imagePullSecrets: [null]\n"},
+	{name: "null list item", only: testenv.Helm3, chart: deployment + "      imagePullSecrets: [null]\n"},
 	{
 		name: "paths opted out", chart: deployment, says: "unjam.io/ignore-paths",
 		kubectl: []string{

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 var lister struct {
@@ -25,10 +25,10 @@ func (s *site) reader() audit.Reader {
 	lister.Lock()
 	defer lister.Unlock()
 	if lister.reader == nil {
-		config := labtest.Must(s.lab.User(context.Background(), "helm-lister", "", lab.ListEverything))(s).Config
+		config := testkit.Must(s.lab.User(context.Background(), "helm-lister", "", testenv.ListEverything))(s).Config
 		config.DisableCompression = true
 		config.Wrap(rememberSchemas)
-		lister.reader = labtest.Must(audit.Connect(config))(s)
+		lister.reader = testkit.Must(audit.Connect(config))(s)
 	}
 	return lister.reader
 }

@@ -17,9 +17,9 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/helm"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -28,7 +28,7 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 
 // auditThrough calls before ahead of each request, which may change it.
 func (s *site) auditThrough(config *rest.Config, before func(*http.Request)) audit.Report {
-	return labtest.Must(audit.Run(s.Context(), s.readerThrough(config, before), []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+	return testkit.Must(audit.Run(s.Context(), s.readerThrough(config, before), []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
 }
 
 func (s *site) readerThrough(config *rest.Config, before func(*http.Request)) audit.Reader {
@@ -40,11 +40,11 @@ func (s *site) readerThrough(config *rest.Config, before func(*http.Request)) au
 			return next.RoundTrip(r)
 		})
 	})
-	return labtest.Must(audit.Connect(config))(s)
+	return testkit.Must(audit.Connect(config))(s)
 }
 
 func (s *site) installAs(name string) {
-	labtest.Must(s.lab.Run(s.Context(), s.tool, "install", name, s.chart, "-n", s.namespace, "--disable-openapi-validation"))(s)
+	testkit.Must(s.lab.Run(s.Context(), s.tool, "install", name, s.chart, "-n", s.namespace, "--disable-openapi-validation"))(s)
 }
 
 func gapsOf(report audit.Report) (all []string) {
@@ -60,7 +60,7 @@ var namedByRelease = strings.ReplaceAll(configMap+service, "{name: app}", "{name
 
 func TestCorruptionIsAGapForThatReleaseAlone(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(namedByRelease)
 	s.installAs("broken")
 	s.kubectl(`patch secret sh.helm.release.v1.broken.v1 -p {"stringData":{"release":"tangerine!"}}`)
@@ -76,12 +76,12 @@ func TestCorruptionIsAGapForThatReleaseAlone(t *testing.T) {
 
 func TestWhatMayNotBeListedIsAGap(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(secret + service)
 	s.kubectl("delete secret,service app")
 	auditWith := func(resource string) audit.Report {
 		rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, Verbs: []string{"list"}}
-		user := labtest.Must(s.lab.User(t.Context(), s.namespace+resource, s.namespace, rule))(t)
+		user := testkit.Must(s.lab.User(t.Context(), s.namespace+resource, s.namespace, rule))(t)
 		return s.auditThrough(user.Config, func(*http.Request) {})
 	}
 	report := auditWith("secrets")
@@ -95,7 +95,7 @@ func TestWhatMayNotBeListedIsAGap(t *testing.T) {
 
 func TestUnreadContextResolvesNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(deployment)
 	s.kubectl("scale deployment app --replicas=0")
 	finding := s.finding("HelmDrift")
@@ -107,11 +107,11 @@ func TestUnreadContextResolvesNothing(t *testing.T) {
 
 func TestPartialDumpIsOneGap(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(deployment + service)
-	dump, _, err := source.Load([]string{s.file(s.kubectl("get secrets,configmaps -o json"))}, nil)
-	labtest.Check(t, err)
-	report := labtest.Must(audit.Run(t.Context(), dump, []audit.Check{s.check}, audit.Options{}))(t)
+	dump, _, err := cluster.Load([]string{s.file(s.kubectl("get secrets,configmaps -o json"))}, nil)
+	testkit.Check(t, err)
+	report := testkit.Must(audit.Run(t.Context(), dump, []audit.Check{s.check}, audit.Options{}))(t)
 	if gaps := gapsOf(report); len(slices.DeleteFunc(gaps, func(gap string) bool { return strings.HasPrefix(gap, "Release/") })) > 0 || len(gaps) == 0 {
 		t.Errorf("want gaps on releases alone, got %q", gapsOf(report))
 	}
@@ -119,7 +119,7 @@ func TestPartialDumpIsOneGap(t *testing.T) {
 
 func TestWithoutSchemasDriftIsOneGap(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(namedByRelease)
 	s.installAs("drifted")
 	s.kubectl("delete service,configmap drifted")
@@ -132,7 +132,7 @@ func TestWithoutSchemasDriftIsOneGap(t *testing.T) {
 
 func TestUpgradeDuringTheAuditIsNotDrift(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(service)
 	s.writeChart("1.0.0", "num: 1", configMap)
 	upgrade := sync.OnceValue(func() error { return s.tryDeploy() })
@@ -141,7 +141,7 @@ func TestUpgradeDuringTheAuditIsNotDrift(t *testing.T) {
 			_ = upgrade()
 		}
 	})
-	labtest.Check(t, upgrade())
+	testkit.Check(t, upgrade())
 	if len(report.Findings)+len(report.Gaps) > 0 || len(report.SetAside) != 1 {
 		t.Fatalf("got %+v", report)
 	}
@@ -152,7 +152,7 @@ func TestUpgradeDuringTheAuditIsNotDrift(t *testing.T) {
 
 func TestARecordThatGoesDuringTheAuditResolvesNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(service)
 	s.kubectl("delete service app")
 	finding := s.finding("HelmDrift")
@@ -175,7 +175,7 @@ func TestARecordThatGoesDuringTheAuditResolvesNothing(t *testing.T) {
 
 func TestARecheckThatCannotSeeTheDriftGivesNoLesserVerdict(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(service)
 	s.kubectl("delete service app")
 	s.rewriteRecord(func(release map[string]any) {
@@ -190,10 +190,10 @@ func TestARecheckThatCannotSeeTheDriftGivesNoLesserVerdict(t *testing.T) {
 
 func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	// It audits every namespace, and other tests delete Secrets.
-	s.lab = labtest.Own(t)
-	labtest.Check(t, s.lab.Namespace(t.Context(), s.namespace))
+	s.lab = testkit.Own(t)
+	testkit.Check(t, s.lab.Namespace(t.Context(), s.namespace))
 	s.deploy(secret)
 	var current atomic.Int64
 	reader := s.readerThrough(s.lab.Config, func(r *http.Request) {
@@ -202,7 +202,7 @@ func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) 
 		}
 	})
 	changes := func() (all []string) {
-		for _, finding := range labtest.Must(audit.Run(t.Context(), reader, []audit.Check{s.check}, audit.Options{}))(t).Findings {
+		for _, finding := range testkit.Must(audit.Run(t.Context(), reader, []audit.Check{s.check}, audit.Options{}))(t).Findings {
 			if finding.Object.Namespace == s.namespace {
 				all = changesOf(finding)
 			}
@@ -212,7 +212,7 @@ func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) 
 
 	s.kubectl(`patch secret app -p {"stringData":{"more":"x"}}`)
 	// Until the server's cache has caught up, it rightly takes more.
-	labtest.Eventually(t, func(context.Context) error {
+	testkit.Eventually(t, func(context.Context) error {
 		current.Store(0)
 		s.wantSame("changes", []string{"added Secret .data.more kubectl-patch"}, changes())
 		if current.Load() != 1 {
@@ -226,7 +226,7 @@ func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) 
 
 func TestRequestsDoNotGrowWithReleases(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(namedByRelease)
 	requestsWith := func(releases ...string) int64 {
 		for _, name := range releases {
@@ -244,16 +244,16 @@ func TestRequestsDoNotGrowWithReleases(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(configMap)
 	s.kubectl(`patch configmap app -p {"data":{"mode":"x","more":"y"}}`)
 
-	s.check = labtest.Must(helm.New(helm.Options{IgnorePaths: []string{"ConfigMap/app:.data.mode", "Secret:.data"}}))(t)
+	s.check = testkit.Must(helm.New(helm.Options{IgnorePaths: []string{"ConfigMap/app:.data.mode", "Secret:.data"}}))(t)
 	s.wantSame("changes", []string{"added ConfigMap .data.more kubectl-patch"}, changesOf(s.finding("HelmDrift")))
 
-	checks := []audit.Check{labtest.Must(helm.New(helm.Options{DriftAge: time.Hour}))(t)}
+	checks := []audit.Check{testkit.Must(helm.New(helm.Options{DriftAge: time.Hour}))(t)}
 	for later, findings := range map[time.Duration]int{0: 0, time.Hour + time.Second: 1} {
-		report := labtest.Must(audit.Run(t.Context(), s.reader(), checks, audit.Options{Namespaces: []string{s.namespace}, Now: time.Now().Add(later)}))(t)
+		report := testkit.Must(audit.Run(t.Context(), s.reader(), checks, audit.Options{Namespaces: []string{s.namespace}, Now: time.Now().Add(later)}))(t)
 		if len(report.Findings) != findings || report.UnderThreshold != 1-findings {
 			t.Errorf("%s after the deploy: %+v", later, report)
 		}
@@ -270,9 +270,9 @@ func TestSettings(t *testing.T) {
 
 func TestFluxIgnoreRules(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	defineLooseCRD(t, "helm.toolkit.fluxcd.io", "v2", "HelmRelease")
-	labtest.Check(t, s.lab.Apply(t.Context(), s.namespace, `
+	testkit.Check(t, s.lab.Apply(t.Context(), s.namespace, `
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: shop}

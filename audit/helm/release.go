@@ -12,17 +12,17 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/helmrecord"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/release"
 )
 
-// release is the newest revision of a release, with what was learnt about it.
+// auditedRelease is the newest revision of a release, with what was learnt about it.
 // The bulky parts of its record are dropped.
-type release struct {
-	helmrecord.Record
-	history helmrecord.History
+type auditedRelease struct {
+	release.Record
+	history release.History
 	// flux is the HelmRelease that manages the release, if any.
-	flux *helmrecord.ID
+	flux *release.ID
 	// markFailed is the patch that frees a pending record.
 	markFailed []byte
 
@@ -41,21 +41,21 @@ type unservedObject struct {
 }
 
 // readReleases decodes the newest record of each release, or of the one named.
-func (e *exam) readReleases(ctx context.Context, name string) []*release {
-	histories, err := helmrecord.Histories(ctx, e.src, name)
+func (e *exam) readReleases(ctx context.Context, name string) []*auditedRelease {
+	histories, err := release.Histories(ctx, e.src, name)
 	if !e.focused || len(histories) == 0 {
 		e.recordsUnread(err)
 	}
-	var newest []helmrecord.Header
+	var newest []release.Header
 	for _, history := range histories {
 		newest = append(newest, history[0])
 	}
 
-	var releases []*release
+	var releases []*auditedRelease
 	var mu sync.Mutex
 	unvisited := maps.Clone(histories)
-	err = helmrecord.Load(ctx, e.src, newest, func(h helmrecord.Header, record *helmrecord.Record, err error) {
-		var r *release
+	err = release.Load(ctx, e.src, newest, func(h release.Header, record *release.Record, err error) {
+		var r *auditedRelease
 		if err == nil {
 			r, err = e.readRelease(record, histories[h.ID])
 		}
@@ -73,25 +73,25 @@ func (e *exam) readReleases(ctx context.Context, name string) []*release {
 			e.changedMeanwhile(id)
 		}
 	}
-	slices.SortFunc(releases, func(a, b *release) int {
+	slices.SortFunc(releases, func(a, b *auditedRelease) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return releases
 }
 
 // readRelease returns what could be read beside any error.
-func (e *exam) readRelease(record *helmrecord.Record, history helmrecord.History) (r *release, err error) {
-	r = &release{Record: *record, history: history}
+func (e *exam) readRelease(record *release.Record, history release.History) (r *auditedRelease, err error) {
+	r = &auditedRelease{Record: *record, history: history}
 	r.JSON, r.Manifest, r.Chart.Values = nil, "", nil
-	if record.Info.Status == helmrecord.Uninstalled {
+	if record.Info.Status == release.Uninstalled {
 		return r, nil
 	}
-	documents, manifestErr := helmrecord.Documents(record.Manifest)
+	documents, manifestErr := release.Documents(record.Manifest)
 	r.flux = fluxOwner(record, documents)
 	switch {
 	case record.Info.Status.Pending():
-		r.markFailed, err = record.StatusPatch(helmrecord.Failed)
-	case record.Info.Status == helmrecord.Deployed:
+		r.markFailed, err = record.StatusPatch(release.Failed)
+	case record.Info.Status == release.Deployed:
 		e.resolve(r, documents)
 		r.reuse, err = suspectReuse(record, history), manifestErr
 	}
@@ -100,7 +100,7 @@ func (e *exam) readRelease(record *helmrecord.Record, history helmrecord.History
 
 // resolve finds each document's place in the cluster's API. Of documents that
 // name the same object, the last is the one that Helm wrote last.
-func (e *exam) resolve(r *release, documents []helmrecord.Document) {
+func (e *exam) resolve(r *auditedRelease, documents []release.Document) {
 	seen := map[audit.Ref]*object{}
 	for _, document := range documents {
 		if document.Name == "" {
@@ -109,7 +109,7 @@ func (e *exam) resolve(r *release, documents []helmrecord.Document) {
 		apiVersion, kind := document.Kind.ToAPIVersionAndKind()
 		ref := audit.Ref{APIVersion: apiVersion, Kind: kind, Namespace: cmp.Or(document.Namespace, r.TargetNamespace), Name: document.Name}
 		resource, err := e.src.Find(document.Kind.GroupKind(), document.Kind.Version)
-		if errors.Is(err, source.ErrNotServed) {
+		if errors.Is(err, cluster.ErrNotServed) {
 			r.unserved = append(r.unserved, e.unservedObject(ref))
 			continue
 		}
@@ -142,16 +142,16 @@ const (
 )
 
 // fluxOwner reads the labels that Flux adds to every document that it installs.
-func fluxOwner(record *helmrecord.Record, documents []helmrecord.Document) *helmrecord.ID {
+func fluxOwner(record *release.Record, documents []release.Document) *release.ID {
 	if strings.Contains(record.Manifest, fluxName) {
 		for _, document := range documents {
 			if labels := document.Object().GetLabels(); labels[fluxName] != "" {
-				return &helmrecord.ID{Namespace: cmp.Or(labels[fluxNamespace], record.Namespace), Name: labels[fluxName]}
+				return &release.ID{Namespace: cmp.Or(labels[fluxNamespace], record.Namespace), Name: labels[fluxName]}
 			}
 		}
 	}
 	if record.Writer == fluxManager {
-		return &helmrecord.ID{Namespace: record.Namespace, Name: record.Name}
+		return &release.ID{Namespace: record.Namespace, Name: record.Name}
 	}
 	return nil
 }
@@ -164,7 +164,7 @@ func (o *object) declared() *unstructured.Unstructured {
 	return want
 }
 
-func (r *release) setAside() []audit.SetAside {
+func (r *auditedRelease) setAside() []audit.SetAside {
 	var all []audit.SetAside
 	for _, o := range r.objects {
 		all = append(all, o.setAside...)

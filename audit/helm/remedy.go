@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/drift"
+	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -101,7 +101,7 @@ func contentVersion(live *unstructured.Unstructured, path drift.Path) string {
 }
 
 // manager guesses Helm's name on an object that has no trace of it.
-func (r *release) manager() string {
+func (r *auditedRelease) manager() string {
 	if strings.HasPrefix(r.Writer, "terraform-provider-helm") {
 		return r.Writer
 	}
@@ -126,7 +126,7 @@ func (o *object) planCreation(want *unstructured.Unstructured) {
 }
 
 // action gathers the objects' remedies of one kind. It returns false if there are none.
-func (r *release) action(name string, pick func(*object) *remedy) (audit.Action, bool) {
+func (r *auditedRelease) action(name string, pick func(*object) *remedy) (audit.Action, bool) {
 	action := audit.Action{Name: name, Risk: audit.Medium, Basis: []string{string(r.UID), r.ResourceVersion}}
 	var risks, writes []string
 	if name == revertAction {

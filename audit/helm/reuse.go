@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -28,7 +28,7 @@ type reuse struct {
 	// subcharts are the keys under which Helm adds subcharts' defaults either way.
 	subcharts sets.Set[string]
 	// earlier are the revisions yet to be visited, the newest first.
-	earlier helmrecord.History
+	earlier release.History
 	// likely says that some user value is, or became, a stored default. Without
 	// that, only the previous revision is read.
 	likely bool
@@ -48,8 +48,8 @@ type reuse struct {
 // old defaults. A release that had no values of its own leaves no other sign.
 func (u *reuse) found() bool { return u != nil && u.from != "" && (u.proven || len(u.unset) > 0) }
 
-func suspectReuse(record *helmrecord.Record, history helmrecord.History) *reuse {
-	earlier := slices.DeleteFunc(slices.Clone(history), func(h helmrecord.Header) bool { return h.Label != helmrecord.Superseded })
+func suspectReuse(record *release.Record, history release.History) *reuse {
+	earlier := slices.DeleteFunc(slices.Clone(history), func(h release.Header) bool { return h.Label != release.Superseded })
 	if len(earlier) == 0 {
 		return nil
 	}
@@ -65,14 +65,14 @@ func suspectReuse(record *helmrecord.Record, history helmrecord.History) *reuse 
 }
 
 // findReusedValues reads one more revision of every suspect in each round.
-func (e *exam) findReusedValues(ctx context.Context, releases []*release) {
-	for e.visitSuspects(ctx, releases, nextToVisit, (*release).stepBack) {
+func (e *exam) findReusedValues(ctx context.Context, releases []*auditedRelease) {
+	for e.visitSuspects(ctx, releases, nextToVisit, (*auditedRelease).stepBack) {
 	}
-	confirmed := func(r *release) (helmrecord.Header, bool) { return r.Header, r.reuse.from != "" }
-	e.visitSuspects(ctx, releases, confirmed, (*release).findUnset)
+	confirmed := func(r *auditedRelease) (release.Header, bool) { return r.Header, r.reuse.from != "" }
+	e.visitSuspects(ctx, releases, confirmed, (*auditedRelease).findUnset)
 }
 
-func nextToVisit(r *release) (next helmrecord.Header, more bool) {
+func nextToVisit(r *auditedRelease) (next release.Header, more bool) {
 	if more = len(r.reuse.earlier) > 0 && !r.reuse.proven; more {
 		next, r.reuse.earlier = r.reuse.earlier[0], r.reuse.earlier[1:]
 	}
@@ -81,9 +81,9 @@ func nextToVisit(r *release) (next helmrecord.Header, more bool) {
 
 // visitSuspects loads the record that pick chooses for each suspect. It reports
 // whether it read any.
-func (e *exam) visitSuspects(ctx context.Context, releases []*release, pick func(*release) (helmrecord.Header, bool), visit func(*release, *helmrecord.Record)) bool {
-	var headers []helmrecord.Header
-	suspects := map[helmrecord.ID]*release{}
+func (e *exam) visitSuspects(ctx context.Context, releases []*auditedRelease, pick func(*auditedRelease) (release.Header, bool), visit func(*auditedRelease, *release.Record)) bool {
+	var headers []release.Header
+	suspects := map[release.ID]*auditedRelease{}
 	for _, r := range releases {
 		if r.reuse == nil {
 			continue
@@ -92,7 +92,7 @@ func (e *exam) visitSuspects(ctx context.Context, releases []*release, pick func
 			headers, suspects[r.ID] = append(headers, header), r
 		}
 	}
-	err := helmrecord.Load(ctx, e.src, headers, func(h helmrecord.Header, record *helmrecord.Record, err error) {
+	err := release.Load(ctx, e.src, headers, func(h release.Header, record *release.Record, err error) {
 		if err != nil {
 			suspects[h.ID].reuse = nil
 			e.gap(h.ID, err.Error())
@@ -105,7 +105,7 @@ func (e *exam) visitSuspects(ctx context.Context, releases []*release, pick func
 }
 
 // stepBack ends the search unless the previous revision explains the defaults.
-func (r *release) stepBack(previous *helmrecord.Record) {
+func (r *auditedRelease) stepBack(previous *release.Record) {
 	u := r.reuse
 	// Most searches end here, without decoding the defaults whole: no value became one.
 	if len(mergedLeaves(nil, previous.Config)) > 0 && !sharesLeaf(previous.Config, u.defaults) {
@@ -137,12 +137,12 @@ func (u *reuse) explainedBy(merged leaves) bool {
 	return maps.Equal(merged, defaults)
 }
 
-func (r *release) findUnset(current *helmrecord.Record) {
+func (r *auditedRelease) findUnset(current *release.Record) {
 	set := mergedLeaves(current.Chart.Values, current.Config)
 	r.reuse.unset = slices.DeleteFunc(sets.List(valuesRead(current).Difference(r.reuse.readBefore)), set.reaches)
 }
 
-func reusedValues(r *release) audit.Finding {
+func reusedValues(r *auditedRelease) audit.Finding {
 	if !r.reuse.found() {
 		return audit.Finding{}
 	}

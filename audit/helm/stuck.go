@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
 
-func pending(r *release) audit.Finding {
+func pending(r *auditedRelease) audit.Finding {
 	operation := strings.TrimPrefix(string(r.Info.Status), "pending-")
 	f := audit.Finding{
 		Reason: reasonPending, Severity: audit.Critical, Since: r.Info.LastDeployed.Time,
@@ -48,11 +48,11 @@ func pending(r *release) audit.Finding {
 }
 
 // goOnAdvice says how to get a failed release deployed.
-func (r *release) goOnAdvice(when string) string {
+func (r *auditedRelease) goOnAdvice(when string) string {
 	older := r.history[min(1, len(r.history)):]
-	good := slices.IndexFunc(older, func(h helmrecord.Header) bool { return h.Label == helmrecord.Deployed })
+	good := slices.IndexFunc(older, func(h release.Header) bool { return h.Label == release.Deployed })
 	if good < 0 {
-		good = slices.IndexFunc(older, func(h helmrecord.Header) bool { return h.Label == helmrecord.Superseded })
+		good = slices.IndexFunc(older, func(h release.Header) bool { return h.Label == release.Superseded })
 	}
 	if good < 0 {
 		return when + ", deploy it again with helm upgrade --install. There is no good revision to go back to."
@@ -60,7 +60,7 @@ func (r *release) goOnAdvice(when string) string {
 	return when + ", upgrade again, or go back to the last good revision: " + r.helm("rollback", strconv.Itoa(older[good].Revision))
 }
 
-func uninstalling(r *release) audit.Finding {
+func uninstalling(r *auditedRelease) audit.Finding {
 	since := cmp.Or(r.Info.Deleted, r.Info.LastDeployed).Time
 	f := audit.Finding{
 		Reason: reasonUninstalling, Severity: audit.Warning, Since: since,
@@ -95,7 +95,7 @@ var failureCauses = []struct {
 	{regexp.MustCompile(`^(Preparing upgrade|Initial install underway|Rollback to \d+)$`), "It never finished, and was marked failed afterwards."},
 }
 
-func failed(r *release) audit.Finding {
+func failed(r *auditedRelease) audit.Finding {
 	evidence := fmt.Sprintf("%s began at %s and failed.", r.describe(), text.Time(r.Info.LastDeployed.Time))
 	for _, known := range failureCauses {
 		if known.sign.MatchString(r.Info.Description) {
@@ -118,7 +118,7 @@ func failed(r *release) audit.Finding {
 	return f
 }
 
-func removedAPI(r *release) audit.Finding {
+func removedAPI(r *auditedRelease) audit.Finding {
 	if len(r.unserved) == 0 {
 		return audit.Finding{}
 	}

@@ -17,8 +17,8 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/helm"
-	"github.com/unjam/unjam/internal/lab"
-	"github.com/unjam/unjam/internal/lab/labtest"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // killHelm runs Helm until the cluster shows that it is waiting, then kills it.
@@ -26,13 +26,13 @@ func (s *site) killHelm(waiting func(context.Context) error, env []string, args 
 	s.Helper()
 	cmd := s.lab.Command(s.Context(), s.tool.Path(), args...)
 	cmd.Env = append(cmd.Env, env...)
-	process := labtest.Must(s.lab.Spawn(cmd))(s)
-	labtest.Check(s, process.Until(s.Context(), waiting))
+	process := testkit.Must(s.lab.Spawn(cmd))(s)
+	testkit.Check(s, process.Until(s.Context(), waiting))
 	process.Kill()
 }
 
 func (s *site) holds(object audit.Ref, phrase string) func(context.Context) error {
-	client := labtest.Must(s.lab.Resource(s.Context(), object))(s)
+	client := testkit.Must(s.lab.Resource(s.Context(), object))(s)
 	return func(ctx context.Context) error {
 		live, err := client.Get(ctx, object.Name, metav1.GetOptions{})
 		if err == nil && !strings.Contains(fmt.Sprint(live.Object), phrase) {
@@ -49,9 +49,9 @@ func (s *site) recordRef(revision int) audit.Ref {
 // record decodes a revision without the code under test.
 func (s *site) record(revision int) (release map[string]any) {
 	secrets := s.lab.Client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace)
-	data := labtest.Must(secrets.Get(s.Context(), s.recordRef(revision).Name, metav1.GetOptions{}))(s).Object["data"].(map[string]any)["release"].(string)
+	data := testkit.Must(secrets.Get(s.Context(), s.recordRef(revision).Name, metav1.GetOptions{}))(s).Object["data"].(map[string]any)["release"].(string)
 	packed := base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
-	labtest.Check(s, json.NewDecoder(labtest.Must(gzip.NewReader(packed))(s)).Decode(&release))
+	testkit.Check(s, json.NewDecoder(testkit.Must(gzip.NewReader(packed))(s)).Decode(&release))
 	return release
 }
 
@@ -60,10 +60,10 @@ func (s *site) rewriteRecord(edit func(release map[string]any)) {
 	edit(release)
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	labtest.Check(s, json.NewEncoder(writer).Encode(release))
-	labtest.Check(s, writer.Close())
+	testkit.Check(s, json.NewEncoder(writer).Encode(release))
+	testkit.Check(s, writer.Close())
 	patch := fmt.Sprintf(`{"stringData":{"release":%q}}`, base64.StdEncoding.EncodeToString(packed.Bytes()))
-	labtest.Check(s, s.lab.Merge(s.Context(), s.recordRef(1), patch))
+	testkit.Check(s, s.lab.Merge(s.Context(), s.recordRef(1), patch))
 }
 
 func TestKilledUpgradeIsFreed(t *testing.T) {
@@ -75,7 +75,7 @@ func TestKilledUpgradeIsFreed(t *testing.T) {
 		if err := s.tryDeploy(); err == nil || !strings.Contains(err.Error(), "another operation") {
 			s.Fatalf("the release is not stuck: %v", err)
 		}
-		patient := labtest.Must(helm.New(helm.Options{PendingAge: time.Hour}))(s)
+		patient := testkit.Must(helm.New(helm.Options{PendingAge: time.Hour}))(s)
 		if report := s.auditWith(patient); len(report.Findings) > 0 || report.UnderThreshold != 1 {
 			s.Errorf("a fresh upgrade should be under its threshold: %+v", report)
 		}
@@ -93,7 +93,7 @@ func TestKilledUpgradeIsFreed(t *testing.T) {
 		finding = s.finding("HelmFailed")
 		s.wantSaid(finding, "marked failed afterwards")
 		s.wantSame("actions and changes", nil, append(actionsOf(finding), changesOf(finding)...))
-		labtest.Check(s, s.tryDeploy("--set=num=3"))
+		testkit.Check(s, s.tryDeploy("--set=num=3"))
 		s.wantClean()
 	})
 }
@@ -120,14 +120,14 @@ func TestKilledInstallInConfigMapsIsFreed(t *testing.T) {
 func TestKilledRollbackAndUninstall(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(deployment + annotated(job, "helm.sh/hook: pre-delete"))
-		labtest.Check(s, s.tryDeploy("--set=num=2"))
+		testkit.Check(s, s.tryDeploy("--set=num=2"))
 		s.killHelm(s.holds(s.ref("apps/v1", "Deployment", "app"), "app:1"), nil, "rollback", "app", "1", "--wait", "-n", s.namespace)
 		s.wantSaid(s.finding("HelmPending"), "pending-rollback")
 
 		s.killHelm(s.holds(s.ref("batch/v1", "Job", "app"), ""), nil, "uninstall", "app", "-n", s.namespace)
 		finding := s.finding("HelmUninstalling")
 		s.wantSame("actions", nil, actionsOf(finding))
-		labtest.Must(s.lab.Run(s.Context(), s.tool, "uninstall", "app", "-n", s.namespace, "--no-hooks", "--keep-history"))(s)
+		testkit.Must(s.lab.Run(s.Context(), s.tool, "uninstall", "app", "-n", s.namespace, "--no-hooks", "--keep-history"))(s)
 		s.wantClean()
 	})
 }
@@ -144,7 +144,7 @@ func TestFailureIsExplainedWithoutQuotingIt(t *testing.T) {
 
 func TestPendingUnderFluxHasNoAction(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, lab.Helm3)
+	s := newSite(t, testenv.Helm3)
 	s.deploy(with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop}}"))
 	s.rewriteRecord(func(release map[string]any) { release["info"].(map[string]any)["status"] = "pending-install" })
 	finding := s.finding("HelmPending")
@@ -172,23 +172,23 @@ func TestReusedValues(t *testing.T) {
 		const defaults = "num: 1\nsame: x\n"
 		newer := configMap + "{{ if .Values.extra }}" + service + "{{ end }}"
 		s.writeChart("1.0.0", defaults, configMap)
-		labtest.Check(s, s.tryDeploy("--set=same=x"))
+		testkit.Check(s, s.tryDeploy("--set=same=x"))
 		// A new version with the same defaults looks most like reuse, and is none.
 		s.writeChart("1.1.0", defaults, configMap)
-		labtest.Check(s, s.tryDeploy("--set=same=x,num=2,password="+canary))
+		testkit.Check(s, s.tryDeploy("--set=same=x,num=2,password="+canary))
 		s.wantClean()
-		labtest.Check(s, s.tryDeploy("--reuse-values"))
+		testkit.Check(s, s.tryDeploy("--reuse-values"))
 		s.wantClean()
 
 		s.writeChart("2.0.0", defaults+"extra: true", newer)
-		labtest.Check(s, s.tryDeploy("--reuse-values"))
-		labtest.Check(s, s.tryDeploy("--reuse-values", "--set=num=3"))
+		testkit.Check(s, s.tryDeploy("--reuse-values"))
+		testkit.Check(s, s.tryDeploy("--reuse-values", "--set=num=3"))
 		finding := s.finding("HelmReusedValues")
 		s.wantSaid(finding, "chart 2.0.0 runs with the defaults of 1.1.0")
 		s.wantSaid(finding, "read extra, which nothing sets")
 		s.wantSaid(finding, "helm upgrade app CHART --version 2.0.0 --reset-then-reuse-values")
 
-		labtest.Check(s, s.tryDeploy("--reset-then-reuse-values"))
+		testkit.Check(s, s.tryDeploy("--reset-then-reuse-values"))
 		s.kubectl("get service app")
 		s.wantClean()
 	})
@@ -197,19 +197,19 @@ func TestReusedValues(t *testing.T) {
 func TestReusedValuesWithNoValueLeftAsItWas(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		tool             lab.Tool
+		tool             testenv.Tool
 		install, upgrade []string
 		severity         audit.Severity
 	}{
-		"each upgrade sets the one value": {lab.Helm3, []string{"--set=num=2"}, []string{"--set=num=3", "--set=num=4"}, audit.Warning},
-		"no values":                       {lab.Helm4, nil, []string{"--description=reused"}, audit.Info},
+		"each upgrade sets the one value": {testenv.Helm3, []string{"--set=num=2"}, []string{"--set=num=3", "--set=num=4"}, audit.Warning},
+		"no values":                       {testenv.Helm4, nil, []string{"--description=reused"}, audit.Info},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, c.tool)
 			s.deploy(configMap, c.install...)
 			s.writeChart("2.0.0", "num: 1\nextra: true", configMap+"{{ if .Values.extra }}"+service+"{{ end }}")
 			for _, flag := range c.upgrade {
-				labtest.Check(s, s.tryDeploy("--reuse-values", flag))
+				testkit.Check(s, s.tryDeploy("--reuse-values", flag))
 			}
 			finding := s.finding("HelmReusedValues")
 			s.wantSaid(finding, "read extra, which nothing sets")

@@ -8,14 +8,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/unjam/unjam/internal/helmrecord"
+	"github.com/unjam/unjam/internal/helm/release"
 )
 
 // valuesRead returns the paths of the values that the chart's templates name.
-func valuesRead(record *helmrecord.Record) sets.Set[string] {
+func valuesRead(record *release.Record) sets.Set[string] {
 	paths := sets.New[string]()
 	for _, template := range record.Templates() {
-		paths.Insert(helmrecord.ValuesNamedIn(template)...)
+		paths.Insert(release.ValuesNamedIn(template)...)
 	}
 	return paths
 }

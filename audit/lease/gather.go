@@ -9,8 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/unjam/unjam/internal/lookup"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 var (
@@ -21,15 +20,15 @@ var (
 
 // surroundings are the objects that the suspect Leases refer to.
 type surroundings struct {
-	states, nodes lookup.Found[source.Metadata]
+	states, nodes cluster.Found[cluster.Metadata]
 	// pods holds the pods that go by each host name.
 	pods map[string][]pod
 	// podsUnread says that a list failed, and podsComplete that no pod can be missing.
 	podsUnread, podsComplete bool
 }
 
-func gather(ctx context.Context, src *source.Source, locks []lock, lapses []lapse) (surroundings, error) {
-	var states, nodes []lookup.Name
+func gather(ctx context.Context, src *cluster.Source, locks []lock, lapses []lapse) (surroundings, error) {
+	var states, nodes []cluster.Name
 	hosts := sets.New[string]()
 	for _, held := range locks {
 		states = append(states, held.state())
@@ -44,26 +43,26 @@ func gather(ctx context.Context, src *source.Source, locks []lock, lapses []laps
 	}
 	var around surroundings
 	var stateErr, nodeErr error
-	around.states, stateErr = lookup.Find[source.Metadata](ctx, src, secretKind, states)
-	around.nodes, nodeErr = lookup.Find[source.Metadata](ctx, src, nodeKind, nodes)
+	around.states, stateErr = cluster.Find[cluster.Metadata](ctx, src, secretKind, states)
+	around.nodes, nodeErr = cluster.Find[cluster.Metadata](ctx, src, nodeKind, nodes)
 	podErr := around.findPods(ctx, src, hosts.Delete(""))
 	return around, errors.Join(stateErr, nodeErr, podErr)
 }
 
 // findPods looks in every namespace whatever the audit's scope, since a runner
 // or controller often lives apart from its Lease.
-func (s *surroundings) findPods(ctx context.Context, src *source.Source, hosts sets.Set[string]) error {
+func (s *surroundings) findPods(ctx context.Context, src *cluster.Source, hosts sets.Set[string]) error {
 	if len(hosts) == 0 {
 		return nil
 	}
 	names := sets.List(hosts)
-	if len(names) > lookup.Few || slices.ContainsFunc(names, mayBeCut) {
+	if len(names) > cluster.Few || slices.ContainsFunc(names, mayBeCut) {
 		names = []string{""}
 	}
 	read := func(everywhere bool) error {
 		s.pods = map[string][]pod{}
 		for _, name := range names {
-			err := source.Each(ctx, src, source.Query{Kind: podKind, Everywhere: everywhere, Name: name}, func(p *pod) {
+			err := cluster.Each(ctx, src, cluster.Query{Kind: podKind, Everywhere: everywhere, Name: name}, func(p *pod) {
 				for _, host := range slices.Compact([]string{p.Metadata.Name, hostname(p.Metadata.Name)}) {
 					if hosts.Has(host) {
 						s.pods[host] = append(s.pods[host], *p)

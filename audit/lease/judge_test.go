@@ -12,12 +12,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/policy"
-	"github.com/unjam/unjam/internal/source"
 )
 
-type found = lookup.Found[source.Metadata]
+type found = cluster.Found[cluster.Metadata]
 
 func at(clock string) time.Time {
 	moment, err := time.Parse(time.RFC3339, "2026-01-05T"+clock+":00Z")

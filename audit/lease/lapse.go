@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -76,16 +76,16 @@ func (l lapse) judge(around surroundings) audit.Finding {
 	return finding
 }
 
-func (l lapse) judgeNode(finding *audit.Finding, node lookup.Presence) {
+func (l lapse) judgeNode(finding *audit.Finding, node cluster.Presence) {
 	name := l.node().Name
 	finding.Summary = fmt.Sprintf("Node %s has stopped sending heartbeats.", name)
 	switch node {
-	case lookup.Present:
+	case cluster.Present:
 		finding.Advice = []string{"The Node still exists. Look at the machine and its kubelet: " + text.Command("kubectl", "describe", "node", name)}
-	case lookup.Absent:
+	case cluster.Absent:
 		finding.Reason, finding.Summary = "NodeLeaseOrphaned", fmt.Sprintf("Node %s is gone and has left its Lease behind.", name)
 		finding.Actions = l.deletion(audit.Low, "The Lease is deleted. If a node of this name joins again, its kubelet makes a new one.")
-	case lookup.Unknown:
+	case cluster.Unknown:
 		finding.Evidence = append(finding.Evidence, "Whether the Node still exists is unknown.")
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // Options hold the check's thresholds. Zero reports at once.
@@ -33,7 +33,7 @@ func (check) Name() string { return "leases" }
 var leaseKind = schema.GroupKind{Group: coordinationv1.GroupName, Kind: "Lease"}
 
 func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result) {
-	query := source.Query{Kind: leaseKind}
+	query := cluster.Query{Kind: leaseKind}
 	if in.Focus != nil {
 		if in.Focus.GroupKind() != leaseKind {
 			return result
@@ -42,7 +42,7 @@ func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result
 	}
 	var locks []lock
 	var lapses []lapse
-	result.Unread(source.Each(ctx, in.Source, query, func(lease *coordinationv1.Lease) {
+	result.Unread(cluster.Each(ctx, in.Source, query, func(lease *coordinationv1.Lease) {
 		if held, ok := heldLock(lease); ok {
 			locks = append(locks, held)
 		} else if lapsed, ok := lapsedLease(lease, in.Now); ok {

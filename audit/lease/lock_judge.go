@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/jsonpatch"
-	"github.com/unjam/unjam/internal/lookup"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/kube/jsonpatch"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -65,11 +65,11 @@ func (l lock) judge(around surroundings) audit.Finding {
 		finding.Summary += " for " + l.operation()
 	}
 	switch state {
-	case lookup.Absent:
+	case cluster.Absent:
 		finding.Summary += ", and its state Secret is missing"
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf(
 			"The state Secret %s does not exist. Without it init and even force-unlock fail, and after unlocking the next apply tries to create everything again.", l.state()))
-	case lookup.Unknown:
+	case cluster.Unknown:
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Whether the state Secret %s exists is unknown.", l.state()))
 	}
 	finding.Summary += "."
@@ -87,8 +87,8 @@ func (l lock) describe() string {
 	return sentence + "."
 }
 
-func (l lock) advise(by holder, state lookup.Presence) (advice []string) {
-	if state == lookup.Absent {
+func (l lock) advise(by holder, state cluster.Presence) (advice []string) {
+	if state == cluster.Absent {
 		advice = append(advice, fmt.Sprintf("Restore Secret %s from a backup before you unlock, unless this state was empty.", l.state()))
 	}
 	switch by.fate {
@@ -104,17 +104,17 @@ func (l lock) advise(by holder, state lookup.Presence) (advice []string) {
 	return advice
 }
 
-func (l lock) risk(by holder, state lookup.Presence) audit.Risk {
+func (l lock) risk(by holder, state cluster.Presence) audit.Risk {
 	switch {
 	case by.fate == running, by.fate == unsearched && !l.onlyReads():
 		return audit.High
-	case by.fate == ended && l.onlyReads() && state == lookup.Present:
+	case by.fate == ended && l.onlyReads() && state == cluster.Present:
 		return audit.Low
 	}
 	return audit.Medium
 }
 
-func (l lock) unlock(by holder, state lookup.Presence) audit.Action {
+func (l lock) unlock(by holder, state cluster.Presence) audit.Action {
 	step := l.target
 	step.Verb, step.Description = audit.Patch, fmt.Sprintf("remove the holder and the lock annotation from %s", step.Object)
 	ops := []jsonpatch.Op{jsonpatch.Test(l.holder, "spec", "holderIdentity"), jsonpatch.Remove("spec", "holderIdentity")}
@@ -133,7 +133,7 @@ func (l lock) unlock(by holder, state lookup.Presence) audit.Action {
 // earlierLimit is several times the size of a real annotation.
 const earlierLimit = 2000
 
-func (l lock) consequences(by holder, state lookup.Presence) (gravestFirst []string) {
+func (l lock) consequences(by holder, state cluster.Presence) (gravestFirst []string) {
 	harm := "it can still write the state and overwrite the next run's."
 	if l.onlyReads() {
 		harm = "its plan may come out stale."
@@ -142,9 +142,9 @@ func (l lock) consequences(by holder, state lookup.Presence) (gravestFirst []str
 		gravestFirst = append(gravestFirst, fmt.Sprintf("%s is still running. Unlocking does not stop its run: %s", by.pod, harm))
 	}
 	switch state {
-	case lookup.Absent:
+	case cluster.Absent:
 		gravestFirst = append(gravestFirst, "The state Secret is missing: the next apply starts from an empty state and tries to create everything again.")
-	case lookup.Unknown:
+	case cluster.Unknown:
 		gravestFirst = append(gravestFirst, "The state Secret could not be checked. If it is missing, the next apply tries to create everything again.")
 	}
 	if by.fate == elsewhere || by.fate == unsearched {

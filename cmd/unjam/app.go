@@ -14,8 +14,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/state"
+	"github.com/unjam/unjam/internal/terminal"
 )
 
 // app holds what every command shares: the settings and the way to the cluster.
@@ -33,7 +33,7 @@ type app struct {
 func newApp() *app {
 	// A person reads results on standard output; a log shipper reads JSON lines.
 	var handler slog.Handler = slog.NewJSONHandler(os.Stderr, nil)
-	if output.IsTerminal(os.Stderr) {
+	if terminal.IsTerminal(os.Stderr) {
 		handler = slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})
 	}
 	// client-go would log again the errors that it returns.
@@ -104,12 +104,12 @@ func (a *app) load() error {
 }
 
 // ledger is for use after load.
-func (a *app) ledger() (*ledger.Ledger, error) {
-	return ledger.New(a.cluster, a.settings.StateNamespace, a.settings.ClusterName, a.log)
+func (a *app) ledger() (*state.Store, error) {
+	return state.New(a.cluster, a.settings.StateNamespace, a.settings.ClusterName, a.log)
 }
 
 // loadLedger is load, then ledger.
-func (a *app) loadLedger() (*ledger.Ledger, error) {
+func (a *app) loadLedger() (*state.Store, error) {
 	if err := a.load(); err != nil {
 		return nil, err
 	}

@@ -12,10 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/output"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/terminal"
 	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/text/describe"
 )
 
 type auditFlags struct {
@@ -110,7 +111,7 @@ func (a *app) openReader(cmd *cobra.Command, from []string) (audit.Reader, error
 		return audit.Connect(a.cluster)
 	}
 	a.settings.ClusterName = "the dump"
-	reader, passedOver, err := source.Load(from, cmd.InOrStdin())
+	reader, passedOver, err := cluster.Load(from, cmd.InOrStdin())
 	if len(passedOver) > 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), "unjam: passed over, as not part of the dump:", text.Line(text.List(passedOver, maxPassedOver)))
 	}
@@ -122,8 +123,8 @@ func (a *app) audit(ctx context.Context, reader audit.Reader, checks []audit.Che
 	limited, cancel := context.WithTimeout(ctx, a.settings.AuditTimeout)
 	defer cancel()
 	opts.Cluster = a.settings.ClusterName
-	metered := &source.Metered{Reader: reader}
-	stop := output.ShowProgress(os.Stderr, metered.Status)
+	metered := &cluster.Metered{Reader: reader}
+	stop := terminal.ShowProgress(os.Stderr, metered.Status)
 	report, err := audit.Run(limited, metered, checks, opts)
 	stop()
 	if ctx.Err() != nil {
@@ -137,9 +138,9 @@ func (f *auditFlags) print(cmd *cobra.Command, report audit.Report) error {
 		report.SetAside = nil
 	}
 	if f.format == "json" {
-		return output.JSON(cmd.OutOrStdout(), report)
+		return terminal.JSON(cmd.OutOrStdout(), report)
 	}
-	output.NewTerminal(cmd.OutOrStdout()).Report(report, func(finding audit.Finding, action audit.Action) string {
+	terminal.NewTerminal(cmd.OutOrStdout()).Report(report, func(finding audit.Finding, action audit.Action) string {
 		// With these, fix finds the ID again quickly, and with no more rights than this audit had.
 		args := []string{"--check", finding.Check}
 		namespaces := f.namespaces
@@ -153,7 +154,7 @@ func (f *auditFlags) print(cmd *cobra.Command, report audit.Report) error {
 		if len(f.from) > 0 {
 			return "A dump cannot be fixed. Audit the cluster itself: " + program + " audit " + text.Command(args...)
 		}
-		return output.FixLine(program, finding, action, args...)
+		return describe.FixLine(program, finding, action, args...)
 	})
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/doctor"
-	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/terminal"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -53,7 +53,7 @@ channel. For an installed chart, helm test runs it as each ServiceAccount.`,
 }
 
 func (a *app) doctor(cmd *cobra.Command, flags *doctorFlags) error {
-	ctx, screen := cmd.Context(), output.NewTerminal(cmd.OutOrStdout())
+	ctx, screen := cmd.Context(), terminal.NewTerminal(cmd.OutOrStdout())
 	count := map[doctor.Status]int{}
 	show := func(results []doctor.Result) {
 		for _, result := range results {

@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/console"
+	"github.com/unjam/unjam/internal/terminal"
 	"github.com/unjam/unjam/notify"
 )
 
 func (a *app) fixCommand() *cobra.Command {
 	var scope selection
-	var wish console.Wish
+	var wish terminal.Wish
 	cmd := &cobra.Command{
 		Use:   "fix ID",
 		Short: "Show a finding's fix, ask, and apply it with your own rights",
@@ -41,7 +41,7 @@ ledger, or else by auditing, which -n and --check narrow.`,
 	return cmd
 }
 
-func (a *app) fix(cmd *cobra.Command, scope *selection, wish console.Wish) error {
+func (a *app) fix(cmd *cobra.Command, scope *selection, wish terminal.Wish) error {
 	settingsErr := a.loadSettings()
 	checks, err := a.selected(scope)
 	if err := errors.Join(settingsErr, err); err != nil {
@@ -60,7 +60,7 @@ func (a *app) fix(cmd *cobra.Command, scope *selection, wish console.Wish) error
 		return err
 	}
 	ctx := cmd.Context()
-	fix, err := console.Console{
+	fix, err := terminal.Console{
 		Gate: gate, Ledger: book, Cluster: a.cluster,
 		In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Prompts: cmd.ErrOrStderr(),
 		Audit: func() (audit.Report, error) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unjam/unjam/internal/logfile"
+	"github.com/unjam/unjam/internal/auditlog"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -24,7 +24,7 @@ func (a *app) logCommand() *cobra.Command {
 
 func (a *app) exportCommand() *cobra.Command {
 	var format, since, until string
-	var filter logfile.Filter
+	var filter auditlog.Filter
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write the audit log to standard output",
@@ -38,23 +38,23 @@ func (a *app) exportCommand() *cobra.Command {
 			if !filter.Until.IsZero() && !filter.Since.Before(filter.Until) {
 				orderErr = errors.New("--since must be before --until, which is itself left out")
 			}
-			exporter, formatErr := logfile.NewExporter(cmd.OutOrStdout(), logfile.Format(strings.ToLower(format)), filter)
+			exporter, formatErr := auditlog.NewExporter(cmd.OutOrStdout(), auditlog.Format(strings.ToLower(format)), filter)
 			if err := errors.Join(sinceErr, untilErr, orderErr, formatErr); err != nil {
 				return err
 			}
 			return a.export(cmd.Context(), exporter)
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", string(logfile.JSONL), "jsonl or csv")
+	cmd.Flags().StringVar(&format, "format", string(auditlog.JSONL), "jsonl or csv")
 	cmd.Flags().StringVar(&since, "since", "", "only records from this time on: a time, a date in UTC, or an age such as 7d")
 	cmd.Flags().StringVar(&until, "until", "", "only records before this time")
 	cmd.Flags().StringVar(&filter.Actor, "actor", "", "only what this person did or approved, by ID or name")
 	cmd.Flags().StringVarP(&filter.Namespace, "namespace", "n", "", "only records about this namespace")
-	completeWith(cmd, "format", string(logfile.JSONL), string(logfile.CSV))
+	completeWith(cmd, "format", string(auditlog.JSONL), string(auditlog.CSV))
 	return cmd
 }
 
-func (a *app) export(ctx context.Context, exporter *logfile.Exporter) error {
+func (a *app) export(ctx context.Context, exporter *auditlog.Exporter) error {
 	book, err := a.loadLedger()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (a *app) export(ctx context.Context, exporter *logfile.Exporter) error {
 
 func (a *app) verifyCommand() *cobra.Command {
 	var file string
-	var verifier logfile.Verifier
+	var verifier auditlog.Verifier
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check the hash chain of the cluster's log, or of an export",
@@ -97,7 +97,7 @@ rewritten. Note the head that this prints somewhere else, and give it to --head 
 	return cmd
 }
 
-func (a *app) verify(cmd *cobra.Command, path string, verifier *logfile.Verifier) error {
+func (a *app) verify(cmd *cobra.Command, path string, verifier *auditlog.Verifier) error {
 	switch path {
 	case "-":
 		return verifier.File(cmd.InOrStdin())

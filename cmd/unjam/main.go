@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/unjam/unjam/internal/logfile"
+	"github.com/unjam/unjam/internal/auditlog"
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -43,7 +43,7 @@ func exitStatus(err error) int {
 		fmt.Fprintln(os.Stderr, strings.TrimRight(text.Line(line), " "))
 	}
 	_, refused := errors.AsType[policy.Refusal](err)
-	if _, broken := errors.AsType[logfile.Broken](err); refused || broken {
+	if _, broken := errors.AsType[auditlog.Broken](err); refused || broken {
 		return 3
 	}
 	return 1

@@ -9,7 +9,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/deletion"
-	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/write"
 	"github.com/unjam/unjam/notify"
 )
@@ -25,7 +25,7 @@ func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Repo
 	if err == nil && a.slackIsSetUp() {
 		return notifier.Sync(ctx, report)
 	}
-	if !errors.Is(err, ledger.ErrUnwritable) || ctx.Err() != nil {
+	if !errors.Is(err, state.ErrUnwritable) || ctx.Err() != nil {
 		return err
 	}
 	remedy := a.webhooksInTheWay(ctx, reader)

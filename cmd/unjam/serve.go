@@ -11,9 +11,9 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/output"
 	"github.com/unjam/unjam/internal/server"
+	"github.com/unjam/unjam/internal/state"
+	"github.com/unjam/unjam/internal/terminal"
 	"github.com/unjam/unjam/notify"
 	"github.com/unjam/unjam/remediate"
 )
@@ -78,7 +78,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if len(a.settings.Policy.Approvers) == 0 {
 		a.log.Warn("UNJAM_APPROVERS names nobody, so no click will be accepted")
 	}
-	if output.IsTerminal(cmd.ErrOrStderr()) {
+	if terminal.IsTerminal(cmd.ErrOrStderr()) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Serving on %s. Ctrl-C stops it.\n", listener.Addr())
 	}
 	a.log.Info("serving", "address", listener.Addr().String(), "version", version())
@@ -86,7 +86,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 	return server.New(a.settings, book, gate, diagnose, a.log).Run(cmd.Context(), listener)
 }
 
-func (a *app) gate(book *ledger.Ledger, worker, sealKey string) (*remediate.Gate, error) {
+func (a *app) gate(book *state.Store, worker, sealKey string) (*remediate.Gate, error) {
 	checks, err := a.checks(config.Ages{})
 	if err != nil {
 		return nil, err

@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/helmrecord"
-	"github.com/unjam/unjam/internal/output"
-	"github.com/unjam/unjam/internal/trace"
+	helmrelease "github.com/unjam/unjam/internal/helm/release"
+	"github.com/unjam/unjam/internal/helm/trace"
+	"github.com/unjam/unjam/internal/terminal"
 )
 
 func (a *app) traceCommand() *cobra.Command {
@@ -38,12 +38,12 @@ live. A trace only lists, and prints paths, never values.`,
 			}
 			// Helm's SDK quotes values in its warnings.
 			log.SetOutput(io.Discard)
-			report, err := trace.Run(cmd.Context(), a.cluster, helmrecord.ID{Namespace: namespace, Name: strings.TrimSpace(args[0])}, chart)
+			report, err := trace.Run(cmd.Context(), a.cluster, helmrelease.ID{Namespace: namespace, Name: strings.TrimSpace(args[0])}, chart)
 			if err != nil {
 				return err
 			}
 			if format == "json" {
-				return output.JSON(cmd.OutOrStdout(), report)
+				return terminal.JSON(cmd.OutOrStdout(), report)
 			}
 			return report.Print(cmd.OutOrStdout())
 		},

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unjam/unjam/internal/output"
+	"github.com/unjam/unjam/internal/terminal"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -52,7 +52,7 @@ func (a *app) watch(cmd *cobra.Command, run func(context.Context) error) error {
 		if next.IsZero() {
 			return errors.New("UNJAM_SCHEDULE has no further slot")
 		}
-		if output.IsTerminal(cmd.ErrOrStderr()) {
+		if terminal.IsTerminal(cmd.ErrOrStderr()) {
 			fmt.Fprintf(cmd.ErrOrStderr(), "The next audit is at %s. Ctrl-C stops it.\n\n", text.Time(next))
 		}
 		a.log.Info("waiting for the next audit", "at", next)

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kelseyhightower/envconfig"
 
 	"github.com/unjam/unjam/internal/policy"
-	"github.com/unjam/unjam/internal/schedule"
 )
 
 const prefix = "UNJAM"
@@ -26,7 +24,7 @@ type Config struct {
 	IgnorePaths []string
 	Slack       Slack
 	Policy      policy.Policy
-	Schedule    schedule.Schedule
+	Schedule    Schedule
 
 	// RemindAfter is Never if there are to be no reminders.
 	RemindAfter time.Duration
@@ -149,7 +147,7 @@ func (p *parser) config(env environment) Config {
 		StateNamespace: read(p, "STATE_NAMESPACE", env.StateNamespace, DefaultStateNamespace, ParseNamespace),
 		ListenAddr:     read(p, "LISTEN_ADDR", env.ListenAddr, ":8080", parseAddress),
 		ClusterName:    read(p, "CLUSTER_NAME", env.ClusterName, "", func(s string) (string, error) { return s, nil }),
-		Schedule:       read(p, "SCHEDULE", env.Schedule, "", schedule.Parse),
+		Schedule:       read(p, "SCHEDULE", env.Schedule, "", ParseSchedule),
 		Retention:      read(p, "RETENTION", env.Retention, "7d", ParseDuration),
 		AuditTimeout:   read(p, "AUDIT_TIMEOUT", env.AuditTimeout, "5m", parsePositiveDuration),
 		QPS:            read(p, "KUBE_QPS", env.KubeQps, "100", parseAtLeast(1)),
@@ -167,13 +165,10 @@ func (p *parser) checkTogether(c Config, env environment) {
 		p.fail("SLACK_BOT_TOKEN", errors.New("it is needed beside UNJAM_SLACK_CHANNEL"))
 	}
 	approvers := c.Policy.Approvers
-	if len(approvers) > 0 && len(approvers) < c.Policy.HighRiskApprovals && !slices.ContainsFunc(approvers, IsGroup) {
+	if len(approvers) > 0 && len(approvers) < c.Policy.HighRiskApprovals && !slices.ContainsFunc(approvers, policy.IsGroup) {
 		p.fail("HIGH_RISK_APPROVALS", errors.New("it asks for more people than UNJAM_APPROVERS names"))
 	}
 }
-
-// IsGroup tells a Slack user group's ID from a user's.
-func IsGroup(id string) bool { return strings.HasPrefix(id, "S") }
 
 type parser struct {
 	settings []Setting

@@ -9,9 +9,9 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/kube"
-	"github.com/unjam/unjam/internal/permission"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/policy"
 )
 
 const reviewsAtOnce = 8
@@ -20,8 +20,8 @@ const reviewsAtOnce = 8
 type access struct {
 	client  rest.Interface
 	user    string
-	served  []source.Resource
-	allowed map[permission.Right]bool
+	served  []cluster.Resource
+	allowed map[policy.Right]bool
 }
 
 func newAccess(ctx context.Context, cluster *rest.Config) (*access, error) {
@@ -30,11 +30,11 @@ func newAccess(ctx context.Context, cluster *rest.Config) (*access, error) {
 		return nil, err
 	}
 	user, err := kube.WhoAmI(ctx, cluster)
-	return &access{client: client, user: user, allowed: map[permission.Right]bool{}}, err
+	return &access{client: client, user: user, allowed: map[policy.Right]bool{}}, err
 }
 
 // denied returns those of the rights that the user lacks, once each.
-func (a *access) denied(ctx context.Context, rights ...permission.Right) (denied []permission.Right, err error) {
+func (a *access) denied(ctx context.Context, rights ...policy.Right) (denied []policy.Right, err error) {
 	answers := make([]bool, len(rights))
 	reviews, ctx := errgroup.WithContext(ctx)
 	reviews.SetLimit(reviewsAtOnce)
@@ -58,7 +58,7 @@ func (a *access) denied(ctx context.Context, rights ...permission.Right) (denied
 	return denied, nil
 }
 
-func (a *access) review(ctx context.Context, right permission.Right) (bool, error) {
+func (a *access) review(ctx context.Context, right policy.Right) (bool, error) {
 	resource := right.Resource()
 	review := authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
@@ -76,28 +76,28 @@ func (a *access) review(ctx context.Context, right permission.Right) (bool, erro
 
 // unlistable returns what keeps the user from listing the kinds. Without the
 // wildcard it asks about each kind, since a role may well name them one by one.
-func (a *access) unlistable(ctx context.Context, kinds, namespaces []string) ([]permission.Right, error) {
-	if denied, err := a.denied(ctx, permission.ListEverything); len(denied) == 0 {
+func (a *access) unlistable(ctx context.Context, kinds, namespaces []string) ([]policy.Right, error) {
+	if denied, err := a.denied(ctx, policy.ListEverything); len(denied) == 0 {
 		return nil, err
 	}
-	var rights []permission.Right
+	var rights []policy.Right
 	for _, resource := range a.served {
 		kind := kindOf(resource)
 		inScope := resource.Namespaced || len(namespaces) == 0
-		if !slices.Contains(kinds, kind) && (!inScope || !slices.Contains(kinds, permission.AnyKind)) {
+		if !slices.Contains(kinds, kind) && (!inScope || !slices.Contains(kinds, policy.AnyKind)) {
 			continue
 		}
 		places := []string{""}
 		if resource.Namespaced {
-			places = permission.OrEverywhere(namespaces)
+			places = policy.OrEverywhere(namespaces)
 		}
 		for _, namespace := range places {
-			rights = append(rights, permission.Right{Verb: "list", Kind: kind, Namespace: namespace})
+			rights = append(rights, policy.Right{Verb: "list", Kind: kind, Namespace: namespace})
 		}
 	}
 	return a.denied(ctx, rights...)
 }
 
-func kindOf(resource source.Resource) string {
+func kindOf(resource cluster.Resource) string {
 	return resource.GroupVersion().WithResource(resource.Plural).GroupResource().String()
 }

@@ -8,32 +8,32 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/kube"
-	"github.com/unjam/unjam/internal/ledger"
-	"github.com/unjam/unjam/internal/source"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
 )
 
 // Cluster reports on the way into the cluster, the rights that it gives, and the ledger.
-func Cluster(ctx context.Context, cluster *rest.Config, book *ledger.Ledger, settings config.Config, duties Duties) []Result {
-	cluster = rest.CopyConfig(cluster)
-	if cluster.Timeout == 0 {
-		cluster.Timeout = patience
+func Cluster(ctx context.Context, restConfig *rest.Config, book *state.Store, settings config.Config, duties Duties) []Result {
+	restConfig = rest.CopyConfig(restConfig)
+	if restConfig.Timeout == 0 {
+		restConfig.Timeout = patience
 	}
-	src, access, err := connect(ctx, cluster)
+	src, access, err := connect(ctx, restConfig)
 	if err != nil {
 		return []Result{Failure.of("cluster", "%v", err)}
 	}
-	results := []Result{OK.of("cluster", "%s answers, and knows you as %s.", cluster.Host, access.user)}
+	results := []Result{OK.of("cluster", "%s answers, and knows you as %s.", restConfig.Host, access.user)}
 	var undiscovered error
 	access.served, undiscovered = src.Resources()
-	for _, failure := range source.Failures(undiscovered) {
+	for _, failure := range cluster.Failures(undiscovered) {
 		results = append(results, Warning.of("cluster", "API group %s does not answer, so its kinds are a gap. This says why: unjam audit --check deletions", failure.Group))
 	}
 	rights, err := access.examine(ctx, settings, duties)
 	if err != nil {
-		return append(results, Failure.of("rights", "They could not be looked up: %v", kube.Explain(err, cluster.Host)))
+		return append(results, Failure.of("rights", "They could not be looked up: %v", kube.Explain(err, restConfig.Host)))
 	}
 	results = append(results, rights...)
 	if duties.keepLedger() {
@@ -42,28 +42,28 @@ func Cluster(ctx context.Context, cluster *rest.Config, book *ledger.Ledger, set
 	return results
 }
 
-func connect(ctx context.Context, cluster *rest.Config) (*source.Source, *access, error) {
-	reader, err := source.Connect(cluster)
+func connect(ctx context.Context, restConfig *rest.Config) (*cluster.Source, *access, error) {
+	reader, err := cluster.Connect(restConfig)
 	if err != nil {
 		return nil, nil, err
 	}
-	src, err := source.Open(ctx, reader, nil)
+	src, err := cluster.Open(ctx, reader, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	access, err := newAccess(ctx, cluster)
+	access, err := newAccess(ctx, restConfig)
 	return src, access, err
 }
 
-func examineLedger(ctx context.Context, src *source.Source, book *ledger.Ledger) Result {
+func examineLedger(ctx context.Context, src *cluster.Source, book *state.Store) Result {
 	const subject = "ledger"
-	if err := book.Ready(ctx); errors.Is(err, ledger.ErrNotInstalled) {
+	if err := book.Ready(ctx); errors.Is(err, state.ErrNotInstalled) {
 		return Failure.of(subject, "Its CRDs are not installed. Run this as an administrator: unjam init")
 	} else if err != nil {
 		return Failure.of(subject, "It cannot be read: %v", err)
 	}
-	namespaces, namespaceErr := source.Shared[source.Metadata](ctx, src, source.Query{Kind: schema.GroupKind{Kind: "Namespace"}, Name: book.Namespace()})
-	if namespaceErr == nil && !slices.ContainsFunc(namespaces, func(n *source.Metadata) bool { return n.DeletionTimestamp == nil }) {
+	namespaces, namespaceErr := cluster.Shared[cluster.Metadata](ctx, src, cluster.Query{Kind: schema.GroupKind{Kind: "Namespace"}, Name: book.Namespace()})
+	if namespaceErr == nil && !slices.ContainsFunc(namespaces, func(n *cluster.Metadata) bool { return n.DeletionTimestamp == nil }) {
 		return Failure.of(subject, "Namespace %s is missing or being deleted. Check UNJAM_STATE_NAMESPACE, or create it: %s",
 			book.Namespace(), text.Command("unjam", "init", "--state-namespace", book.Namespace()))
 	}

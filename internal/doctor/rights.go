@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/permission"
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -21,7 +20,7 @@ const kindsListed = 5
 // need is one purpose and the rights that it takes.
 type need struct {
 	subject string
-	rights  []permission.Right
+	rights  []policy.Right
 	// lacking is how bad it is to lack one, and remedy what to do then.
 	lacking Status
 	remedy  string
@@ -31,7 +30,7 @@ func (a *access) examine(ctx context.Context, settings config.Config, duties Dut
 	checks, namespaces := duties.Checks, duties.Namespaces
 	if duties.Serve {
 		// A server checks again whatever any audit found.
-		checks, namespaces = slices.Sorted(maps.Keys(permission.Checks)), nil
+		checks, namespaces = slices.Sorted(maps.Keys(policy.Checks)), nil
 	} else if !duties.Audit {
 		checks = nil
 	}
@@ -82,7 +81,7 @@ func (a *access) examineGrants(grants []policy.Grant) []Result {
 }
 
 func (a *access) examineCheck(ctx context.Context, check string, namespaces []string) (Result, error) {
-	subject, reads := "check "+check, permission.Checks[check]
+	subject, reads := "check "+check, policy.Checks[check]
 	denied, err := a.unlistable(ctx, reads.Always, namespaces)
 	if err != nil || len(denied) > 0 {
 		return Failure.of(subject, "You may not %s. Grant that, or every audit will have gaps.", describe(denied)), err
@@ -96,34 +95,34 @@ func (a *access) examineCheck(ctx context.Context, check string, namespaces []st
 func writes(settings config.Config, duties Duties) (needs []need) {
 	state := settings.StateNamespace
 	if duties.Audit && duties.Record {
-		needs = append(needs, need{"recording audits", permission.AuditLedger(state), Failure,
+		needs = append(needs, need{"recording audits", policy.AuditLedger(state), Failure,
 			"Grant that, as the chart does for its auditor."})
 	}
 	if duties.Fix {
-		needs = append(needs, need{"recording your fixes", permission.FixLedger(state), Failure,
+		needs = append(needs, need{"recording your fixes", policy.FixLedger(state), Failure,
 			"Have the chart's ClusterRole unjam-fix-user bound to you."})
 	}
 	if !duties.Serve {
 		return needs
 	}
-	needs = append(needs, need{"recording clicks", permission.ServeLedger(state), Failure, "Grant that, as the chart does for its fixer."})
+	needs = append(needs, need{"recording clicks", policy.ServeLedger(state), Failure, "Grant that, as the chart does for its fixer."})
 	for _, action := range policy.ActionNames {
-		needs = append(needs, need{"action " + action, permission.Action(settings.Policy, action), Failure,
+		needs = append(needs, need{"action " + action, policy.Action(settings.Policy, action), Failure,
 			"Its button would fail. Grant that, or keep UNJAM_GRANTS to what is granted."})
 	}
-	return append(needs, need{"events", permission.Events(settings.Policy), Warning, "Grant that, or fixed objects get no Event."})
+	return append(needs, need{"events", policy.Events(settings.Policy), Warning, "Grant that, or fixed objects get no Event."})
 }
 
 // describe words rights to follow "You may not": "list pods and secrets in shop; patch services".
-func describe(rights []permission.Right) string {
-	var groups []permission.Right
-	kinds := map[permission.Right][]string{}
+func describe(rights []policy.Right) string {
+	var groups []policy.Right
+	kinds := map[policy.Right][]string{}
 	for _, right := range rights {
-		group := permission.Right{Verb: right.Verb, Namespace: right.Namespace}
+		group := policy.Right{Verb: right.Verb, Namespace: right.Namespace}
 		if kinds[group] == nil {
 			groups = append(groups, group)
 		}
-		kinds[group] = append(kinds[group], strings.Replace(right.Kind, permission.AnyKind, "every kind", 1))
+		kinds[group] = append(kinds[group], strings.Replace(right.Kind, policy.AnyKind, "every kind", 1))
 	}
 	var phrases []string
 	for _, group := range groups {

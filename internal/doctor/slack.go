@@ -10,8 +10,8 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/permission"
-	"github.com/unjam/unjam/internal/slackerr"
+	"github.com/unjam/unjam/internal/policy"
+	slackapi "github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -39,11 +39,11 @@ func examineBot(ctx context.Context, api *slack.Client, settings config.Config) 
 		err = errors.New("its answer names no user")
 	}
 	if err != nil {
-		return []Result{Failure.of("Slack bot token", "%v", slackerr.Explain("auth.test", err))}
+		return []Result{Failure.of("Slack bot token", "%v", slackapi.Explain("auth.test", err))}
 	}
 	results := []Result{
 		OK.of("Slack bot token", "It is for @%s in workspace %s.", bot.User, bot.Team),
-		examineScopes(bot.Header.Get("X-OAuth-Scopes"), permission.SlackScopes(settings.Policy)),
+		examineScopes(bot.Header.Get("X-OAuth-Scopes"), policy.SlackScopes(settings.Policy)),
 	}
 	if results[1].Status == Failure {
 		return results
@@ -52,7 +52,7 @@ func examineBot(ctx context.Context, api *slack.Client, settings config.Config) 
 		results = append(results, examineChannel(ctx, api, channel, bot))
 	}
 	for _, id := range settings.Policy.Approvers {
-		if config.IsGroup(id) {
+		if policy.IsGroup(id) {
 			results = append(results, examineGroup(ctx, api, id))
 		}
 	}
@@ -75,8 +75,8 @@ func examineScopes(header string, needed []string) Result {
 func examineChannel(ctx context.Context, api *slack.Client, channel string, bot *slack.AuthTestResponse) Result {
 	const subject = "Slack channel"
 	_, err := api.PostEphemeralContext(ctx, channel, bot.UserID, slack.MsgOptionText("unjam doctor is checking this channel.", false))
-	explained := slackerr.Explain("chat.postEphemeral", err)
-	switch slackerr.Code(err) {
+	explained := slackapi.Explain("chat.postEphemeral", err)
+	switch slackapi.Code(err) {
 	case "not_in_channel", "user_not_in_channel":
 		return Failure.of(subject, "The bot is not in %s. Type this there: /invite @%s", channel, bot.User)
 	case "channel_not_found", "is_archived", "restricted_action", "missing_scope":
@@ -93,7 +93,7 @@ func examineGroup(ctx context.Context, api *slack.Client, id string) Result {
 	members, err := api.GetUserGroupMembersContext(ctx, id)
 	switch {
 	case err != nil:
-		return Failure.of(subject, "%v", slackerr.Explain("usergroups.users.list", err))
+		return Failure.of(subject, "%v", slackapi.Explain("usergroups.users.list", err))
 	case len(members) == 0:
 		return Warning.of(subject, "It is empty, so it lets nobody approve. Add people to it.")
 	}
@@ -107,10 +107,10 @@ func examineAppToken(ctx context.Context, api *slack.Client) Result {
 	if err == nil && address == "" {
 		err = errors.New("its answer names no address")
 	}
-	if slackerr.Code(err) == "missing_scope" {
+	if slackapi.Code(err) == "missing_scope" {
 		return Failure.of(subject, "It lacks connections:write. Generate another with that scope, under Basic Information.")
 	} else if err != nil {
-		return Failure.of(subject, "%v", slackerr.Explain("apps.connections.open", err))
+		return Failure.of(subject, "%v", slackapi.Explain("apps.connections.open", err))
 	}
 	return OK.of(subject, "Slack offers it a Socket Mode connection.")
 }

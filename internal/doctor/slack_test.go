@@ -8,49 +8,49 @@ import (
 
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/doctor"
-	"github.com/unjam/unjam/internal/lab/standin"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
 )
 
 func TestSlack(t *testing.T) {
-	type arrange func(*standin.Slack, *config.Config)
-	failing := func(method string, fault standin.Fault) arrange {
-		return func(s *standin.Slack, _ *config.Config) { s.Fail(method, 1, fault) }
+	type arrange func(*fakeslack.Slack, *config.Config)
+	failing := func(method string, fault fakeslack.Fault) arrange {
+		return func(s *fakeslack.Slack, _ *config.Config) { s.Fail(method, 1, fault) }
 	}
 	for name, test := range map[string]struct {
 		arrange arrange
 		// want begins the one line that is not ok, and remedy is in it.
 		want, remedy string
 	}{
-		"all is well": {func(*standin.Slack, *config.Config) {}, "", ""},
-		"without a group, one scope is enough": {func(s *standin.Slack, c *config.Config) {
+		"all is well": {func(*fakeslack.Slack, *config.Config) {}, "", ""},
+		"without a group, one scope is enough": {func(s *fakeslack.Slack, c *config.Config) {
 			s.SetScopes("chat:write")
 			c.Policy.Approvers = []string{"U0ANN"}
 		}, "", ""},
-		"not set up":       {func(_ *standin.Slack, c *config.Config) { c.Slack.BotToken = "" }, "warn Slack:", "UNJAM_SLACK_BOT_TOKEN"},
-		"wrong bot token":  {func(_ *standin.Slack, c *config.Config) { c.Slack.BotToken = "xoxb-wrong" }, "FAIL Slack bot token:", "copy the token again"},
-		"Slack is down":    {failing("auth.test", standin.HTTPStatus(http.StatusServiceUnavailable)), "FAIL Slack bot token:", "network"},
-		"empty answer":     {failing("auth.test", standin.HTTPStatus(http.StatusOK)), "FAIL Slack bot token:", "no proper answer"},
-		"no chat scope":    {func(s *standin.Slack, _ *config.Config) { s.SetScopes("usergroups:read") }, "FAIL Slack scopes:", "lacks chat:write"},
-		"no group scope":   {func(s *standin.Slack, _ *config.Config) { s.SetScopes("chat:write") }, "FAIL Slack scopes:", "lacks usergroups:read"},
-		"not invited":      {func(s *standin.Slack, _ *config.Config) { s.SetInChannel(false) }, "FAIL Slack channel:", "/invite @unjam"},
-		"wrong channel":    {func(_ *standin.Slack, c *config.Config) { c.Slack.Channel = "C0OTHER" }, "FAIL Slack channel:", "UNJAM_SLACK_CHANNEL"},
-		"archived channel": {failing("chat.postEphemeral", standin.APIError("is_archived")), "FAIL Slack channel:", "unarchive"},
-		"unforeseen code":  {failing("chat.postEphemeral", standin.APIError("fatal_error")), "warn Slack channel:", "could not be checked"},
-		"wrong group":      {func(_ *standin.Slack, c *config.Config) { c.Policy.Approvers = []string{"S0OTHER"} }, "FAIL Slack group S0OTHER:", "UNJAM_APPROVERS"},
-		"empty group":      {func(s *standin.Slack, _ *config.Config) { s.SetGroup("S0SRE") }, "warn Slack group S0SRE:", "Add people"},
-		"wrong app token":  {func(_ *standin.Slack, c *config.Config) { c.Slack.AppToken = "xapp-wrong" }, "FAIL Slack app token:", "copy the token again"},
-		"no socket scope":  {failing("apps.connections.open", standin.APIError("missing_scope")), "FAIL Slack app token:", "connections:write"},
-		"signing secret":   {func(_ *standin.Slack, c *config.Config) { c.Slack.SigningSecret = standin.SigningSecret }, "warn Slack signing secret:", "Only a click"},
+		"not set up":       {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.BotToken = "" }, "warn Slack:", "UNJAM_SLACK_BOT_TOKEN"},
+		"wrong bot token":  {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.BotToken = "xoxb-wrong" }, "FAIL Slack bot token:", "copy the token again"},
+		"Slack is down":    {failing("auth.test", fakeslack.HTTPStatus(http.StatusServiceUnavailable)), "FAIL Slack bot token:", "network"},
+		"empty answer":     {failing("auth.test", fakeslack.HTTPStatus(http.StatusOK)), "FAIL Slack bot token:", "no proper answer"},
+		"no chat scope":    {func(s *fakeslack.Slack, _ *config.Config) { s.SetScopes("usergroups:read") }, "FAIL Slack scopes:", "lacks chat:write"},
+		"no group scope":   {func(s *fakeslack.Slack, _ *config.Config) { s.SetScopes("chat:write") }, "FAIL Slack scopes:", "lacks usergroups:read"},
+		"not invited":      {func(s *fakeslack.Slack, _ *config.Config) { s.SetInChannel(false) }, "FAIL Slack channel:", "/invite @unjam"},
+		"wrong channel":    {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.Channel = "C0OTHER" }, "FAIL Slack channel:", "UNJAM_SLACK_CHANNEL"},
+		"archived channel": {failing("chat.postEphemeral", fakeslack.APIError("is_archived")), "FAIL Slack channel:", "unarchive"},
+		"unforeseen code":  {failing("chat.postEphemeral", fakeslack.APIError("fatal_error")), "warn Slack channel:", "could not be checked"},
+		"wrong group":      {func(_ *fakeslack.Slack, c *config.Config) { c.Policy.Approvers = []string{"S0OTHER"} }, "FAIL Slack group S0OTHER:", "UNJAM_APPROVERS"},
+		"empty group":      {func(s *fakeslack.Slack, _ *config.Config) { s.SetGroup("S0SRE") }, "warn Slack group S0SRE:", "Add people"},
+		"wrong app token":  {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.AppToken = "xapp-wrong" }, "FAIL Slack app token:", "copy the token again"},
+		"no socket scope":  {failing("apps.connections.open", fakeslack.APIError("missing_scope")), "FAIL Slack app token:", "connections:write"},
+		"signing secret":   {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.SigningSecret = fakeslack.SigningSecret }, "warn Slack signing secret:", "Only a click"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			slack, err := standin.Start()
+			slack, err := fakeslack.Start()
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer slack.Close()
 			slack.SetGroup("S0SRE", "U0ANN")
-			settings := config.Config{Slack: config.Slack{BotToken: standin.BotToken, AppToken: standin.AppToken, Channel: standin.Channel, APIURL: slack.APIURL()}}
+			settings := config.Config{Slack: config.Slack{BotToken: fakeslack.BotToken, AppToken: fakeslack.AppToken, Channel: fakeslack.Channel, APIURL: slack.APIURL()}}
 			settings.Policy.Approvers = []string{"S0SRE"}
 			test.arrange(slack, &settings)
 

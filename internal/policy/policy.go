@@ -4,6 +4,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -83,3 +84,6 @@ func (p Policy) Quorum(risk audit.Risk) int {
 	}
 	return max(p.HighRiskApprovals, 1)
 }
+
+// IsGroup tells a Slack user group's ID from a user's.
+func IsGroup(id string) bool { return strings.HasPrefix(id, "S") }

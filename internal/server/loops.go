@@ -7,7 +7,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/notify"
 )
 
@@ -49,7 +49,7 @@ func (s *Server) repeat(ctx context.Context, duty string, wake alarm, round func
 }
 
 func (s *Server) carryOut(ctx context.Context) error {
-	return s.gate.Work(ctx, s.settings.Retention, func(fix *ledger.Fix, heldUpBy error) {
+	return s.gate.Work(ctx, s.settings.Retention, func(fix *v1.Fix, heldUpBy error) {
 		switch {
 		case heldUpBy == nil:
 			delete(s.heldUp, fix.Name)

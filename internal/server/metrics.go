@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/unjam/unjam/internal/ledger"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 )
 
 const scrapeTimeout = 5 * time.Second
@@ -36,7 +36,7 @@ func newMetrics(server *Server) *metrics {
 		Name: "unjam_fixes_total", Help: "Fixes that this replica ended, by outcome.",
 	}, []string{"outcome"})}
 	// A series that begins at zero lets increase() see the first failure.
-	for _, phase := range []ledger.Phase{ledger.Applied, ledger.Failed, ledger.Unknown, ledger.Refused} {
+	for _, phase := range []v1.Phase{v1.Applied, v1.Failed, v1.Unknown, v1.Refused} {
 		m.outcome(phase)
 	}
 	registry := prometheus.NewRegistry()
@@ -45,11 +45,11 @@ func newMetrics(server *Server) *metrics {
 	return m
 }
 
-func (m *metrics) outcome(phase ledger.Phase) prometheus.Counter {
+func (m *metrics) outcome(phase v1.Phase) prometheus.Counter {
 	return m.fixes.WithLabelValues(strings.ToLower(string(phase)))
 }
 
-func (m *metrics) count(fix *ledger.Fix) { m.outcome(fix.Status.Phase).Inc() }
+func (m *metrics) count(fix *v1.Fix) { m.outcome(fix.Status.Phase).Inc() }
 
 func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{openFindings, gaps, lastAudit, ledgerUp, connected} {

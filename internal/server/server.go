@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unjam/unjam/internal/config"
-	"github.com/unjam/unjam/internal/ledger"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/notify"
 	"github.com/unjam/unjam/remediate"
 )
@@ -25,7 +25,7 @@ const stopTimeout = 10 * time.Second
 // Server is one replica. Any number can run: the ledger is their only coordinator.
 type Server struct {
 	settings config.Config
-	ledger   *ledger.Ledger
+	ledger   *state.Store
 	gate     *remediate.Gate
 	notifier *notify.Notifier
 	receiver *notify.Receiver
@@ -46,7 +46,7 @@ type Server struct {
 }
 
 // New returns a Server that is not yet running. It calls diagnose when the ledger refuses writes.
-func New(settings config.Config, book *ledger.Ledger, gate *remediate.Gate, diagnose func(context.Context) notify.Remedy, log *slog.Logger) *Server {
+func New(settings config.Config, book *state.Store, gate *remediate.Gate, diagnose func(context.Context) notify.Remedy, log *slog.Logger) *Server {
 	s := &Server{
 		settings: settings, ledger: book, gate: gate, diagnose: diagnose, notifier: notify.New(settings, book, log), log: log,
 		work: newAlarm(), show: newAlarm(), started: time.Now(), shown: map[string]string{}, heldUp: map[string]bool{},

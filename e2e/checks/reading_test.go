@@ -1,0 +1,104 @@
+package checks
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+)
+
+// recorder notes the resource of each request.
+type recorder struct {
+	http.RoundTripper
+	mu     sync.Mutex
+	listed []string
+}
+
+func (r *recorder) RoundTrip(request *http.Request) (*http.Response, error) {
+	r.mu.Lock()
+	r.listed = append(r.listed, path.Base(request.URL.Path))
+	r.mu.Unlock()
+	return r.RoundTripper.RoundTrip(request)
+}
+
+func recorded(t testing.TB) (audit.Reader, *recorder) {
+	requests, config := &recorder{}, rest.CopyConfig(testkit.ControlPlane(t).Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { requests.RoundTripper = next; return requests })
+	return testkit.Must(audit.Connect(config))(t), requests
+}
+
+func recheckReadsOnlyWhatItsActionNeeds(s scene) {
+	s.apply(heldMap, boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
+	stuck, claim := s.core("ConfigMap", "stuck"), s.core("PersistentVolumeClaim", "data")
+	s.delete(stuck, claim, audit.Ref{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace})
+	for object, unneeded := range map[audit.Ref]string{
+		stuck: "persistentvolumes", claim: "secrets", s.core("Pod", "backup"): "secrets",
+		{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace}: "secrets",
+	} {
+		reader, requests := recorded(s)
+		testkit.Must(audit.Recheck(s.Context(), reader, atOnce, object))(s)
+		if slices.Contains(requests.listed, unneeded) {
+			s.Errorf("re-checking %s listed %s", object, unneeded)
+		}
+	}
+}
+
+// listedFor audits the scene's namespace after adding deleted claims, each with its pod.
+func (s scene) listedFor(from, to int) []string {
+	for i := from; i < to; i++ {
+		name := fmt.Sprint("data", i)
+		s.apply(strings.NewReplacer("name: data}", "name: "+name+"}", "Name: data}", "Name: "+name+"}", "name: NS}", "name: NS"+name+"}", "Name: NS", "Name: NS"+name).
+			Replace(boundClaim("Retain") + "\n---" + podOn("any", name, "Succeeded")))
+		s.delete(s.core("PersistentVolumeClaim", name))
+	}
+	reader, requests := recorded(s)
+	report := testkit.Must(audit.Run(s.Context(), reader, []audit.Check{atOnce}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+	if len(report.Findings) != to {
+		s.Fatalf("want %d findings, got %+v", to, report.Findings)
+	}
+	return requests.listed
+}
+
+func TestRequestsGrowWithKindsAlone(t *testing.T) {
+	s := newScene(t)
+
+	none, few, many := s.listedFor(0, 0), s.listedFor(0, 5), s.listedFor(5, 12)
+
+	if len(many) > len(few) {
+		s.Errorf("%d requests grew to %d", len(few), len(many))
+	}
+	for _, resource := range []string{"events", "componentstatuses", "persistentvolumes", "apiservices", "validatingwebhookconfigurations"} {
+		if slices.Contains(none, resource) {
+			s.Errorf("an audit of a healthy namespace listed %s", resource)
+		}
+	}
+}
+
+func TestWhatADumpLacksIsNotCalledMissing(t *testing.T) {
+	const deleted = `namespace: shop, uid: u, deletionTimestamp: "2020-01-01T00:00:00Z", `
+	dump := strings.Join([]string{
+		strings.ReplaceAll(webhookOn(`{operations: ["*"], apiGroups: ["*"], resources: ["*"]}`, ""), "NS", "ops"),
+		configMap("stuck", deleted+"finalizers: ["+cleanup+"]"),
+	}, "\n---\n")
+	reader, _, err := cluster.Load([]string{"-"}, strings.NewReader(dump))
+	testkit.Check(t, err)
+
+	report := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{atOnce}, audit.Options{}))(t)
+
+	if len(report.Findings) != 1 || report.Findings[0].Object.Name != "stuck" {
+		t.Fatalf("want the ConfigMap and not the webhook, got %+v", report.Findings)
+	}
+	s := scene{T: t}
+	s.says(report.Findings[0].Evidence, "Whether its controller is running is unknown")
+	s.says(report.Findings[0].Evidence, "could not be read: those not in the dump")
+	s.says([]string{fmt.Sprint(report.Gaps)}, "whether its webhooks have a backend is unknown")
+}

@@ -1,0 +1,42 @@
+package checks
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/testenv/incident"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+)
+
+// One object that cannot be converted fails the list of every namespace, and not a re-check's.
+func TestAKindThatFailsOnlyInAFullAuditVoidsNoApproval(t *testing.T) {
+	t.Parallel()
+	s := scene{t, testkit.ControlPlane(t), testkit.Namespace(t)}
+	binding, held := testkit.Must(incident.Binding(t.Context(), s.lab, s.namespace))(t).Object, s.core("ConfigMap", "stuck")
+	s.apply(heldMap)
+	s.delete(held)
+	failing := testkit.Intercept(t, s.lab.Identity, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if r.URL.Path == "/apis/batch/v1/cronjobs" {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		api.ServeHTTP(w, r)
+	})
+	reader, rules := testkit.Must(audit.Connect(failing.Config))(t), builtInRules(t)
+
+	report := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{rules, atOnce}, audit.Options{}))(t)
+
+	for object, check := range map[audit.Ref]audit.Check{binding: rules, held: atOnce} {
+		i := slices.IndexFunc(report.Findings, func(f audit.Finding) bool { return f.Object == object })
+		if i < 0 {
+			t.Fatalf("%s is not among %+v", object, report.Findings)
+		}
+		shown := report.Findings[i]
+		s.says(shown.Evidence, "may also own objects", "CronJob")
+		if again := testkit.Must(audit.Recheck(t.Context(), reader, check, object))(t); again.Actions[0].Digest != shown.Actions[0].Digest {
+			t.Errorf("the audit said %q, and the re-check %q", shown.Actions[0].Consequences, again.Actions[0].Consequences)
+		}
+	}
+}

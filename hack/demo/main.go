@@ -1,0 +1,184 @@
+// Command demo takes the three founding incidents round unjam's loop on a
+// throwaway control plane. With -playground it leaves the approving to you.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"text/tabwriter"
+	"time"
+
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/incident"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/text"
+)
+
+func main() {
+	playground := flag.Bool("playground", false, "stop before the approvals, and run until Ctrl-C")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *playground)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+type demo struct {
+	*install.Installation
+	incidents []*incident.Incident
+}
+
+func run(ctx context.Context, playground bool) (err error) {
+	if err := testenv.Need(testenv.Helm3, testenv.Tofu); err != nil {
+		return err
+	}
+	binary, err := install.Build(ctx, "unjam")
+	if err != nil {
+		return err
+	}
+	heading("Starting etcd, a Kubernetes API server and a Slack stand-in, all on loopback")
+	l, err := testenv.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, l.Stop()) }()
+	var d demo
+	if d.Installation, err = install.New(ctx, l, binary, "unjam"); err != nil {
+		return err
+	}
+	defer d.Slack.Close()
+
+	steps := []func(context.Context) error{d.stage, d.find, d.approve, d.confirm, d.showLog}
+	if playground {
+		steps = append(steps[:2], d.play)
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	heading("Done. Stopping the lab and removing its files")
+	return nil
+}
+
+func heading(words string) { fmt.Printf("\n== %s\n\n", words) }
+
+func (d *demo) stage(ctx context.Context) (err error) {
+	heading("Breaking three things")
+	if d.incidents, err = incident.Founding(ctx, d.ControlPlane); err != nil {
+		return err
+	}
+	for i, staged := range d.incidents {
+		fmt.Printf("%d. %s\n", i+1, staged.Story)
+	}
+	return nil
+}
+
+// audit prints straight to this terminal, so that it looks as a user would see it.
+func (d *demo) audit(ctx context.Context) error {
+	var stderr strings.Builder
+	cmd := d.Command(ctx, d.Auditor, "audit")
+	cmd.Stdout, cmd.Stderr = os.Stdout, &stderr
+	cmd.Env = append(cmd.Env, "TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR"))
+	cmd.SysProcAttr = nil // Colour is only for a process in the terminal's foreground.
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("unjam audit: %w\n%s", err, &stderr)
+	}
+	return nil
+}
+
+func (d *demo) find(ctx context.Context) error {
+	heading("unjam audit")
+	if err := d.audit(ctx); err != nil {
+		return err
+	}
+	_, err := d.Serve(ctx, d.Fixer)
+	return err
+}
+
+func (d *demo) approve(ctx context.Context) error {
+	for _, staged := range d.incidents {
+		heading(fmt.Sprintf("Approving %s on %s in Slack", staged.Action, staged.Object))
+		button, err := d.Button(staged.Object, staged.Action)
+		if err != nil {
+			return err
+		}
+		fmt.Println("The dialog asks: ", button.Confirm)
+		if err := d.Slack.Click(ctx, install.OnCall, button); err != nil {
+			return err
+		}
+		message, err := d.Await(ctx, staged.Object, "Applied "+staged.Action)
+		if err != nil {
+			return err
+		}
+		lines := strings.Split(strings.TrimSpace(message.Body()), "\n")
+		fmt.Println("The message says:", lines[len(lines)-1])
+		proof, err := staged.Prove(ctx)
+		if err != nil {
+			return err
+		}
+		fmt.Println("Proof:           ", proof)
+	}
+	return nil
+}
+
+func (d *demo) confirm(ctx context.Context) error {
+	heading("unjam audit, again")
+	return d.audit(ctx)
+}
+
+func (d *demo) showLog(ctx context.Context) error {
+	heading("unjam log export (some of its fields), then unjam log verify")
+	export, verify := d.Run(ctx, d.Auditor, "log", "export"), d.Run(ctx, d.Auditor, "log", "verify")
+	if err := errors.Join(export.Err(), verify.Err()); err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SEQ\tEVENT\tFINDING\tACTOR\tACTION\tOBJECT")
+	for line := range strings.Lines(export.Stdout) {
+		var e v1.Chained
+		if err := json.Unmarshal([]byte(line), &e); err != nil {
+			return err
+		}
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", e.Seq, e.Event, e.Finding, e.Actor, e.Action, e.Object)
+	}
+	fmt.Fprint(table, "\n", verify.Stdout)
+	return table.Flush()
+}
+
+func (d *demo) play(ctx context.Context) error {
+	heading("Your turn")
+	fmt.Printf(`The channel, with working buttons: %s
+
+In another terminal:
+
+  %s
+  %s audit --min-age 0s
+  %s get findings -n unjam
+
+A recorded audit runs every %s. Ctrl-C stops everything.
+`, d.Slack.PageURL(), "export KUBECONFIG="+text.Command(d.Kubeconfig), text.Command(d.Binary), text.Command(testenv.Kubectl.Path()), auditEvery)
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(auditEvery):
+		}
+		if err := d.Run(ctx, d.Auditor, "audit").Err(); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
+}
+
+const auditEvery = 15 * time.Second

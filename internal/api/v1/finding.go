@@ -1,0 +1,139 @@
+package v1
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Finding is one root cause that an audit reported, named by its ID. The one
+// named last-audit sums up the latest audit instead.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=unjam
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.columns.state`
+// +kubebuilder:printcolumn:name="Severity",type=string,JSONPath=`.spec.report.severity`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.columns.reason`
+// +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.columns.object`
+// +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.columns.since`
+// +kubebuilder:printcolumn:name="Summary",type=string,priority=1,JSONPath=`.spec.report.summary`
+type Finding struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	// Spec is the latest occurrence.
+	Spec Occurrence `json:"spec,omitzero"`
+	// Earlier holds past occurrences until their messages say that they are over.
+	Earlier []Occurrence `json:"earlier,omitempty"`
+	Outbox  Outbox       `json:"outbox,omitzero"`
+	// Overview is set on last-audit alone.
+	Overview Overview `json:"overview,omitzero"`
+	Columns  Columns  `json:"columns"`
+}
+
+// Columns is what kubectl prints. It is derived from the rest.
+type Columns struct {
+	State  string `json:"state"`
+	Reason string `json:"reason"`
+	Object string `json:"object"`
+	Since  string `json:"since"`
+}
+
+// Prepare fills in what is derived, just before a write.
+func (f *Finding) Prepare() {
+	if f.Name == OverviewName {
+		f.Columns = f.Overview.columns()
+		return
+	}
+	report := f.Spec.Report
+	f.Columns = Columns{string(f.Spec.State), report.Reason, text.Line(report.Object.String()), report.Since.Format(time.RFC3339)}
+}
+
+// State says whether an occurrence still needs attention.
+type State string
+
+const (
+	// Open is stuck.
+	Open State = "Open"
+	// Absorbed is stuck, and listed under another finding, its root cause.
+	Absorbed State = "Absorbed"
+	// Resolved is no longer reported.
+	Resolved State = "Resolved"
+)
+
+// Occurrence is one spell of a fault. Buttons, snoozes and dismissals belong to it.
+type Occurrence struct {
+	ID    string `json:"id"`
+	State State  `json:"state"`
+	// Instance tells this spell from the next on the same object, such as a lock's ID.
+	Instance string `json:"instance,omitempty"`
+	// Report is the finding as last reported, with long lists cut.
+	Report audit.Finding `json:"report"`
+	// MoreBlocks and MoreChanges count what was cut.
+	MoreBlocks  int `json:"moreBlocks,omitempty"`
+	MoreChanges int `json:"moreChanges,omitempty"`
+	// Targets holds, by action, where it would write.
+	Targets map[string][]policy.Target `json:"targets,omitempty"`
+
+	OpenedAt Time `json:"openedAt"`
+	// ChangedAt is when the audit began that last changed the state or the report.
+	ChangedAt Time `json:"changedAt"`
+	// SeenAt is when the first audit began that still reported it after its latest Fix.
+	SeenAt Time `json:"seenAt,omitzero"`
+	// AbsorbedBy is the ID of the root cause.
+	AbsorbedBy string `json:"absorbedBy,omitempty"`
+
+	Message Message `json:"message,omitzero"`
+	Silence Silence `json:"silence,omitzero"`
+	// Refused holds the people whose refused click is already in the log.
+	Refused []string `json:"refused,omitempty"`
+}
+
+// Message says where a Slack message is and what it shows.
+type Message struct {
+	Channel string `json:"channel"`
+	TS      string `json:"ts"`
+	// Shows is a hash of the content.
+	Shows string `json:"shows"`
+	// ToldAt is when it was posted or last had a reminder.
+	ToldAt Time `json:"toldAt"`
+}
+
+// Silence is a snooze or a dismissal.
+type Silence struct {
+	By Actor `json:"by"`
+	// Until ends a snooze.
+	Until Time `json:"until,omitzero"`
+	// While is the Substance that a dismissal lasts for.
+	While string `json:"while,omitempty"`
+}
+
+// Snoozed reports whether reminders are paused.
+func (o Occurrence) Snoozed(now time.Time) bool { return now.Before(o.Silence.Until.Time) }
+
+// Dismissed reports whether somebody dismissed the finding as it is now.
+func (o Occurrence) Dismissed() bool { return o.Silence.While == o.Substance() }
+
+// Substance changes when the fault does, and not when it is only worded anew.
+func (o Occurrence) Substance() string {
+	parts := []string{o.Report.Reason, string(o.Report.Severity)}
+	for _, change := range o.Report.Changes {
+		parts = append(parts, change.Object.String(), change.Path, change.Want, change.Live)
+	}
+	for _, action := range o.Report.Actions {
+		parts = append(parts, action.Digest)
+	}
+	return Hash(parts)
+}
+
+// Entry begins a log entry about the occurrence.
+func (o Occurrence) Entry(event Event, actor Actor) Entry {
+	return Entry{
+		Event: event, Actor: actor,
+		Finding: o.Report.ID, Occurrence: o.ID, Reason: o.Report.Reason, Object: o.Report.Object,
+	}
+}

@@ -1,0 +1,13 @@
+package v1
+
+// Outbox holds entries that are not yet known to be in the log. They are stored
+// in the same write as the change that they tell of, so a crash loses neither.
+type Outbox struct {
+	// After is the log's last seq from before they were queued. Whoever flushes
+	// looks for them from there, and so none is logged twice.
+	After   int64   `json:"after"`
+	Entries []Entry `json:"entries"`
+}
+
+// Empty reports whether everything is logged.
+func (o Outbox) Empty() bool { return len(o.Entries) == 0 }

@@ -1,0 +1,118 @@
+package v1
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/audit"
+)
+
+// Record is one line of the audit log. It authorises nothing.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:validation:XValidation:rule="self.spec == oldSelf.spec",message="a Record cannot be changed"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[0-9]{12}$')",message="a Record is named by its seq, in 12 digits"
+// +kubebuilder:printcolumn:name="Event",type=string,JSONPath=`.metadata.labels.unjam\.io/event`
+// +kubebuilder:printcolumn:name="Finding",type=string,JSONPath=`.metadata.labels.unjam\.io/finding`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type Record struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	// +required
+	Spec RecordSpec `json:"spec"`
+}
+
+// RecordSpec keeps the entry as text, so that its hash never depends on how a
+// later release or the API server would write it.
+type RecordSpec struct {
+	// Entry is a JSON object.
+	// +kubebuilder:validation:MaxLength=1000000
+	// +required
+	Entry string `json:"entry"`
+	// Hash is the SHA-256, in hex, of Entry, which holds the previous Record's hash.
+	// +kubebuilder:validation:Pattern=`^[0-9a-f]{64}$`
+	// +kubebuilder:validation:MaxLength=64
+	// +required
+	Hash string `json:"hash"`
+}
+
+// Prepare fills in what is derived, just before a write.
+func (*Record) Prepare() {}
+
+// Event is what a log entry tells of.
+type Event string
+
+// The events. A fix that stored an intent has exactly one of the last three.
+const (
+	EventOpened    Event = "opened"
+	EventResolved  Event = "resolved"
+	EventApproved  Event = "approved"
+	EventRefused   Event = "refused"
+	EventSnoozed   Event = "snoozed"
+	EventDismissed Event = "dismissed"
+	EventIntent    Event = "intent"
+	EventApplied   Event = "applied"
+	EventFailed    Event = "failed"
+	EventUnknown   Event = "unknown"
+)
+
+// Actor is a Slack user, a Kubernetes user or the audit.
+type Actor struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+func (a Actor) String() string {
+	if a.Name == "" || a.Name == a.ID {
+		return a.ID
+	}
+	return fmt.Sprintf("%s (%s)", a.Name, a.ID)
+}
+
+// Entry is what happened, before it has a place in the log.
+type Entry struct {
+	Time    Time   `json:"time"`
+	Event   Event  `json:"event"`
+	Finding string `json:"finding"`
+	Actor   Actor  `json:"actor"`
+	Action  string `json:"action"`
+
+	Cluster    string    `json:"cluster,omitempty"`
+	Object     audit.Ref `json:"object"`
+	Reason     string    `json:"reason,omitempty"`
+	Occurrence string    `json:"occurrence,omitempty"`
+	Detail     string    `json:"detail,omitempty"`
+
+	Fix          string     `json:"fix,omitempty"`
+	Risk         audit.Risk `json:"risk,omitempty"`
+	Digest       string     `json:"digest,omitempty"`
+	ExternalID   string     `json:"externalID,omitempty"`
+	Consequences []string   `json:"consequences,omitempty"`
+	Approvers    []Actor    `json:"approvers,omitempty"`
+	Steps        []Step     `json:"steps,omitempty"`
+}
+
+// Chained is an entry at its place in the log.
+type Chained struct {
+	Seq int64 `json:"seq"`
+	Entry
+	// Previous is the hash of the record before, and empty for the first.
+	Previous string `json:"previous"`
+}
+
+// HashEntry returns the hash that a Record with that entry must have.
+func HashEntry(entry string) string {
+	sum := sha256.Sum256([]byte(entry))
+	return hex.EncodeToString(sum[:])
+}
+
+// Line returns the record as an export has it: the entry with its hash as the last field.
+func (s RecordSpec) Line() string {
+	return strings.TrimSuffix(s.Entry, "}") + `,"hash":"` + s.Hash + `"}`
+}

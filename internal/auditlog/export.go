@@ -1,0 +1,127 @@
+// Package auditlog writes the audit log as JSON lines or CSV, and verifies its hash chain.
+package auditlog
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Filter selects records. The zero value selects all.
+type Filter struct {
+	// Since is inclusive and Until exclusive, so that adjoining exports do not overlap.
+	Since, Until time.Time
+	// Actor is the ID or name of the actor or of any approver.
+	Actor     string
+	Namespace string
+}
+
+func (f Filter) selects(entry v1.Entry) bool {
+	isActor := func(a v1.Actor) bool { return a.ID == f.Actor || strings.EqualFold(a.Name, f.Actor) }
+	object := entry.Object
+	inNamespace := object.Namespace == f.Namespace || object.Kind == "Namespace" && object.Name == f.Namespace ||
+		slices.ContainsFunc(entry.Steps, func(s v1.Step) bool { return s.Object.Namespace == f.Namespace })
+	return !entry.Time.Time.Before(f.Since) && (f.Until.IsZero() || entry.Time.Time.Before(f.Until)) &&
+		(f.Actor == "" || isActor(entry.Actor) || slices.ContainsFunc(entry.Approvers, isActor)) &&
+		(f.Namespace == "" || inNamespace)
+}
+
+// Format is a kind of export.
+type Format string
+
+// The formats.
+const (
+	JSONL Format = "jsonl"
+	CSV   Format = "csv"
+)
+
+// Exporter streams records out.
+type Exporter struct {
+	out    *bufio.Writer
+	table  *csv.Writer // nil for JSONL
+	filter Filter
+	// Unreadable names the records that were left out because they are not log entries.
+	Unreadable []string
+}
+
+// NewExporter begins an export. Nothing need reach out until Close.
+func NewExporter(out io.Writer, format Format, filter Filter) (*Exporter, error) {
+	e := &Exporter{out: bufio.NewWriter(out), filter: filter}
+	switch format {
+	case JSONL:
+		return e, nil
+	case CSV:
+		e.table = csv.NewWriter(e.out)
+		return e, e.table.Write(csvHeader)
+	}
+	return nil, fmt.Errorf("the format %q is not jsonl or csv", format)
+}
+
+// Write exports one record, if the filter selects it.
+func (e *Exporter) Write(record *v1.Record) error {
+	entry, readable := read(record.Spec.Entry)
+	switch {
+	case !readable:
+		e.Unreadable = append(e.Unreadable, record.Name)
+		return nil
+	case !e.filter.selects(entry.Entry):
+		return nil
+	case e.table != nil:
+		return e.table.Write(csvRow(entry, record.Spec))
+	}
+	_, err := fmt.Fprintln(e.out, record.Spec.Line())
+	return err
+}
+
+// read accepts only what can be one line of an export. Anyone who may create
+// Records chooses what is in them.
+func read(stored string) (entry v1.Chained, readable bool) {
+	oneLine := strings.HasPrefix(stored, "{") && strings.HasSuffix(stored, "}") && !strings.ContainsAny(stored, "\r\n")
+	readable = oneLine && json.Unmarshal([]byte(stored), &entry) == nil
+	return entry, readable
+}
+
+// Close writes what is still buffered.
+func (e *Exporter) Close() error {
+	if e.table != nil {
+		e.table.Flush()
+	}
+	return e.out.Flush()
+}
+
+// csvHeader ends with the record as JSONL has it, so that a CSV export loses
+// nothing and can be verified.
+var csvHeader = []string{
+	"seq", "time", "event", "finding", "actor_id", "actor_name", "action", "risk", "cluster", "kind", "namespace", "name",
+	"reason", "detail", "consequences", "external_id", "hash", "record",
+}
+
+func csvRow(e v1.Chained, stored v1.RecordSpec) []string {
+	row := []string{
+		strconv.FormatInt(e.Seq, 10), e.Time.UTC().Format(time.RFC3339), string(e.Event), e.Finding, e.Actor.ID, e.Actor.Name,
+		e.Action, string(e.Risk), e.Cluster, e.Object.Kind, e.Object.Namespace, e.Object.Name,
+		e.Reason, e.Detail, strings.Join(e.Consequences, " "), e.ExternalID, stored.Hash,
+	}
+	for i, cell := range row {
+		row[i] = inert(cell)
+	}
+	return append(row, stored.Line())
+}
+
+// inert keeps a spreadsheet from running a cell as a formula.
+func inert(cell string) string {
+	cell = strings.TrimSpace(text.Line(cell))
+	if strings.IndexAny(cell, "=+-@＝＋－＠") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

@@ -1,0 +1,186 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
+
+	"github.com/unjam/unjam/internal/kube"
+)
+
+const (
+	pageSize       = 500
+	packedPageSize = 50
+
+	// These hold unless the config has a timeout.
+	discoveryTimeout = 8 * time.Second
+	requestTimeout   = 30 * time.Second
+)
+
+// live reads from an API server.
+type live struct {
+	host      string
+	timeout   time.Duration
+	discovery *discovery.DiscoveryClient
+	client    rest.Interface
+}
+
+// Connect returns a Reader for a live cluster. It makes no request yet.
+func Connect(config *rest.Config) (Reader, error) {
+	if config = rest.CopyConfig(config); config.RateLimiter == nil && config.QPS > 0 && config.Burst > 0 {
+		config.RateLimiter = limiter{flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)}
+	}
+	client, err := kube.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	return &live{host: config.Host, timeout: config.Timeout, discovery: discovery.NewDiscoveryClient(client), client: client}, nil
+}
+
+// limiter names the refusal of a wait that would pass the deadline, which
+// client-go gives as mere text.
+type limiter struct{ flowcontrol.RateLimiter }
+
+func (l limiter) Wait(ctx context.Context) error {
+	if l.RateLimiter.Wait(ctx) == nil {
+		return nil
+	}
+	return cmp.Or(ctx.Err(), errOutOfTime)
+}
+
+func (l *live) catalog(ctx context.Context) (*Catalog, error) {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(l.timeout, discoveryTimeout))
+	defer cancel()
+	groups, lists, err := l.discovery.ServerGroupsAndResourcesWithContext(ctx)
+	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !partial {
+		return nil, kube.Explain(err, l.host)
+	}
+	catalog := &Catalog{}
+	for version := range failed {
+		catalog.unavailable = append(catalog.unavailable, version)
+	}
+	served := map[string][]metav1.APIResource{}
+	for _, list := range lists {
+		served[list.GroupVersion] = list.APIResources
+	}
+	// The server lists a group's versions in order of preference.
+	for _, group := range groups {
+		for _, version := range group.Versions {
+			for _, resource := range served[version.GroupVersion] {
+				if strings.Contains(resource.Name, "/") {
+					continue
+				}
+				catalog.add(Resource{
+					GroupVersionKind: schema.GroupVersionKind{Group: group.Name, Version: version.Version, Kind: resource.Kind},
+					Plural:           resource.Name, Namespaced: resource.Namespaced, Verbs: resource.Verbs,
+					Categories: resource.Categories,
+				})
+			}
+		}
+	}
+	return catalog, nil
+}
+
+// list fetches each page while the one before it is being decoded.
+func (l *live) list(ctx context.Context, req request, each func(item) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	pages := make(chan page)
+	var failure error
+	go func() {
+		defer close(pages)
+		for token, more := "", true; more && failure == nil; more = token != "" {
+			var current page
+			current, failure = l.page(ctx, req, token)
+			token = current.next
+			pages <- current
+		}
+	}()
+	var err error
+	for current := range pages {
+		for i := 0; i < len(current.items) && err == nil; i++ {
+			if err = each(current.items[i]); err != nil {
+				cancel()
+			}
+		}
+	}
+	return cmp.Or(err, failure)
+}
+
+func (l *live) page(ctx context.Context, req request, token string) (page, error) {
+	var selector string
+	if req.name != "" {
+		selector = kube.NameSelector(req.name)
+	}
+	call := kube.At(l.get(), req.GroupVersion().WithResource(req.Plural), req.namespace).SetHeader("Accept", req.accept)
+	limit := pageSize
+	if req.packed {
+		limit = packedPageSize
+		call.SetHeader("Accept-Encoding", "identity")
+	}
+	if req.notOlderThan != "" && token == "" {
+		call.Param("resourceVersion", req.notOlderThan).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan))
+	}
+	for name, value := range map[string]string{
+		"limit": strconv.Itoa(limit), "continue": token, "labelSelector": req.labels, "fieldSelector": selector,
+	} {
+		if value != "" {
+			call.Param(name, value)
+		}
+	}
+	body, mediaType, err := send(ctx, call)
+	if resume := kube.ResumeToken(err); resume != "" {
+		return page{next: resume}, nil
+	} else if err != nil {
+		return page{}, err
+	}
+	if strings.HasPrefix(mediaType, runtime.ContentTypeProtobuf) {
+		return protobufPage(body)
+	}
+	return jsonPage(body)
+}
+
+func (l *live) openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {
+	document, _, err := send(ctx, l.get().AbsPath("/openapi/v3", kube.Path(version)))
+	if err != nil {
+		return nil, fmt.Errorf("read the schema of %s: %w", version, err)
+	}
+	return document, nil
+}
+
+// get starts a request whose timeout the server is told too, and which does not
+// count the wait for the client's rate limit.
+func (l *live) get() *rest.Request {
+	return l.client.Get().Timeout(cmp.Or(l.timeout, requestTimeout))
+}
+
+// send leaves it to client-go to wait and try again when the server answers 429.
+func send(ctx context.Context, call *rest.Request) (body []byte, mediaType string, err error) {
+	result := call.Do(ctx).ContentType(&mediaType)
+	switch err := result.Error(); {
+	case err == nil:
+		body, err = result.Raw()
+		return body, mediaType, err
+	case errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(err, errOutOfTime):
+		return nil, "", errOutOfTime
+	case errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err):
+		return nil, "", errNoAnswer
+	default:
+		return nil, "", err
+	}
+}
+
+func (*live) proves(schema.GroupKind, string) bool { return true }

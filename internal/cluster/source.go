@@ -1,0 +1,158 @@
+// Package cluster is the only way a check reads: scoped to the audited
+// namespaces, paged, and with the list verb alone.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Reader is a place that objects can be listed from. It outlives an audit.
+type Reader interface {
+	catalog(ctx context.Context) (*Catalog, error)
+	// list calls each with every matching object, one at a time.
+	list(ctx context.Context, req request, each func(item) error) error
+	openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error)
+	proves(kind schema.GroupKind, namespace string) bool
+}
+
+// request is a Query resolved to one resource and at most one namespace.
+type request struct {
+	Resource
+	namespace, name, labels string
+	// accept names the encodings that the caller can decode.
+	accept       string
+	packed       bool
+	notOlderThan string
+}
+
+// Source is one audit's view of a Reader. It is safe for concurrent use.
+type Source struct {
+	// Catalog says which kinds exist.
+	*Catalog
+
+	reader     Reader
+	namespaces []string
+	shared     sync.Map // sharedKey to a func() (T, error)
+	hangs      hangs
+}
+
+// Open discovers what the reader serves. No namespaces means all of them.
+func Open(ctx context.Context, reader Reader, namespaces []string) (*Source, error) {
+	catalog, err := reader.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{Catalog: catalog, reader: reader, namespaces: namespaces}, nil
+}
+
+// Namespaces returns the audited namespaces, or none for the whole cluster.
+func (s *Source) Namespaces() []string { return s.namespaces }
+
+// Proves reports whether an object of the kind that a list of the namespace did
+// not return is known not to exist. A live cluster always proves it; a dump may
+// simply not hold the object. An empty namespace means the whole cluster. It
+// says nothing about a list that failed.
+func (s *Source) Proves(kind schema.GroupKind, namespace string) bool {
+	return s.reader.proves(kind, namespace)
+}
+
+// OpenAPI returns the OpenAPI v3 document of one API version, as JSON.
+func (s *Source) OpenAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {
+	return s.reader.openAPI(ctx, version)
+}
+
+// Query selects objects of one kind, in the audited namespaces unless it says otherwise.
+type Query struct {
+	Kind schema.GroupKind
+	// Version is the server's preferred one if empty.
+	Version string
+	// Namespace replaces the audited namespaces, and Everywhere lifts them.
+	Namespace  string
+	Everywhere bool
+	Name       string
+	// Labels is a selector in the API's syntax.
+	Labels string
+	// Packed says that the objects are large and compressed already, so they are
+	// fetched few at a time and not compressed again.
+	Packed bool
+	// NotOlderThan is the resourceVersion of an object of the kind. It lets the server
+	// answer from its cache once that holds the object, and not go through etcd.
+	NotOlderThan string
+}
+
+// Metadata is the type to list into that leaves the rest of each object on the server.
+type Metadata = metav1.PartialObjectMetadata
+
+// Each decodes the matching objects into a T and hands them to visit one at a
+// time, keeping none. T is Metadata, unstructured.Unstructured, an API type or
+// any struct with the fields wanted. A kind that is not served has no objects.
+// A namespace that cannot be read does not stop the others; see Failures.
+func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error {
+	resource, err := s.Find(q.Kind, q.Version)
+	if errors.Is(err, ErrNotServed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	req := request{
+		Resource: resource, name: q.Name, labels: q.Labels,
+		accept: accept[T](resource), packed: q.Packed, notOlderThan: q.NotOlderThan,
+	}
+	var failures []error
+	for _, req.namespace = range s.namespacesFor(q, resource) {
+		err := s.hangs.avoid(resource.GroupVersionKind, func() error {
+			return s.reader.list(ctx, req, func(encoded item) error {
+				object := new(T)
+				if err := encoded.decode(resource.GroupVersionKind, object); err != nil {
+					return err
+				}
+				visit(object)
+				return nil
+			})
+		})
+		if err != nil {
+			failures = append(failures, &Failure{GroupKind: q.Kind, Namespace: req.namespace, Name: q.Name, Err: err})
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// All is Each into a slice. Beside an error it returns what could be read.
+func All[T any](ctx context.Context, s *Source, q Query) ([]*T, error) {
+	var objects []*T
+	err := Each(ctx, s, q, func(object *T) { objects = append(objects, object) })
+	return objects, err
+}
+
+type sharedKey struct {
+	into  reflect.Type
+	query Query
+}
+
+// Once computes one T for each query and audit, however many checks ask.
+func Once[T any](s *Source, q Query, compute func() (T, error)) (T, error) {
+	first, _ := s.shared.LoadOrStore(sharedKey{reflect.TypeFor[T](), q}, sync.OnceValues(compute))
+	return first.(func() (T, error))()
+}
+
+// Shared is All, made Once. Its objects stay in memory until the audit ends, and
+// nobody may change them.
+func Shared[T any](ctx context.Context, s *Source, q Query) ([]*T, error) {
+	return Once(s, q, func() ([]*T, error) { return All[T](ctx, s, q) })
+}
+
+func (s *Source) namespacesFor(q Query, resource Resource) []string {
+	switch {
+	case !resource.Namespaced || q.Everywhere:
+		return []string{metav1.NamespaceAll}
+	case q.Namespace != "" || len(s.namespaces) == 0:
+		return []string{q.Namespace}
+	}
+	return s.namespaces
+}

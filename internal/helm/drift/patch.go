@@ -1,0 +1,107 @@
+package drift
+
+import (
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/kube/jsonpatch"
+)
+
+// Undo returns the JSON patch that undoes these differences and no others. It
+// addresses items by index, so it holds only for this version of the live object.
+func (p *Pair) Undo(differences []Difference) []byte {
+	edit := editor{ids: map[string][]string{}}
+	var object any = runtime.DeepCopyJSON(p.live)
+	for _, d := range differences {
+		object = edit.undo(object, nil, d.Path, d)
+	}
+	return jsonpatch.Encode(edit.ops...)
+}
+
+// editor changes a copy of the object as it writes each operation, so that the
+// next one sees the indexes that the server will.
+type editor struct {
+	ops []jsonpatch.Op
+	// ids holds the items' identities for each list met so far, by its path.
+	ids map[string][]string
+}
+
+// undo returns the container, which is at pointer, with the difference undone.
+func (e *editor) undo(container any, pointer []string, rest Path, d Difference) any {
+	if rest[0].isItem() {
+		return e.undoInList(asList(container), pointer, rest, d)
+	}
+	fields, name := asMap(container), rest[0].field
+	pointer = append(slices.Clip(pointer), name)
+	switch {
+	case len(rest) > 1:
+		if fields[name] == nil {
+			fields[name] = emptyFor(rest[1])
+			e.ops = append(e.ops, jsonpatch.Add(fields[name], pointer...))
+		}
+		fields[name] = e.undo(fields[name], pointer, rest[1:], d)
+	case d.Type == audit.Added:
+		delete(fields, name)
+		e.ops = append(e.ops, jsonpatch.Remove(pointer...))
+	default:
+		fields[name] = d.want
+		e.ops = append(e.ops, jsonpatch.Add(d.want, pointer...))
+	}
+	return fields
+}
+
+func emptyFor(next step) any {
+	if next.isItem() {
+		return []any{}
+	}
+	return map[string]any{}
+}
+
+func (e *editor) undoInList(items []any, pointer []string, rest Path, d Difference) []any {
+	at := func(i int) []string { return append(slices.Clip(pointer), strconv.Itoa(i)) }
+	list, item := d.Path[:len(d.Path)-len(rest)].identity(), rest[0]
+	ids, known := e.ids[list]
+	for i := 0; !known && i < len(items); i++ {
+		ids = append(ids, itemStep(item.list, items[i], i).id)
+	}
+	switch i := lastIndex(ids, item.id); {
+	case len(rest) > 1:
+		items[i] = e.undo(items[i], at(i), rest[1:], d)
+	case d.Type == audit.Added:
+		for ; i >= 0; i = lastIndex(ids, item.id) {
+			items, ids = slices.Delete(items, i, i+1), slices.Delete(ids, i, i+1)
+			e.ops = append(e.ops, jsonpatch.Remove(at(i)...))
+		}
+	case d.Type == audit.Changed:
+		items[i] = d.want
+		e.ops = append(e.ops, jsonpatch.Replace(d.want, at(i)...))
+	default:
+		i = placeAfter(ids, d.siblings[:item.index])
+		items, ids = slices.Insert(items, i, d.want), slices.Insert(ids, i, item.id)
+		e.ops = append(e.ops, jsonpatch.Add(d.want, at(i)...))
+	}
+	e.ids[list] = ids
+	return items
+}
+
+// placeAfter returns the index behind the last of these items that is present.
+// Order matters to init containers, and to variables that refer to each other.
+func placeAfter(ids []string, earlier []step) int {
+	for _, s := range slices.Backward(earlier) {
+		if i := lastIndex(ids, s.id); i >= 0 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func lastIndex(ids []string, id string) int {
+	i := len(ids) - 1
+	for i >= 0 && ids[i] != id {
+		i--
+	}
+	return i
+}

@@ -1,0 +1,188 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+)
+
+// Driver is the kind of object that records are kept in.
+type Driver string
+
+// Helm's storage drivers, but for SQL.
+const (
+	Secrets    Driver = "Secret"
+	ConfigMaps Driver = "ConfigMap"
+)
+
+// Resource returns the plural name of the driver's kind.
+func (d Driver) Resource() string { return strings.ToLower(string(d)) + "s" }
+
+const (
+	ownedByHelm = "owner=helm"
+	// NotARecord selects the Secrets and ConfigMaps that are something else.
+	NotARecord = "owner!=helm"
+)
+
+// ID names a release by the namespace of its records.
+type ID struct {
+	Namespace, Name string
+}
+
+// Ref returns the object that findings about the release are on.
+func (id ID) Ref() audit.Ref {
+	return audit.Ref{APIVersion: "helm.sh/v3", Kind: "Release", Namespace: id.Namespace, Name: id.Name}
+}
+
+// Header is what a record's metadata says.
+type Header struct {
+	ID
+	Revision int
+	Driver   Driver
+	// Label is the status by the record's label, which anyone can change alone.
+	Label           Status
+	UID             types.UID
+	ResourceVersion string
+	Created         time.Time
+	// Writer is the field manager that wrote the record's content.
+	Writer   string
+	OptedOut bool
+}
+
+// Object returns the Secret or ConfigMap that holds the record.
+func (h Header) Object() audit.Ref {
+	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver), Namespace: h.Namespace, Name: "sh.helm.release.v1." + h.Name + ".v" + strconv.Itoa(h.Revision)}
+}
+
+// readHeader returns false for what only carries a record's labels, such as a
+// copy made as a backup.
+func readHeader(driver Driver, meta *metav1.ObjectMeta) (Header, bool) {
+	revision, _ := strconv.Atoi(meta.Labels["version"])
+	h := Header{
+		ID: ID{meta.Namespace, meta.Labels["name"]}, Revision: revision, Driver: driver, Label: Status(meta.Labels["status"]),
+		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Created: meta.CreationTimestamp.Time, OptedOut: audit.OptedOut(meta),
+	}
+	for _, entry := range meta.ManagedFields {
+		if strings.Contains(entry.FieldsV1.GetRawString(), `"f:release"`) {
+			h.Writer = entry.Manager
+		}
+	}
+	return h, h.Object().Name == meta.Name
+}
+
+// History is a release's records, the newest first.
+type History []Header
+
+// Histories lists the records' metadata in the source's namespaces, for one
+// release's name or, if that is empty, for all. Beside an error it returns what
+// could be read.
+func Histories(ctx context.Context, src *cluster.Source, name string) (map[ID]History, error) {
+	if name == "" {
+		return histories(ctx, src, cluster.EachMetadata, cluster.Query{Labels: ownedByHelm})
+	}
+	if len(validation.IsValidLabelValue(name)) > 0 {
+		return nil, nil
+	}
+	return histories(ctx, src, cluster.Each, cluster.Query{Labels: ownedByHelm + ",name=" + name})
+}
+
+// fewNamespaces is how many are asked about one by one. Beyond that, one list has
+// the server go through the records of every namespace.
+const fewNamespaces = 16
+
+// narrowed returns queries that together take in the records' namespaces.
+func narrowed(q cluster.Query, headers []Header) []cluster.Query {
+	namespaces := sets.New[string]()
+	for _, h := range headers {
+		namespaces.Insert(h.Namespace)
+	}
+	if len(namespaces) > fewNamespaces {
+		return []cluster.Query{q}
+	}
+	var queries []cluster.Query
+	for _, q.Namespace = range sets.List(namespaces) {
+		queries = append(queries, q)
+	}
+	return queries
+}
+
+// Changed returns the releases whose newest record is no longer the given one.
+func Changed(ctx context.Context, src *cluster.Source, newest []Header) (map[ID]bool, error) {
+	labels := ownedByHelm + ",status!=" + string(Superseded)
+	if len(newest) == 1 {
+		labels += ",name=" + newest[0].Name
+	}
+	now := map[ID]History{}
+	var failures []error
+	for _, query := range narrowed(cluster.Query{Labels: labels}, newest) {
+		found, err := histories(ctx, src, cluster.Each, query, driversOf(newest)...)
+		maps.Copy(now, found)
+		failures = append(failures, err)
+	}
+	changed := map[ID]bool{}
+	for _, h := range newest {
+		var top Header
+		if history := now[h.ID]; len(history) > 0 {
+			top = history[0]
+		}
+		// The list leaves out a newest record that is labelled superseded.
+		changed[h.ID] = top.Revision > h.Revision || h.Label != Superseded && (top.Revision != h.Revision || top.ResourceVersion != h.ResourceVersion)
+	}
+	return changed, errors.Join(failures...)
+}
+
+func driversOf(headers []Header) []Driver {
+	used := map[Driver]bool{}
+	for _, h := range headers {
+		used[h.Driver] = true
+	}
+	return slices.Sorted(maps.Keys(used))
+}
+
+type lister func(context.Context, *cluster.Source, cluster.Query, func(*cluster.Metadata)) error
+
+func histories(ctx context.Context, src *cluster.Source, each lister, q cluster.Query, drivers ...Driver) (map[ID]History, error) {
+	if len(drivers) == 0 {
+		drivers = []Driver{Secrets, ConfigMaps}
+	}
+	all := map[ID]History{}
+	var failures []error
+	for _, driver := range drivers {
+		found := map[ID]History{}
+		q.Kind = schema.GroupKind{Kind: string(driver)}
+		err := each(ctx, src, q, func(object *cluster.Metadata) {
+			if h, isRecord := readHeader(driver, &object.ObjectMeta); isRecord {
+				found[h.ID] = append(found[h.ID], h)
+			}
+		})
+		failures = append(failures, err)
+		for id, history := range found {
+			slices.SortFunc(history, func(a, b Header) int { return cmp.Compare(b.Revision, a.Revision) })
+			// After a change of driver, the records left in the old one are stale.
+			if other := all[id]; !cutShort(err, id) && (other == nil || history[0].Created.After(other[0].Created)) {
+				all[id] = history
+			}
+		}
+	}
+	return all, errors.Join(failures...)
+}
+
+// cutShort reports whether a list failed part of the way through the release's
+// namespace, so that its newest record may not have been seen.
+func cutShort(err error, id ID) bool {
+	return slices.ContainsFunc(cluster.Failures(err), func(f *cluster.Failure) bool { return f.Namespace == "" || f.Namespace == id.Namespace })
+}

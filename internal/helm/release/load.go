@@ -1,0 +1,154 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+)
+
+const (
+	// maxDecoders bounds memory: each may hold a record of maxUnpacked bytes.
+	maxDecoders   = 4
+	namesPerQuery = 200
+)
+
+// secret leaves the base64 of JSON undecoded, so that damage to one record in a
+// dump does not fail the whole list.
+type secret struct {
+	corev1.Secret
+	Encoded struct {
+		Release string `json:"release"`
+	} `json:"data"`
+}
+
+func (s *secret) decode(h Header) (*Record, error) {
+	stored, err := base64.StdEncoding.AppendDecode(s.Data["release"], []byte(s.Encoded.Release))
+	if err != nil {
+		return nil, errNotBase64
+	}
+	return decodeRecord(h, stored)
+}
+
+type decoder = func(Header) (*Record, error)
+
+// eachStored visits the driver's objects, each with the way to decode its record.
+func eachStored(ctx context.Context, src *cluster.Source, driver Driver, q cluster.Query, visit func(*metav1.ObjectMeta, decoder)) error {
+	q.Packed = true
+	if driver == Secrets {
+		return cluster.Each(ctx, src, q, func(s *secret) { visit(&s.ObjectMeta, s.decode) })
+	}
+	return cluster.Each(ctx, src, q, func(c *corev1.ConfigMap) {
+		visit(&c.ObjectMeta, func(h Header) (*Record, error) { return decodeRecord(h, []byte(c.Data["release"])) })
+	})
+}
+
+// Load fetches the wanted records in a few lists and calls visit, concurrently,
+// with each of them or with the reason why it cannot be decoded. A record that
+// has gone since its header was read is not visited.
+func Load(ctx context.Context, src *cluster.Source, wanted []Header, visit func(Header, *Record, error)) error {
+	pending := sets.New[audit.Ref]()
+	for _, h := range wanted {
+		pending.Insert(h.Object())
+	}
+	var decoders errgroup.Group
+	decoders.SetLimit(min(runtime.GOMAXPROCS(0), maxDecoders))
+	var failures []error
+	for _, driver := range driversOf(wanted) {
+		for _, query := range queries(driver, wanted) {
+			query.NotOlderThan = latestVersion(driver, wanted)
+			failures = append(failures, eachStored(ctx, src, driver, query, func(meta *metav1.ObjectMeta, decode decoder) {
+				h, isRecord := readHeader(driver, meta)
+				if !isRecord || !pending.Has(h.Object()) {
+					return
+				}
+				pending.Delete(h.Object())
+				decoders.Go(func() error {
+					record, err := decode(h)
+					if err != nil {
+						err = fmt.Errorf("the record of revision %d cannot be read: %w", h.Revision, err)
+					}
+					visit(h, record, err)
+					return nil
+				})
+			}))
+		}
+	}
+	return errors.Join(append(failures, decoders.Wait())...)
+}
+
+// latestVersion returns the resourceVersion by which the server had every wanted
+// record as its header shows it, or nothing if versions cannot be compared.
+func latestVersion(driver Driver, wanted []Header) (latest string) {
+	for _, h := range wanted {
+		if h.Driver != driver {
+			continue
+		}
+		order, err := resourceversion.CompareResourceVersion(h.ResourceVersion, cmp.Or(latest, h.ResourceVersion))
+		if err != nil {
+			return ""
+		}
+		if order >= 0 {
+			latest = h.ResourceVersion
+		}
+	}
+	return latest
+}
+
+// queries never fetch the whole history of every release, which is most of the bytes.
+func queries(driver Driver, wanted []Header) []cluster.Query {
+	kind := schema.GroupKind{Kind: string(driver)}
+	if len(wanted) == 1 {
+		return []cluster.Query{{Kind: kind, Namespace: wanted[0].Namespace, Name: wanted[0].Object().Name}}
+	}
+	var all []cluster.Query
+	var old []Header
+	for _, h := range wanted {
+		switch {
+		case h.Driver != driver:
+		case h.Label == Superseded:
+			old = append(old, h)
+		case all == nil:
+			all = append(all, cluster.Query{Kind: kind, Labels: ownedByHelm + ",status!=" + string(Superseded)})
+		}
+	}
+	// The server goes through every record for each query, so a revision that would
+	// fill one is asked for without names. That adds at most one record of each release.
+	sharing := map[int]int{}
+	for _, h := range old {
+		sharing[h.Revision]++
+	}
+	for revision, count := range sharing {
+		if count >= namesPerQuery {
+			all = append(all, cluster.Query{Kind: kind, Labels: fmt.Sprintf("%s,status=%s,version=%d", ownedByHelm, Superseded, revision)})
+		}
+	}
+	old = slices.DeleteFunc(old, func(h Header) bool { return sharing[h.Revision] >= namesPerQuery })
+	// Neighbours in this order share revisions, so a query matches little else.
+	slices.SortFunc(old, func(a, b Header) int { return a.Revision - b.Revision })
+	for chunk := range slices.Chunk(old, namesPerQuery) {
+		names, revisions := sets.New[string](), sets.New[string]()
+		for _, h := range chunk {
+			names.Insert(h.Name)
+			revisions.Insert(strconv.Itoa(h.Revision))
+		}
+		all = append(all, cluster.Query{Kind: kind, Labels: fmt.Sprintf("%s,status=%s,name in (%s),version in (%s)",
+			ownedByHelm, Superseded, strings.Join(sets.List(names), ","), strings.Join(sets.List(revisions), ","))})
+	}
+	return all
+}

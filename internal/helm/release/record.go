@@ -1,0 +1,164 @@
+// Package release reads the records in which Helm 3 and Helm 4 keep a release,
+// one per revision, in Secrets or ConfigMaps. No error of it quotes their content.
+package release
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/unjam/unjam/internal/helm/drift"
+)
+
+// maxUnpacked is the largest record that is read, in bytes of JSON.
+const maxUnpacked = 32 << 20
+
+// Status is the state of one revision.
+type Status string
+
+// The states that Helm gives a revision.
+const (
+	Deployed        Status = "deployed"
+	Superseded      Status = "superseded"
+	Failed          Status = "failed"
+	PendingInstall  Status = "pending-install"
+	PendingUpgrade  Status = "pending-upgrade"
+	PendingRollback Status = "pending-rollback"
+	Uninstalling    Status = "uninstalling"
+	Uninstalled     Status = "uninstalled"
+)
+
+// Pending reports whether the status makes Helm refuse the next upgrade.
+func (s Status) Pending() bool {
+	return s == PendingInstall || s == PendingUpgrade || s == PendingRollback
+}
+
+// Record is one revision of a release.
+type Record struct {
+	Header `json:"-"`
+	// TargetNamespace is where objects go unless they name a namespace. Flux can
+	// keep the record elsewhere.
+	TargetNamespace string          `json:"namespace"`
+	Info            Info            `json:"info"`
+	Chart           Chart           `json:"chart"`
+	Config          json.RawMessage `json:"config"`
+	Manifest        string          `json:"manifest"`
+	ApplyMethod     string          `json:"apply_method"`
+
+	// JSON is the whole record, unpacked.
+	JSON []byte `json:"-"`
+}
+
+// Info is what Helm knows of a revision. Helm trusts this status, not the label.
+type Info struct {
+	Status       Status `json:"status"`
+	Description  string `json:"description"`
+	LastDeployed Time   `json:"last_deployed"`
+	Deleted      Time   `json:"deleted"`
+}
+
+// Chart is the part of a stored chart that an audit looks at.
+type Chart struct {
+	Metadata struct {
+		Name         string `json:"name"`
+		Version      string `json:"version"`
+		Dependencies []struct {
+			Name  string `json:"name"`
+			Alias string `json:"alias"`
+		} `json:"dependencies"`
+	} `json:"metadata"`
+	Values json.RawMessage `json:"values"`
+}
+
+// Time is a moment in a record, where Helm 3 writes "" for none.
+type Time struct{ time.Time }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	if string(data) == `""` {
+		return nil
+	}
+	return t.Time.UnmarshalJSON(data)
+}
+
+// Owner returns what comparing the revision's objects needs to know of it.
+func (r *Record) Owner() drift.Release {
+	return drift.Release{
+		Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer, ServerSide: r.ApplyMethod == "ssa", Upgraded: r.Revision > 1, Values: r.Config,
+	}
+}
+
+var (
+	errNotBase64 = errors.New("it is not base64")
+	errNotGzip   = errors.New("its compressed data is damaged")
+	errTooLarge  = fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
+	errNotJSON   = errors.New("it is not a release in JSON")
+
+	gzipMagic = []byte{0x1f, 0x8b, 0x08}
+)
+
+// asHelmReads accepts what encoding/json does, which takes several times as long over a chart.
+var asHelmReads = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv2.MatchCaseInsensitiveNames(true))
+
+// decodeRecord reads the text that Helm stores under the key "release".
+func decodeRecord(header Header, stored []byte) (*Record, error) {
+	unpacked, err := unpack(stored)
+	if err != nil {
+		return nil, err
+	}
+	record := &Record{Header: header, JSON: unpacked}
+	if jsonv2.Unmarshal(unpacked, record, asHelmReads) != nil || record.Info.Status == "" {
+		return nil, errNotJSON
+	}
+	if record.TargetNamespace == "" {
+		record.TargetNamespace = header.Namespace
+	}
+	if record.Info.LastDeployed.IsZero() {
+		record.Info.LastDeployed.Time = header.Created
+	}
+	return record, nil
+}
+
+func unpack(stored []byte) ([]byte, error) {
+	packed, err := base64.StdEncoding.AppendDecode(nil, stored)
+	if err != nil {
+		return nil, errNotBase64
+	}
+	// Helm also reads records that are not compressed.
+	if !bytes.HasPrefix(packed, gzipMagic) {
+		return packed, nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, errNotGzip
+	}
+	// The last four bytes claim the size. They spare the buffer its growing, and decide nothing.
+	claimed := binary.LittleEndian.Uint32(packed[len(packed)-4:])
+	unpacked := bytes.NewBuffer(make([]byte, 0, min(claimed, maxUnpacked)+bytes.MinRead))
+	_, err = unpacked.ReadFrom(io.LimitReader(reader, maxUnpacked+1))
+	switch {
+	case err != nil:
+		return nil, errNotGzip
+	case unpacked.Len() > maxUnpacked:
+		return nil, errTooLarge
+	}
+	return unpacked.Bytes(), nil
+}
+
+// pack is the reverse of unpack.
+func pack(unpacked []byte) ([]byte, error) {
+	var packed bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // The level is valid.
+	_, err := writer.Write(unpacked)
+	err = errors.Join(err, writer.Close())
+	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
+}

@@ -1,0 +1,196 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/helm/release"
+)
+
+const hookKey = "helm.sh/hook"
+
+// tracer holds what is the same for every value of one release.
+type tracer struct {
+	renderer *renderer
+	cluster  *liveCluster
+	release  drift.Release
+	deployed bool
+	config   map[string]any
+	known    knownKeys
+
+	// baseline is the chart rendered with the user's values, and stored is Helm's own rendering.
+	baseline files
+	rendered objects
+	stored   objects
+	// noise is what differs between two renderings even with randomness pinned,
+	// and random is whatever else the pinned functions feed.
+	noise, random effects
+	noisyFiles    []string
+
+	departures sync.Map // audit.Ref to a func() ([]departure, error)
+}
+
+type (
+	objects map[audit.Ref]*unstructured.Unstructured
+	effects map[audit.Ref][]drift.Effect
+)
+
+func newTracer(r *renderer, c *liveCluster, record *release.Record) (t *tracer, err error) {
+	t = &tracer{renderer: r, cluster: c, release: record.Owner(), deployed: record.Info.Status == release.Deployed}
+	if t.config, err = userValues(record); err != nil {
+		return nil, err
+	}
+	if t.baseline, err = r.render(r.chart, t.config); err != nil {
+		return nil, err
+	}
+	t.known = keysOf(r.chart)
+	t.rendered, _ = t.objectsIn(slices.Collect(maps.Values(t.baseline))...)
+	t.stored, _ = t.objectsIn(record.Manifest)
+	again, err := r.render(r.chart, t.config)
+	if err != nil {
+		return nil, err
+	}
+	t.noise, _ = t.effectsOf(again)
+	t.noisyFiles = t.baseline.differingFrom(again)
+	reseeded, err := r.render(r.reseeded, t.config)
+	t.random, _ = t.effectsOf(reseeded)
+	return t, err
+}
+
+// objectsIn leaves out hooks, and reports whether all of the text was readable.
+func (t *tracer) objectsIn(manifests ...string) (all objects, readable bool) {
+	all, readable = objects{}, true
+	for _, manifest := range manifests {
+		documents, err := release.Documents(manifest)
+		readable = readable && err == nil
+		for _, document := range documents {
+			object := document.Object()
+			if object.GetAnnotations()[hookKey] == "" {
+				t.release.Stamp(object)
+				all[t.cluster.ref(document, t.release.Namespace)] = object
+			}
+		}
+	}
+	return all, readable
+}
+
+// effectsOf compares another rendering with the baseline. It parses only the files
+// that differ, and fails if a variant has broken their YAML.
+func (t *tracer) effectsOf(other files) (effects, bool) {
+	var before, after []string
+	for _, name := range t.baseline.differingFrom(other) {
+		if !isNotes(name) {
+			before, after = append(before, t.baseline[name]), append(after, other[name])
+		}
+	}
+	here, _ := t.objectsIn(before...)
+	there, readable := t.objectsIn(after...)
+	both := maps.Clone(here)
+	maps.Copy(both, there)
+	found := effects{}
+	for ref := range both {
+		all := drift.Effects(t.cluster.schema(ref), here[ref], there[ref])
+		if all = slices.DeleteFunc(all, func(e drift.Effect) bool { return slices.ContainsFunc(t.noise[ref], e.Within) }); len(all) > 0 {
+			found[ref] = all
+		}
+	}
+	return found, readable
+}
+
+func (t *tracer) follow(s setting) Value {
+	value := Value{Path: s.key.String(), Places: []Place{}}
+	var refused, fleeting bool
+	for _, variant := range s.variants(t.config) {
+		other, err := t.renderer.render(t.renderer.chart, variant)
+		if err != nil {
+			refused = true
+			continue
+		}
+		found, readable := t.effectsOf(other)
+		switch lasting := withoutChecksums(found, s); {
+		case !readable:
+			refused = true
+		case len(lasting) > 0:
+			return t.locate(value, s, lasting)
+		default:
+			fleeting = fleeting || t.reachesHookOrNotes(other, len(found) > 0)
+		}
+	}
+	switch {
+	case refused:
+		value.Verdict, value.Why = Unknown, "the chart reads it, but does not render with another value, so where it lands cannot be told"
+	case fleeting:
+		value.Verdict, value.Why = HookOnly, "only hooks or notes use it"
+	default:
+		value.Verdict = NoEffect
+		value.Why, value.Suggestion = t.known.explain(s.key)
+	}
+	return value
+}
+
+// reachesHookOrNotes does not count a hook once a checksum is known to cover the
+// value, since the hook may carry that checksum too.
+func (t *tracer) reachesHookOrNotes(other files, checksummed bool) bool {
+	return slices.ContainsFunc(t.baseline.differingFrom(other), func(name string) bool {
+		return !slices.Contains(t.noisyFiles, name) && (isNotes(name) || !checksummed && strings.Contains(t.baseline[name]+other[name], hookKey))
+	})
+}
+
+// withoutChecksums keeps a checksum only if the user set that very annotation.
+func withoutChecksums(all effects, s setting) effects {
+	kept := effects{}
+	for ref, list := range all {
+		for _, e := range list {
+			if !e.IsChecksum() || e.Path[len(e.Path)-1].String() == drift.FieldName(s.key[len(s.key)-1]) {
+				kept[ref] = append(kept[ref], e)
+			}
+		}
+	}
+	return kept
+}
+
+// locate looks in the cluster at each place where the value has an effect.
+func (t *tracer) locate(value Value, s setting, found effects) Value {
+	_, isList := s.value.([]any)
+	var live, lost []Place
+	for ref, list := range found {
+		departures, err := t.departuresOf(ref)
+		if err != nil {
+			value.Verdict, value.Why = Unknown, fmt.Sprintf("it was rendered, but %s cannot be checked: %v", ref, err)
+			continue
+		}
+		for _, e := range list {
+			// A list supplies all of each item. A switch only decides that it is there.
+			suppliesAll := isList && len(e.Path) > 0
+			i := slices.IndexFunc(departures, func(d departure) bool {
+				return e.UndoneBy(d.Effect) || suppliesAll && len(d.Path) > len(e.Path) && !d.Removes() && d.Within(e)
+			})
+			if i >= 0 {
+				lost = append(lost, Place{Object: ref, Path: e.Path.String(), Why: departures[i].why})
+			} else if !e.Removes() {
+				live = append(live, Place{Object: ref, Path: e.Path.String()})
+			}
+		}
+	}
+	switch {
+	case len(lost) > 0:
+		value.Verdict, value.Why, value.Places = NotLive, "", lost
+	case value.Verdict == Unknown:
+	case len(live) == 0:
+		value.Verdict, value.Why = Live, "it keeps something out of the manifest"
+	default:
+		value.Verdict, value.Places = Live, live
+	}
+	slices.SortFunc(value.Places, func(a, b Place) int {
+		return cmp.Or(cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Path, b.Path))
+	})
+	return value
+}

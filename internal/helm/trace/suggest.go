@@ -1,0 +1,127 @@
+package trace
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/unjam/unjam/internal/helm/release"
+)
+
+// knownKeys are the keys that a chart defaults or that its templates name, by path.
+type knownKeys map[string]knownKey
+
+type knownKey struct {
+	key key
+	// open says that the chart lists no keys below it, so the user may choose them.
+	open bool
+}
+
+func keysOf(c *chart.Chart) knownKeys {
+	known := knownKeys{}
+	known.addChart(nil, c)
+	return known
+}
+
+func (k knownKeys) addChart(prefix key, c *chart.Chart) {
+	for _, s := range settingsIn(nil, c.Values) {
+		k.add(prefix, s.key)
+	}
+	for _, template := range c.Templates {
+		for _, path := range release.ValuesNamedIn(template.Data) {
+			k.add(prefix, strings.Split(path, "."))
+		}
+	}
+	for _, subchart := range c.Dependencies() {
+		names := []string{subchart.Name()}
+		for _, dependency := range c.Metadata.Dependencies {
+			if dependency.Name == subchart.Name() && dependency.Alias != "" {
+				names = append(names, dependency.Alias)
+			}
+		}
+		for _, name := range names[min(1, len(names)-1):] {
+			k.addChart(append(slices.Clip(prefix), name), subchart)
+		}
+	}
+}
+
+func (k knownKeys) add(prefix, path key) {
+	if path[0] != "global" {
+		path = slices.Concat(prefix, path)
+	}
+	for n := 1; n <= len(path); n++ {
+		name := path[:n].String()
+		if _, seen := k[name]; !seen || n < len(path) {
+			k[name] = knownKey{key: path[:n], open: n == len(path)}
+		}
+	}
+}
+
+// explain says why a key has no effect, and which key was probably meant.
+func (k knownKeys) explain(given key) (why, suggestion string) {
+	for n := len(given); n > 0; n-- {
+		if known, found := k[given[:n].String()]; found && (n == len(given) || known.open) {
+			return "the chart has this key, but does not use it with the other values as they are", ""
+		}
+	}
+	return "the chart has no such key", k.nearest(given)
+}
+
+// nearest also tries each head of the key, since what follows an open key, as in
+// resources.limits.cpu, is not known to the chart.
+func (k knownKeys) nearest(given key) string {
+	best, lowest := "", 0
+	for _, name := range slices.Sorted(maps.Keys(k)) {
+		known := k[name]
+		for n := len(given); n > 0 && (n == len(given) || known.open); n-- {
+			cost, near := distance(given[:n], known.key)
+			if near && (best == "" || cost < lowest) {
+				best, lowest = slices.Concat(known.key, given[n:]).String(), cost
+			}
+		}
+	}
+	return best
+}
+
+// nestingCost ranks a key at the wrong depth behind any slip of the finger.
+const nestingCost = 4
+
+func distance(given, known key) (cost int, near bool) {
+	fold := strings.NewReplacer("_", "", "-", "")
+	spell := func(k key) []rune { return []rune(fold.Replace(strings.ToLower(strings.Join(k, ".")))) }
+	a, b := spell(given), spell(known)
+	last := given[len(given)-1:]
+	if typos := edits(a, b); typos <= min(3, max(1, len(a)/4)) {
+		return typos, true
+	}
+	if !slices.Equal(spell(last), spell(known[len(known)-1:])) {
+		return 0, false
+	}
+	// The same last name proves little, as with "enabled", unless one path only
+	// has levels that the other lacks.
+	moves := edits(given, known)
+	return nestingCost + moves, moves == max(len(given), len(known))-min(len(given), len(known))
+}
+
+// edits counts insertions, deletions, substitutions and swaps of neighbours.
+func edits[T comparable](a, b []T) int {
+	rows := make([][]int, len(a)+1)
+	for i := range rows {
+		rows[i] = make([]int, len(b)+1)
+		for j := range rows[i] {
+			switch {
+			case i == 0 || j == 0:
+				rows[i][j] = i + j
+			case a[i-1] == b[j-1]:
+				rows[i][j] = rows[i-1][j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				rows[i][j] = 1 + min(rows[i-1][j], rows[i][j-1], rows[i-2][j-2])
+			default:
+				rows[i][j] = 1 + min(rows[i-1][j], rows[i][j-1], rows[i-1][j-1])
+			}
+		}
+	}
+	return rows[len(a)][len(b)]
+}

@@ -1,0 +1,61 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// Mention is an object as a condition names it. Its Group may be unknown, and then is empty.
+type Mention struct {
+	Group, Kind, Namespace, Name string
+}
+
+// mentionPattern finds a Mention in text, by named captures.
+type mentionPattern struct{ *regexp.Regexp }
+
+func (p *mentionPattern) UnmarshalJSON(data []byte) (err error) {
+	var source string
+	if json.Unmarshal(data, &source) != nil {
+		return errors.New("blames must be a regular expression, in quotes")
+	}
+	if p.Regexp, err = regexp.Compile(source); err != nil {
+		return fmt.Errorf("blames must be a regular expression: %w", err)
+	}
+	return nil
+}
+
+func (c *checker) mentionPattern(field string, f fault) {
+	if f.Blames == nil {
+		return
+	}
+	c.require(f.Condition != "", field, "needs the fault's condition")
+	c.require(f.Blames.SubexpIndex("kind") > 0 && f.Blames.SubexpIndex("name") > 0, field, "must capture (?P<kind>...) and (?P<name>...)")
+	for _, capture := range f.Blames.SubexpNames() {
+		c.require(slices.Contains([]string{"", "group", "kind", "namespace", "name"}, capture),
+			field, fmt.Sprintf("captures %q, which is not group, kind, namespace or name", capture))
+	}
+}
+
+// blamed returns the zero Mention if the condition names nothing.
+func (j *judgement) blamed() Mention {
+	pattern := j.fault.Blames
+	if pattern == nil {
+		return Mention{}
+	}
+	// ACK puts its error in the reason.
+	match := pattern.FindStringSubmatch(j.condition.Reason + " " + j.condition.Message)
+	if match == nil {
+		return Mention{}
+	}
+	captured := func(name string) string {
+		if i := pattern.SubexpIndex(name); i > 0 {
+			return match[i]
+		}
+		return ""
+	}
+	return Mention{captured("group"), captured("kind"), cmp.Or(captured("namespace"), j.object.GetNamespace()), captured("name")}
+}

@@ -1,0 +1,190 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/unjam/unjam/audit"
+)
+
+var (
+	camelCase  = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+	identifier = regexp.MustCompile(`^[a-z][A-Za-z0-9]*$`)
+)
+
+// checker collects what is wrong with a rule, each problem with its field.
+type checker struct {
+	*Rule
+	problems []error
+}
+
+// check compiles every expression and reports all that is wrong with the rule.
+func (r *Rule) check() error {
+	c := &checker{Rule: r}
+	c.require(len(validation.IsDNS1123Subdomain(r.spec.Name)) == 0, "name", "must be lower-case words joined by hyphens")
+	if r.spec.Disabled {
+		return r.wrap(errors.Join(c.problems...))
+	}
+	c.selection()
+	c.template("finalizer", r.spec.Finalizer)
+	c.template("externalID", r.spec.ExternalID)
+	c.expression("paused", r.spec.Paused, truth)
+	for _, name := range slices.Sorted(maps.Keys(r.spec.Related)) {
+		c.link(name, r.spec.Related[name])
+	}
+	c.require(len(r.spec.Faults) > 0, "faults", "needs at least one entry")
+	for i, f := range r.spec.Faults {
+		c.fault(fmt.Sprintf("faults[%d]", i), f)
+	}
+	return r.wrap(errors.Join(c.problems...))
+}
+
+func (c *checker) require(ok bool, field, otherwise string) {
+	if !ok {
+		c.problems = append(c.problems, fmt.Errorf("%s: %s", field, otherwise))
+	}
+}
+
+func (c *checker) selection() {
+	c.require(len(c.spec.Groups)+len(c.spec.Categories) > 0, "groups", "is required, unless categories is given")
+	for _, group := range c.spec.Groups {
+		c.group("groups", strings.TrimPrefix(group, "*."))
+		for _, kind := range c.spec.Kinds {
+			c.require(!isSecret(group, kind), "kinds", "a rule may not read Secrets")
+		}
+	}
+	for _, kind := range c.spec.Kinds {
+		c.kind("kinds", kind)
+	}
+}
+
+func (c *checker) group(field, group string) {
+	c.require(group == "" || len(validation.IsDNS1123Subdomain(group)) == 0,
+		field, fmt.Sprintf("%q is not an API group, such as db.example.com (leave out the version)", group))
+}
+
+func (c *checker) kind(field, kind string) {
+	c.require(camelCase.MatchString(kind), field, fmt.Sprintf("%q is not a kind as objects spell it, such as ServiceBinding", kind))
+}
+
+func (c *checker) link(name string, l link) {
+	field := "related." + name
+	c.require(identifier.MatchString(name), field, "must be one word that starts in lower case, such as myInstance")
+	c.group(field+".group", l.Group)
+	c.kind(field+".kind", l.Kind)
+	c.require(!isSecret(l.Group, l.Kind), field, "a rule may not read Secrets")
+	c.require((l.Name == "") != (l.NamedBy == ""), field, "needs either name or namedBy")
+	c.require(l.Namespace == "" || l.Name != "", field+".namespace", "goes with name, not with namedBy")
+	for _, t := range []template{l.Name, l.Namespace, l.NamedBy} {
+		c.template(field, t)
+		c.require(!c.usesRelated(t), field, "cannot itself use related")
+	}
+}
+
+func (c *checker) fault(field string, f fault) {
+	c.require(camelCase.MatchString(f.Reason), field+".reason", "must be one CamelCase word, such as BackupFailed")
+	c.require(f.Severity == "" || f.Severity.Rank() > 0, field+".severity", "must be critical, warning or info")
+	c.require(!f.Deleting || c.spec.Finalizer != "", field+".deleting", "needs the rule's finalizer")
+	c.require(f.Deleting || f.When != "", field+".when", "is required")
+	c.require(strings.TrimSpace(string(f.Summary)) != "", field+".summary", "is required")
+	c.expression(field+".when", f.When, truth)
+	c.expression(field+".since", f.Since, moment)
+	c.template(field+".summary", f.Summary)
+	c.lines(field+".evidence", f.Evidence)
+	c.lines(field+".advice", f.Advice)
+	for _, name := range f.WaitsFor {
+		_, declared := c.spec.Related[name]
+		c.require(declared, field+".waitsFor", fmt.Sprintf("%q is not an entry of related", name))
+	}
+	c.mentionPattern(field+".blames", f)
+	for i, a := range f.Actions {
+		field := fmt.Sprintf("%s.actions[%d]", field, i)
+		c.require(!slices.ContainsFunc(f.Actions[:i], func(earlier action) bool { return earlier.Name == a.Name && earlier.When == "" }),
+			field+".name", "is never reached, because an earlier action of this name has no when")
+		c.require(f.Deleting || !a.removesFinalizer(), field, "only a fault with deleting: true may remove a finalizer")
+		c.action(field, a)
+	}
+}
+
+func (c *checker) action(field string, a action) {
+	switch a.Name {
+	case retry:
+		c.require(slices.Contains([]audit.Risk{"", audit.Low, audit.Medium, audit.High}, a.Risk), field+".risk", "must be low, medium or high")
+	case keepExternal, removeFinalizer, abandon:
+		c.require(a.Risk == "" || a.Risk == audit.High, field+".risk", a.Name+" can orphan something, so its risk is always high")
+	default:
+		c.require(false, field+".name", "must be retry, keep-external, remove-finalizer or abandon")
+		return
+	}
+	if a.removesFinalizer() {
+		never := c.finalizers.Never(string(c.spec.Finalizer))
+		c.require(never == "", field, fmt.Sprintf("unjam never removes %s. %s", c.spec.Finalizer, never))
+		c.require(len(a.Set) == 0, field+".set", "does not go with "+a.Name)
+	} else {
+		c.require(len(a.Set) > 0, field+".set", "is required")
+	}
+	for i, set := range a.Set {
+		field := fmt.Sprintf("%s.set[%d]", field, i)
+		c.require(settable(set.Path), field+".path", "must lead to an annotation, a label or a field under spec")
+		c.require(set.Value != "", field+".value", "is required")
+		c.expression(field+".value", set.Value, fieldValue)
+	}
+	c.expression(field+".when", a.When, truth)
+	c.require(slices.ContainsFunc(a.Consequences, func(l line) bool { return l.When == "" }),
+		field+".consequences", "needs a line that is always shown")
+	c.lines(field+".consequences", a.Consequences)
+}
+
+// settable keeps a rule away from finalizers, which a Namespace has under spec.
+func settable(path []string) bool {
+	if len(path) == 3 && path[0] == "metadata" {
+		return (path[1] == "annotations" || path[1] == "labels") && len(validation.IsQualifiedName(path[2])) == 0
+	}
+	return len(path) > 1 && path[0] == "spec" && path[1] != "finalizers" && !slices.Contains(path, "")
+}
+
+func (c *checker) lines(field string, lines []line) {
+	for i, l := range lines {
+		field := fmt.Sprintf("%s[%d]", field, i)
+		c.require(strings.TrimSpace(string(l.Text)) != "", field, "has no text")
+		c.expression(field+".when", l.When, truth)
+		c.template(field, l.Text)
+	}
+}
+
+func (c *checker) template(field string, t template) {
+	c.require(!strings.Contains(placeholder.ReplaceAllString(string(t), ""), "${"),
+		field, "each ${ needs an expression without braces, and then a }")
+	for _, e := range t.expressions() {
+		c.expression(field, e, anything)
+	}
+}
+
+// expression checks its type as far as that is known: an object's fields have none.
+func (c *checker) expression(field string, e expression, want result) {
+	if e == "" {
+		return
+	}
+	program, err := c.compile(e)
+	if err != nil {
+		c.require(false, field, err.Error())
+		return
+	}
+	got := program.ast.OutputType()
+	fits := func(t *cel.Type) bool { return t.IsAssignableType(got) || got.IsAssignableType(t) }
+	c.require(slices.ContainsFunc(want.types, fits), field, fmt.Sprintf("must give %s, not %s", want.words, got))
+}
+
+func (c *checker) usesRelated(t template) bool {
+	return slices.ContainsFunc(t.expressions(), func(e expression) bool {
+		program, err := c.compile(e)
+		return err == nil && program.usesRelated()
+	})
+}

@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+)
+
+// Cluster finds the objects that rules refer to. It lists a kind when it is
+// first asked for, and not again. It is not for concurrent use.
+type Cluster struct {
+	in      audit.Input
+	list    func(cluster.Query) ([]*unstructured.Unstructured, error)
+	indexes map[indexID]*index
+	err     error
+}
+
+type indexID struct {
+	query cluster.Query
+	by    key
+}
+
+// index holds each object under its namespace, and again under the empty one.
+type index struct {
+	objects map[place][]*unstructured.Unstructured
+	// unread holds the namespaces that could not be listed; empty stands for all.
+	unread []string
+	keyErr error
+}
+
+type place struct{ namespace, key string }
+
+// NewCluster reads nothing until a rule asks.
+func NewCluster(ctx context.Context, in audit.Input) *Cluster {
+	return &Cluster{in: in, indexes: map[indexID]*index{}, list: func(q cluster.Query) ([]*unstructured.Unstructured, error) {
+		return cluster.Shared[unstructured.Unstructured](ctx, in.Source, q)
+	}}
+}
+
+// Err returns what could not be read so far, for Result.Unread.
+func (c *Cluster) Err() error { return c.err }
+
+// find returns the objects whose key is the wanted one, or ErrUnread. A
+// cluster-scoped kind ignores the namespace; otherwise empty means all.
+func (c *Cluster) find(kind schema.GroupKind, namespace string, by key, wanted string) ([]*unstructured.Unstructured, error) {
+	if resource, err := c.in.Source.Find(kind, ""); err == nil && !resource.Namespaced {
+		namespace = ""
+	}
+	byName := by == key{}
+	query := cluster.Query{Kind: kind}
+	if audited := c.in.Source.Namespaces(); c.in.Focus != nil || len(audited) > 0 && !slices.Contains(audited, namespace) {
+		query.Namespace, query.Everywhere = namespace, namespace == ""
+	}
+	if c.in.Focus != nil && byName {
+		query.Name = wanted
+	}
+	ix := c.index(indexID{query, by})
+	found := ix.objects[place{namespace, wanted}]
+	switch {
+	case byName && len(found) > 0:
+		return found, nil
+	case slices.Contains(ix.unread, "") || slices.Contains(ix.unread, namespace):
+		return nil, ErrUnread
+	case len(found) == 0 && !c.in.Source.Proves(kind, namespace):
+		c.err = errors.Join(c.err, &cluster.Failure{GroupKind: kind, Namespace: namespace, Err: cluster.ErrNotInDump})
+		return nil, ErrUnread
+	}
+	return found, ix.keyErr
+}
+
+func (c *Cluster) index(id indexID) *index {
+	if ix, built := c.indexes[id]; built {
+		return ix
+	}
+	ix := &index{objects: map[place][]*unstructured.Unstructured{}}
+	c.indexes[id] = ix
+	objects, err := c.list(id.query)
+	c.err = errors.Join(c.err, err)
+	for _, failure := range cluster.Failures(err) {
+		ix.unread = append(ix.unread, failure.Namespace)
+	}
+	for _, object := range objects {
+		value, err := id.by.of(object)
+		ix.keyErr = cmp.Or(ix.keyErr, err)
+		for _, namespace := range slices.Compact([]string{"", object.GetNamespace()}) {
+			ix.objects[place{namespace, value}] = append(ix.objects[place{namespace, value}], object)
+		}
+	}
+	return ix
+}

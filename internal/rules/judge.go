@@ -1,0 +1,130 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Verdict is what a rule makes of an object that matches one of its faults.
+type Verdict struct {
+	audit.Finding
+	// Patience is how long this state may last as work in progress, if it is that.
+	Patience time.Duration
+	// Paused says that someone told the operator to leave the object alone.
+	Paused   bool
+	WaitsFor []audit.Ref
+	// Blames is what the condition names as its cause, if anything.
+	Blames Mention
+	// Finalizer is the one that holds the object, if the fault is a deletion.
+	Finalizer string
+}
+
+// Judge returns nil for an object that matches no fault. Beside an error it may
+// still return a verdict, without the parts that could not be worked out.
+func (r *Rule) Judge(resource cluster.Resource, object *unstructured.Unstructured, cluster *Cluster) (*Verdict, error) {
+	s := &scope{rule: r, object: object, cluster: cluster}
+	deleting := object.GetDeletionTimestamp() != nil
+	var held string
+	if deleting {
+		var err error
+		if held, err = s.render(r.spec.Finalizer); err != nil || !slices.Contains(object.GetFinalizers(), held) {
+			return nil, err
+		}
+	}
+	for _, f := range r.spec.Faults {
+		if f.Deleting != deleting {
+			continue
+		}
+		s.condition = conditionOf(object.Object, f.Condition)
+		if matches, err := s.holds(f.When); err != nil {
+			return nil, err
+		} else if matches {
+			j := &judgement{scope: s, fault: f, resource: resource, verdict: &Verdict{Finalizer: held}}
+			j.explain()
+			return j.verdict, errors.Join(j.problems...)
+		}
+	}
+	return nil, nil
+}
+
+// judgement works out the verdict on a fault that matched.
+type judgement struct {
+	*scope
+	fault    fault
+	resource cluster.Resource
+	verdict  *Verdict
+	problems []error
+}
+
+// failed keeps an error, so that the rest of the verdict can still be worked out.
+func (j *judgement) failed(err error) bool {
+	j.problems = append(j.problems, err)
+	return err != nil
+}
+
+func (j *judgement) explain() {
+	v, f := j.verdict, j.fault
+	v.Reason, v.Severity, v.Patience = f.Reason, cmp.Or(f.Severity, audit.Warning), time.Duration(f.Patience)
+	v.Object, v.Instance = refOf(j.object), string(j.object.GetUID())
+	if f.Deleting {
+		// Whoever dismissed an earlier fault has not dismissed the stuck deletion.
+		v.Instance += "/deleting"
+	}
+
+	summary, err := j.render(f.Summary)
+	j.failed(err)
+	v.Summary = cmp.Or(summary, fmt.Sprintf("%s is stuck: %s.", v.Object, f.Reason))
+	if j.condition.Type != "" {
+		v.Evidence = append(v.Evidence, j.condition.sentence())
+	}
+	v.Evidence = append(v.Evidence, j.prose(f.Evidence)...)
+	v.Advice = j.prose(f.Advice)
+	j.date()
+	j.findWaits()
+	v.Blames = j.blamed()
+
+	if j.rule.spec.Paused != "" {
+		if v.Paused, err = j.holds(j.rule.spec.Paused); j.failed(err) {
+			v.Evidence = append(v.Evidence, "Whether it is paused on purpose is unknown.")
+		}
+	}
+	if !v.Paused {
+		j.offerActions()
+	}
+}
+
+func (j *judgement) prose(lines []line) []string {
+	sentences, err := j.lines(lines)
+	j.failed(err)
+	return sentences
+}
+
+func (j *judgement) findWaits() {
+	for _, name := range j.fault.WaitsFor {
+		objects, err := j.related(name)
+		j.failed(err)
+		for _, object := range objects {
+			j.verdict.WaitsFor = append(j.verdict.WaitsFor, refOf(object))
+		}
+	}
+}
+
+func (c Condition) sentence() string {
+	sentence := "Condition " + c.Type + " is " + cmp.Or(c.Status, "not set")
+	if c.Reason != "" {
+		sentence += " (" + text.Clip(oneLine(c.Reason), maxValueLength) + ")"
+	}
+	if c.Message == "" {
+		return sentence + "."
+	}
+	return sentence + ": " + text.Clip(oneLine(c.Message), maxValueLength)
+}

@@ -1,0 +1,211 @@
+package rules
+
+import (
+	"bufio"
+	"bytes"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	yamlstream "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+)
+
+const maxFileSize = 1 << 20
+
+//go:embed packs/*.yaml
+var packs embed.FS
+
+// Load returns the user's rules, from files and folders, and then the built-in
+// ones that they do not replace. The error names every fault in the user's.
+func Load(paths []string, finalizers Finalizers) ([]*Rule, error) {
+	own, err := loadOwn(paths, finalizers)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := loadPacks(finalizers)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range own {
+		replaced := slices.IndexFunc(rules, func(builtIn *Rule) bool { return builtIn.Name() == r.Name() })
+		if replaced >= 0 {
+			rules = slices.Delete(rules, replaced, replaced+1)
+		} else if r.spec.Disabled && len(r.spec.Faults) == 0 {
+			return nil, r.wrap(errors.New("there is no built-in rule of this name to disable"))
+		}
+	}
+	return slices.DeleteFunc(append(own, rules...), func(r *Rule) bool { return r.spec.Disabled }), nil
+}
+
+// loadPacks compiles nothing: most clusters run none of these operators.
+func loadPacks(finalizers Finalizers) ([]*Rule, error) {
+	entries, err := packs.ReadDir("packs")
+	if err != nil {
+		return nil, err
+	}
+	var rules []*Rule
+	for _, entry := range entries {
+		data, readErr := packs.ReadFile("packs/" + entry.Name())
+		parsed, parseErr := parse(entry.Name(), data)
+		if err := errors.Join(readErr, parseErr); err != nil {
+			return nil, err
+		}
+		rules = append(rules, parsed...)
+	}
+	for _, r := range rules {
+		r.finalizers = finalizers
+	}
+	return rules, nil
+}
+
+func loadOwn(paths []string, finalizers Finalizers) ([]*Rule, error) {
+	files, err := ruleFiles(paths)
+	problems := []error{err}
+	var rules []*Rule
+	definedIn := map[string]string{}
+	for _, file := range files {
+		parsed, err := readFile(file)
+		problems = append(problems, err)
+		for _, r := range parsed {
+			if earlier, taken := definedIn[r.Name()]; taken {
+				problems = append(problems, r.wrap(fmt.Errorf("%s already has a rule of this name", earlier)))
+			}
+			definedIn[r.Name()], r.finalizers = file, finalizers
+			problems = append(problems, r.check())
+		}
+		rules = append(rules, parsed...)
+	}
+	return rules, errors.Join(problems...)
+}
+
+// ruleFiles opens folders, and keeps a file once however many paths lead to it.
+func ruleFiles(paths []string) ([]string, error) {
+	var (
+		files    []string
+		seen     []os.FileInfo
+		problems []error
+	)
+	for _, path := range paths {
+		found, err := filesAt(path)
+		problems = append(problems, err)
+		for _, file := range found {
+			info, err := os.Stat(file)
+			problems = append(problems, err)
+			if err == nil && !slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+				files, seen = append(files, file), append(seen, info)
+			}
+		}
+	}
+	return files, errors.Join(problems...)
+}
+
+// filesAt skips hidden names, under which a mounted ConfigMap holds each file again.
+func filesAt(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") })
+	var files []string
+	for _, entry := range entries {
+		if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(entry.Name()))) {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if len(files) == 0 && len(entries) > 0 {
+		return nil, fmt.Errorf("%s: no file in this folder ends in .yaml, .yml or .json", path)
+	}
+	return files, err
+}
+
+func readFile(path string) ([]*Rule, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // It was only read.
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s: a rule file may hold at most %d MiB", path, maxFileSize>>20)
+	}
+	return parse(path, data)
+}
+
+// parse returns the rules that decode, beside the errors of those that do not.
+func parse(file string, data []byte) ([]*Rule, error) {
+	entries, err := ruleEntries(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	var (
+		rules    []*Rule
+		problems []error
+	)
+	for i, entry := range entries {
+		r := &Rule{file: file, position: i + 1}
+		if err := decodeStrictly(entry, &r.spec); err != nil {
+			// Decoding may have stopped before the name.
+			_ = json.Unmarshal(entry, &struct{ Name *string }{&r.spec.Name})
+			problems = append(problems, r.wrap(err))
+			continue
+		}
+		rules = append(rules, r)
+	}
+	return rules, errors.Join(problems...)
+}
+
+func ruleEntries(data []byte) ([]json.RawMessage, error) {
+	var entries []json.RawMessage
+	documents := yamlstream.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for count := 0; ; {
+		source, err := documents.Read()
+		switch {
+		case errors.Is(err, io.EOF) && count == 0:
+			return nil, fmt.Errorf(`it is empty: a rule file has "version: %d" and "rules"`, formatVersion)
+		case errors.Is(err, io.EOF):
+			return entries, nil
+		case err != nil:
+			return nil, err
+		}
+		doc, err := decodeDocument(source)
+		if err != nil && count > 0 {
+			return nil, fmt.Errorf("document %d: %w", count+1, err)
+		} else if err != nil {
+			return nil, err
+		}
+		if doc != nil {
+			entries, count = append(entries, doc.Rules...), count+1
+		}
+	}
+}
+
+// decodeDocument returns nil for one that holds only comments.
+func decodeDocument(source []byte) (*document, error) {
+	data, err := yaml.YAMLToJSONStrict(source)
+	if err != nil {
+		return nil, err
+	}
+	var doc *document
+	err = decodeStrictly(data, &doc)
+	switch {
+	case doc != nil && doc.Version > formatVersion:
+		return nil, fmt.Errorf("version %d needs a newer unjam: this one reads version %d", doc.Version, formatVersion)
+	case doc != nil && doc.Version != formatVersion && err == nil:
+		return nil, fmt.Errorf(`it needs "version: %d"`, formatVersion)
+	}
+	return doc, err
+}

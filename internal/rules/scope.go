@@ -1,0 +1,166 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/interpreter"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/text"
+)
+
+const (
+	maxValueLength = 400
+	maxListed      = 5
+)
+
+// scope is what expressions see while one rule looks at one object.
+type scope struct {
+	rule      *Rule
+	object    *unstructured.Unstructured
+	condition Condition
+	cluster   *Cluster
+}
+
+// ResolveName reads related objects only when an expression reaches them.
+func (s *scope) ResolveName(name string) (any, bool) {
+	switch name {
+	case "object":
+		return s.object.Object, true
+	case "condition":
+		return s.condition, true
+	}
+	objects, err := s.related(strings.TrimPrefix(name, relatedPrefix))
+	if err != nil {
+		return types.WrapErr(err), true
+	}
+	list := make([]any, len(objects))
+	for i, object := range objects {
+		list[i] = object.Object
+	}
+	return list, true
+}
+
+func (*scope) Parent() cel.Activation { return nil }
+
+func (s *scope) eval(e expression) (ref.Val, error) {
+	program, err := s.rule.compile(e)
+	if err != nil {
+		return nil, err
+	}
+	value, _, err := program.Eval(s)
+	if _, stopped := errors.AsType[interpreter.EvalCancelledError](err); stopped {
+		err = fmt.Errorf("it costs more than the limit of %d", costLimit)
+	}
+	if err != nil {
+		return nil, e.failure(err)
+	}
+	if optional, ok := value.(*types.Optional); ok {
+		if !optional.HasValue() {
+			return types.NullValue, nil
+		}
+		return optional.GetValue(), nil
+	}
+	return value, nil
+}
+
+// holds evaluates a test. One that was left out holds.
+func (s *scope) holds(e expression) (bool, error) {
+	if e == "" {
+		return true, nil
+	}
+	value, err := s.eval(e)
+	if err != nil {
+		return false, err
+	}
+	answer, ok := value.(types.Bool)
+	if !ok {
+		return false, e.failure(truth.mismatch())
+	}
+	return bool(answer), nil
+}
+
+var placeholder = regexp.MustCompile(`\$\{[^{}]+\}`)
+
+func inside(placeholder string) expression { return expression(placeholder[2 : len(placeholder)-1]) }
+
+func (t template) expressions() []expression {
+	var found []expression
+	for _, match := range placeholder.FindAllString(string(t), -1) {
+		found = append(found, inside(match))
+	}
+	return found
+}
+
+func (s *scope) render(t template) (string, error) {
+	var first error
+	rendered := placeholder.ReplaceAllStringFunc(string(t), func(match string) string {
+		value, err := s.eval(inside(match))
+		if err != nil {
+			first = cmp.Or(first, err)
+			return ""
+		}
+		return text.Clip(display(value), maxValueLength)
+	})
+	if first != nil {
+		return "", first
+	}
+	return strings.TrimSpace(rendered), nil
+}
+
+// lines returns those that apply and could be rendered, beside the others' errors.
+func (s *scope) lines(lines []line) ([]string, error) {
+	var (
+		shown    []string
+		problems []error
+	)
+	for _, l := range lines {
+		applies, err := s.holds(l.When)
+		if applies {
+			var sentence string
+			if sentence, err = s.render(l.Text); sentence != "" {
+				shown = append(shown, sentence)
+			}
+		}
+		problems = append(problems, err)
+	}
+	return shown, errors.Join(problems...)
+}
+
+// display names an object and never prints its content.
+func display(value ref.Val) string {
+	switch value := value.(type) {
+	case types.Null:
+		return ""
+	case types.Timestamp:
+		return text.Time(value.Time)
+	case traits.Lister:
+		items := make([]string, value.Size().(types.Int))
+		for i := range min(len(items), maxListed) {
+			items[i] = display(value.Get(types.Int(i)))
+		}
+		return text.List(items, maxListed)
+	case traits.Mapper:
+		fields, _ := value.Value().(map[string]any)
+		if object := (&unstructured.Unstructured{Object: fields}); object.GetName() != "" {
+			return refOf(object).String()
+		}
+		return "(a mapping)"
+	}
+	return fmt.Sprint(value.Value())
+}
+
+func refOf(object *unstructured.Unstructured) audit.Ref {
+	return audit.Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -1,0 +1,51 @@
+// Package slack turns Slack's error codes into what to do about them.
+package slack
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/slack-go/slack"
+)
+
+var remedies = map[string]string{
+	"not_in_channel":         "invite the bot: type /invite @unjam in the channel",
+	"channel_not_found":      "check UNJAM_SLACK_CHANNEL and, if the channel is private, invite the bot: type /invite @unjam there",
+	"is_archived":            "unarchive the channel, or point UNJAM_SLACK_CHANNEL at another",
+	"restricted_action":      "let the app post in the channel's posting permissions",
+	"missing_scope":          "give the app the scopes in its manifest, then reinstall it",
+	"invalid_auth":           "copy the token again from the app's settings",
+	"not_authed":             "copy the token again from the app's settings",
+	"token_revoked":          "reinstall the app and store its new token",
+	"token_expired":          "make the app again from its manifest, with token rotation off",
+	"account_inactive":       "reinstall the app and store its new token",
+	"not_allowed_token_type": "put the xoxb- token in UNJAM_SLACK_BOT_TOKEN and the xapp- token in UNJAM_SLACK_APP_TOKEN",
+	"no_such_subteam":        "check the user-group IDs in UNJAM_APPROVERS",
+	"plan_upgrade_required":  "user groups need a paid plan; list user IDs in UNJAM_APPROVERS",
+}
+
+// Code returns the code with which Slack refused a call, or "" for any other error.
+func Code(err error) string {
+	refusal, _ := errors.AsType[slack.SlackErrorResponse](err)
+	return refusal.Err
+}
+
+// Explain words a failed call with its remedy. It leaves out the address, which can be a secret.
+func Explain(method string, err error) error {
+	if err == nil {
+		return nil
+	}
+	refusal, refused := errors.AsType[slack.SlackErrorResponse](err)
+	if remedy, known := remedies[refusal.Err]; known {
+		return fmt.Errorf("%s was refused by Slack (%w): %s", method, err, remedy)
+	}
+	if refused {
+		return fmt.Errorf("%s was refused by Slack (%w)%s", method, err, strings.Join(append([]string{""}, refusal.ResponseMetadata.Messages...), " "))
+	}
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		err = transport.Err
+	}
+	return fmt.Errorf("%s got no proper answer from Slack (%w): check Slack's status and the network", method, err)
+}

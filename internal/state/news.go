@@ -1,0 +1,135 @@
+package state
+
+import (
+	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/policy"
+)
+
+// Stored lists are cut, because an object cannot be larger than about 1.5 MB.
+const (
+	storedBlocks  = 50
+	storedChanges = 200
+)
+
+var auditor = v1.Actor{ID: "unjam", Name: "audit"}
+
+// news is a report, arranged for judging each stored Finding against it.
+type news struct {
+	report   audit.Report
+	started  v1.Time
+	found    map[string]audit.Finding
+	withheld map[string]audit.Withheld
+	// stored holds what the ledger had as unresolved.
+	stored map[string]audit.Finding
+	fixes  v1.Fixes
+}
+
+func newNews(report audit.Report, stored []*v1.Finding, fixes v1.Fixes) news {
+	n := news{
+		report: report, started: v1.At(report.Started), fixes: fixes,
+		found: map[string]audit.Finding{}, withheld: map[string]audit.Withheld{}, stored: map[string]audit.Finding{},
+	}
+	for _, finding := range stored {
+		if finding.Spec.State != v1.Resolved {
+			n.stored[finding.Name] = finding.Spec.Report
+		}
+	}
+	for _, finding := range report.Findings {
+		n.found[finding.ID] = finding
+	}
+	for _, withheld := range report.Withheld {
+		n.withheld[withheld.ID] = withheld
+	}
+	return n
+}
+
+// apply brings one Finding up to date, and returns what is to be logged.
+func (n news) apply(f *v1.Finding) []v1.Entry {
+	current := &f.Spec
+	if newer(current.ChangedAt, n.started) {
+		return nil
+	}
+	if found, reported := n.found[f.Name]; reported {
+		return n.present(f, found)
+	}
+	if current.State == v1.Resolved {
+		return nil
+	}
+	if withheld, ok := n.withheld[f.Name]; ok && withheld.Instance == current.Instance {
+		if withheld.Under != "" && n.report.WouldShow(current.Report) {
+			current.State, current.AbsorbedBy = v1.Absorbed, withheld.Under
+		}
+		return nil
+	}
+	if !n.report.WouldShow(current.Report) {
+		return nil
+	}
+	return []v1.Entry{resolve(current, "The audit no longer reports it.")}
+}
+
+func (n news) present(f *v1.Finding, found audit.Finding) (entries []v1.Entry) {
+	current := &f.Spec
+	if current.ID != "" && current.State != v1.Resolved {
+		cleared := n.fixes.Of(*current).Cleared()
+		switch {
+		case current.Instance != found.Instance:
+			entries = append(entries, resolve(current, "It ended, and has since happened anew."))
+		case cleared != nil && cleared.Status.FinishedAt.Before(&n.started):
+			entries = append(entries, resolve(current, "It was gone after the fix, and has since come back."))
+		case current.State == v1.Absorbed && !n.sawCause(*current):
+			return nil
+		case found.Reason != current.Report.Reason && len(n.report.Gaps) > 0 && !n.report.WouldShow(current.Report):
+			return nil // What it was reported for may be behind the gap.
+		default:
+			current.State, current.AbsorbedBy = v1.Open, ""
+			update(current, found)
+			for _, fix := range n.fixes.Of(*current) {
+				if finished := fix.Status.FinishedAt; finished.After(current.SeenAt.Time) && finished.Before(&n.started) {
+					current.SeenAt = n.started
+				}
+			}
+			return nil
+		}
+	}
+	if n.report.OptOutsUnknown {
+		return entries
+	}
+	if len(entries) > 0 {
+		current.ChangedAt = n.started
+	}
+	if current.Message.TS != "" {
+		f.Earlier = append(f.Earlier, *current)
+	}
+	*current = v1.Occurrence{ID: v1.NewID(), State: v1.Open, Instance: found.Instance, OpenedAt: n.started}
+	update(current, found)
+	opened := current.Entry(v1.EventOpened, auditor)
+	opened.Detail = found.Summary
+	return append(entries, opened)
+}
+
+// sawCause reports whether this audit would have shown the root cause that the
+// occurrence is listed under. If not, it cannot say that the two have parted.
+func (n news) sawCause(o v1.Occurrence) bool {
+	cause, stored := n.stored[o.AbsorbedBy]
+	return !stored || n.report.WouldShow(cause)
+}
+
+func resolve(o *v1.Occurrence, detail string) v1.Entry {
+	o.State, o.AbsorbedBy = v1.Resolved, ""
+	entry := o.Entry(v1.EventResolved, auditor)
+	entry.Detail = detail
+	return entry
+}
+
+func update(o *v1.Occurrence, found audit.Finding) {
+	o.MoreBlocks, o.MoreChanges = max(len(found.Blocks)-storedBlocks, 0), max(len(found.Changes)-storedChanges, 0)
+	found.Blocks, found.Changes = found.Blocks[:len(found.Blocks)-o.MoreBlocks], found.Changes[:len(found.Changes)-o.MoreChanges]
+	o.Report, o.Targets = found, map[string][]policy.Target{}
+	for _, action := range found.Actions {
+		o.Targets[action.Name] = policy.Targets(action)
+	}
+	if o.Silence.While != "" && !o.Dismissed() {
+		o.Silence = v1.Silence{}
+	}
+}

@@ -1,0 +1,118 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+)
+
+// Reconcile opens, updates, absorbs and resolves Findings to match the report,
+// inside its scope, and clears away those closed for longer than retention.
+// Audits may overlap: an older report never undoes a newer one.
+func (l *Store) Reconcile(ctx context.Context, report audit.Report, retention time.Duration) error {
+	stored, err := l.Findings(ctx)
+	if err != nil {
+		return err
+	}
+	fixes, err := l.Fixes(ctx, "")
+	if err != nil {
+		return err
+	}
+	news := newNews(report, stored, fixes)
+	known := map[string]*v1.Finding{}
+	for _, finding := range stored {
+		known[finding.Name] = finding
+	}
+	ids := slices.Sorted(maps.Keys(known))
+	for _, finding := range report.Findings {
+		if known[finding.ID] == nil {
+			ids, known[finding.ID] = append(ids, finding.ID), l.findings.blank(finding.ID)
+		}
+	}
+
+	open := map[v1.Tally]int{}
+	for _, id := range ids {
+		finding, err := l.reconcile(ctx, known[id], news)
+		switch {
+		case errors.Is(err, ErrNotFound): // Another audit has just cleared it away.
+		case err != nil:
+			return err
+		case finding.Spec.State == v1.Open:
+			open[v1.Tally{Reason: finding.Spec.Report.Reason, Severity: finding.Spec.Report.Severity}]++
+		case finding.Spec.State == v1.Resolved && news.started.Sub(finding.Spec.ChangedAt.Time) > max(retention, time.Hour):
+			if err := l.findings.remove(ctx, finding); err != nil {
+				return err
+			}
+		}
+	}
+	return l.sumUp(ctx, report, open)
+}
+
+// Enter opens or updates the one Finding that a person is about to fix, as they
+// saw it. It touches no other, and counts as no audit.
+func (l *Store) Enter(ctx context.Context, finding audit.Finding, seen time.Time) (*v1.Finding, error) {
+	known, err := l.Finding(ctx, finding.ID)
+	if errors.Is(err, ErrNotFound) {
+		known, err = l.findings.blank(finding.ID), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	fixes, err := l.Fixes(ctx, finding.ID)
+	if err != nil {
+		return nil, err
+	}
+	return l.reconcile(ctx, known, newNews(audit.Report{Findings: []audit.Finding{finding}, Started: seen}, nil, fixes))
+}
+
+func (l *Store) reconcile(ctx context.Context, known *v1.Finding, news news) (*v1.Finding, error) {
+	finding, err := l.findings.update(ctx, known.Name, known, func(finding *v1.Finding) error {
+		before := v1.Hash(finding.Spec)
+		for _, entry := range news.apply(finding) {
+			if err := l.Queue(ctx, &finding.Outbox, entry); err != nil {
+				return err
+			}
+		}
+		if v1.Hash(finding.Spec) == before {
+			return ErrUnchanged
+		}
+		finding.Spec.ChangedAt = news.started
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l.flushFinding(ctx, finding)
+}
+
+func (l *Store) sumUp(ctx context.Context, report audit.Report, open map[v1.Tally]int) error {
+	var tallies []v1.Tally
+	for tally, count := range open {
+		tally.Count = count
+		tallies = append(tallies, tally)
+	}
+	slices.SortFunc(tallies, func(a, b v1.Tally) int {
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Severity, b.Severity))
+	})
+	_, err := l.UpdateOverview(ctx, func(o *v1.Overview) error {
+		if newer(o.AuditedAt, v1.At(report.Started)) {
+			return ErrUnchanged
+		}
+		o.AuditedAt, o.Open, o.Gaps = v1.At(report.Started), tallies, len(report.Gaps)
+		return nil
+	})
+	return err
+}
+
+// newer reports whether a later audit has been here first. A writer whose clock
+// runs far ahead does not count, or it would freeze what it wrote.
+func newer(stored, started v1.Time) bool {
+	ahead := stored.Sub(started.Time)
+	return ahead > 0 && ahead < longDead
+}

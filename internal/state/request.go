@@ -1,0 +1,110 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Repeat answers a request that was made before. Unlike a refusal, it is not logged.
+type Repeat string
+
+func (r Repeat) Error() string { return string(r) }
+
+const errUnknownFinding = policy.Refusal("unjam does not know that finding. It was cleared away, or belongs to another installation.")
+
+// OpenOccurrence returns the occurrence that a button belongs to, or a
+// policy.Refusal that says why the button is void.
+func (l *Store) OpenOccurrence(ctx context.Context, finding, occurrence string) (v1.Occurrence, error) {
+	stored, err := l.Finding(ctx, finding)
+	if errors.Is(err, ErrNotFound) {
+		return v1.Occurrence{}, errUnknownFinding
+	} else if err != nil {
+		return v1.Occurrence{}, err
+	}
+	return stored.Spec, stillOpen(stored.Spec, occurrence)
+}
+
+// stillOpen returns a policy.Refusal unless this is the open occurrence with that ID.
+func stillOpen(o v1.Occurrence, id string) error {
+	switch {
+	case o.ID != id:
+		return policy.Refusal("That button is for an earlier occurrence, and the problem has since happened anew. Use the newer message.")
+	case o.State == v1.Absorbed:
+		return policy.Refusal("That finding has turned out to be held up by another, " + o.AbsorbedBy + ". Fix that one.")
+	case o.State != v1.Open:
+		return policy.Refusal("That finding is resolved.")
+	}
+	return nil
+}
+
+// refusalsLogged is how many people's refused clicks one occurrence can add to the log.
+const refusalsLogged = 10
+
+// LogRefusal logs a refused click, once per person and occurrence, so that
+// clicking cannot flood the log. A click on no known finding is not logged.
+func (l *Store) LogRefusal(ctx context.Context, request v1.Request, why policy.Refusal) error {
+	err := l.note(ctx, request.Finding, func(o *v1.Occurrence) (v1.Entry, error) {
+		if len(o.Refused) >= refusalsLogged || slices.Contains(o.Refused, request.Actor.ID) {
+			return v1.Entry{}, ErrUnchanged
+		}
+		o.Refused = append(o.Refused, request.Actor.ID)
+		entry := o.Entry(v1.EventRefused, request.Actor)
+		entry.Occurrence, entry.Action, entry.Digest, entry.Detail = request.Occurrence, request.Action, request.Digest, string(why)
+		return entry, nil
+	})
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return l.FlushFinding(ctx, request.Finding)
+}
+
+// Snooze pauses a finding's reminders. A snooze cannot be renewed before it ends.
+func (l *Store) Snooze(ctx context.Context, request v1.Request, length time.Duration) error {
+	return l.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+		if o.Snoozed(time.Now()) {
+			return v1.Entry{}, Repeat("That finding is snoozed already.")
+		}
+		o.Silence = v1.Silence{By: request.Actor, Until: v1.At(time.Now().Add(length))}
+		entry := o.Entry(v1.EventSnoozed, request.Actor)
+		entry.Detail = "Until " + text.Time(o.Silence.Until.Time) + "."
+		return entry, nil
+	})
+}
+
+// Dismiss silences a finding until it changes. The request's digest is the
+// Substance that the person saw.
+func (l *Store) Dismiss(ctx context.Context, request v1.Request) error {
+	return l.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+		if request.Digest != o.Substance() {
+			return v1.Entry{}, policy.Refusal("The finding has changed since that was shown. Read it again before you dismiss it.")
+		}
+		o.Silence = v1.Silence{By: request.Actor, While: request.Digest}
+		entry := o.Entry(v1.EventDismissed, request.Actor)
+		entry.Detail = "Until it changes."
+		return entry, nil
+	})
+}
+
+func (l *Store) silence(ctx context.Context, request v1.Request, edit func(*v1.Occurrence) (v1.Entry, error)) error {
+	err := l.note(ctx, request.Finding, func(o *v1.Occurrence) (v1.Entry, error) {
+		if err := stillOpen(*o, request.Occurrence); err != nil {
+			return v1.Entry{}, err
+		}
+		if o.Dismissed() {
+			return v1.Entry{}, Repeat("That finding is dismissed already.")
+		}
+		return edit(o)
+	})
+	if errors.Is(err, ErrNotFound) {
+		return errUnknownFinding
+	}
+	return err
+}

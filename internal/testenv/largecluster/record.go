@@ -1,0 +1,83 @@
+package largecluster
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/audit"
+)
+
+// RecordSize is about how many bytes a Secret holds for each revision.
+const RecordSize = 35 << 10
+
+func (f *Fleet) record(ctx context.Context, of audit.Ref, revision int, manifest string) error {
+	status := release.StatusSuperseded
+	if revision == f.Revisions {
+		status = release.StatusDeployed
+	}
+	stored, err := encode(&release.Release{
+		Name: of.Name, Namespace: of.Namespace, Version: revision, Manifest: manifest, Chart: bulkyChart(),
+		Config: map[string]any{"replicaCount": 2, "ingress": map[string]any{"host": of.Name + ".example"}},
+		Info:   &release.Info{FirstDeployed: helmtime.Now(), LastDeployed: helmtime.Now(), Status: status, Description: "Upgrade complete"},
+	})
+	if err != nil {
+		return err
+	}
+	secret, err := json.Marshal(corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:   fmt.Sprintf("sh.helm.release.v1.%s.v%d", of.Name, revision),
+			Labels: map[string]string{"owner": "helm", "name": of.Name, "version": strconv.Itoa(revision), "status": status.String()},
+		},
+		Type: "helm.sh/release.v1", Data: map[string][]byte{"release": stored},
+	})
+	if err != nil {
+		return err
+	}
+	return f.create(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), of.Namespace, "helm", secret)
+}
+
+// encode gives Helm's format, at a quicker level of compression than Helm's.
+func encode(r *release.Release) ([]byte, error) {
+	var packed bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // The level is valid.
+	err := errors.Join(json.NewEncoder(writer).Encode(r), writer.Close())
+	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
+}
+
+// bulkyChart has made-up values and templates, as many as bring a record to RecordSize.
+// They compress as those of public charts do, which unpack to about 130 KiB at that size.
+var bulkyChart = sync.OnceValue(func() *chart.Chart {
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // Filler, the same in every run.
+	words := strings.Fields("image service ingress resources probe metrics persistence security affinity labels annotations enabled")
+	word := func() string { return words[random.IntN(len(words))] }
+	bulky := &chart.Chart{Metadata: &chart.Metadata{APIVersion: "v2", Name: "app", Version: "1.4.2", AppVersion: "2.7.0"}, Values: map[string]any{}}
+	for i := 0; ; i++ {
+		if stored, err := encode(&release.Release{Chart: bulky, Manifest: manifest}); err != nil || len(stored) >= RecordSize-1<<10 {
+			return bulky
+		}
+		var template []byte
+		values := map[string]any{}
+		for range 36 {
+			template = fmt.Appendf(template, "  {{- with .Values.%s.%s%x }}\n  %s:\n    {{- toYaml . | nindent %d }}\n  {{- end }}\n",
+				word(), word(), random.Uint64()>>16, word(), random.IntN(16))
+			values[word()] = word()
+		}
+		bulky.Templates = append(bulky.Templates, &chart.File{Name: fmt.Sprintf("templates/part%d.yaml", i), Data: template})
+		bulky.Values[fmt.Sprint("part", i)] = values
+	}
+})

@@ -1,0 +1,118 @@
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/kube"
+)
+
+// Apply server-side applies YAML documents in order, each with its status if it
+// has one. An object without a namespace goes into the given one. It waits for a
+// kind that was only just defined.
+func (l *ControlPlane) Apply(ctx context.Context, namespace, manifest string) error {
+	documents := yaml.NewYAMLOrJSONDecoder(strings.NewReader(manifest), 4096)
+	for {
+		object := &unstructured.Unstructured{}
+		if err := documents.Decode(object); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if len(object.Object) == 0 {
+			continue
+		}
+		if err := l.apply(ctx, cmp.Or(object.GetNamespace(), namespace), object); err != nil {
+			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+}
+
+func (l *ControlPlane) apply(ctx context.Context, namespace string, object *unstructured.Unstructured) error {
+	client, hasStatus, err := l.resource(ctx, object.GroupVersionKind(), namespace)
+	if err != nil {
+		return err
+	}
+	options := metav1.ApplyOptions{FieldManager: "lab", Force: true}
+	if _, err := client.Apply(ctx, object.GetName(), object, options); err != nil {
+		return err
+	}
+	if _, given := object.Object["status"]; given && hasStatus {
+		_, err = client.ApplyStatus(ctx, object.GetName(), object, options)
+	}
+	return err
+}
+
+// Resource returns the administrator's client for the object's kind and namespace.
+func (l *ControlPlane) Resource(ctx context.Context, object audit.Ref) (dynamic.ResourceInterface, error) {
+	client, _, err := l.resource(ctx, schema.FromAPIVersionAndKind(object.APIVersion, object.Kind), object.Namespace)
+	return client, err
+}
+
+// Get reads one object.
+func (l *ControlPlane) Get(ctx context.Context, object audit.Ref) (*unstructured.Unstructured, error) {
+	client, err := l.Resource(ctx, object)
+	if err != nil {
+		return nil, err
+	}
+	return client.Get(ctx, object.Name, metav1.GetOptions{})
+}
+
+// Delete asks for one object's deletion and does not wait for it.
+func (l *ControlPlane) Delete(ctx context.Context, object audit.Ref) error {
+	client, err := l.Resource(ctx, object)
+	if err != nil {
+		return err
+	}
+	return client.Delete(ctx, object.Name, metav1.DeleteOptions{})
+}
+
+// Merge changes one object with a JSON merge patch.
+func (l *ControlPlane) Merge(ctx context.Context, object audit.Ref, patch string) error {
+	client, err := l.Resource(ctx, object)
+	if err != nil {
+		return err
+	}
+	_, err = client.Patch(ctx, object.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: "lab"})
+	return err
+}
+
+// Namespace creates a namespace unless it exists.
+func (l *ControlPlane) Namespace(ctx context.Context, name string) error {
+	return l.Apply(ctx, "", "apiVersion: v1\nkind: Namespace\nmetadata: {name: "+name+"}")
+}
+
+func (l *ControlPlane) resource(ctx context.Context, kind schema.GroupVersionKind, namespace string) (client dynamic.ResourceInterface, hasStatus bool, err error) {
+	err = Until(ctx, func(ctx context.Context) error {
+		var served metav1.APIResourceList
+		if err := kube.Do(ctx, l.rest.Get().AbsPath(kube.Path(kind.GroupVersion())), &served); err != nil {
+			return err
+		}
+		for _, resource := range served.APIResources {
+			if resource.Kind != kind.Kind || strings.Contains(resource.Name, "/") {
+				continue
+			}
+			if !resource.Namespaced {
+				namespace = ""
+			}
+			client = l.Client.Resource(kind.GroupVersion().WithResource(resource.Name)).Namespace(namespace)
+			hasStatus = slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/status" })
+			return nil
+		}
+		return fmt.Errorf("%s is not served", kind)
+	})
+	return client, hasStatus, err
+}

@@ -1,0 +1,54 @@
+package testenv
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// Tool is a program that `make tools` installs, by its path under .tools.
+type Tool string
+
+// The lab's programs.
+const (
+	Etcd              Tool = "lab/bin/etcd"
+	APIServer         Tool = "lab/bin/kube-apiserver"
+	ControllerManager Tool = "lab/bin/kube-controller-manager"
+	Kubectl           Tool = "lab/bin/kubectl"
+	Helm3             Tool = "lab/bin/helm"
+	Helm4             Tool = "helm4/bin/helm"
+	Tofu              Tool = "lab/bin/tofu"
+	// TofuPlugins is the folder to give to `tofu init -plugin-dir`.
+	TofuPlugins Tool = "lab/plugins"
+)
+
+// ErrMissingTool says that a tool is not installed.
+var ErrMissingTool = errors.New("is not installed; `make tools` installs it, given micromamba")
+
+// Root returns the folder of the checkout that the process started in.
+var Root = sync.OnceValue(func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+})
+
+// Path returns where the tool belongs.
+func (t Tool) Path() string {
+	return filepath.Join(Root(), ".tools", string(t))
+}
+
+// Need returns an ErrMissingTool that names the first tool which is absent.
+func Need(tools ...Tool) error {
+	for _, tool := range tools {
+		if _, err := os.Stat(tool.Path()); err != nil {
+			return fmt.Errorf("%s %w", tool, ErrMissingTool)
+		}
+	}
+	return nil
+}
