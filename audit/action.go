@@ -1,9 +1,12 @@
 package audit
 
 import (
-	"strconv"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Risk says what an action can cost.
@@ -23,7 +26,8 @@ const (
 type Action struct {
 	Name string `json:"name"`
 	Risk Risk   `json:"risk"`
-	// Digest changes when anything changes that makes the action right.
+	// Digest changes with the facts that make the action right and the facts of
+	// its consequences. It does not change with their wording or with the risk.
 	Digest string `json:"digest"`
 	// Consequences say what restarts, what is deleted next, and what is orphaned
 	// or overwritten. The gravest comes first: a confirm dialog has room for
@@ -31,11 +35,14 @@ type Action struct {
 	Consequences []string `json:"consequences"`
 	// ExternalID names the resource outside the cluster that is affected, if any.
 	ExternalID string `json:"externalID,omitempty"`
+	// Objects is set if the action repeats one fix on that many objects, with one
+	// step for each. Each of them counts towards the cap on fixes per hour.
+	Objects int `json:"objects,omitempty"`
 
-	// Basis holds whatever makes the action right and is in neither its
-	// consequences nor its steps' descriptions, such as a lock's ID or a
-	// revision. A confidential value is represented by the resourceVersion of the
-	// object that holds it.
+	// Basis holds the facts that make the action right, such as a lock's ID or a
+	// revision, those that its consequences are made from, and those that decide
+	// its steps' bodies. It holds no sentence. A confidential value is represented
+	// by the resourceVersion of the object that holds it.
 	Basis []string `json:"-"`
 	Steps []Step   `json:"-"`
 }
@@ -56,6 +63,8 @@ type Step struct {
 	Object Ref
 	// Resource is the plural name of the object's kind in the API.
 	Resource string
+	// Subresource is empty, or the one that a patch goes to, such as "status" or "scale".
+	Subresource string
 	// UID and ResourceVersion guard a patch or delete: the server refuses the
 	// write unless the object is still the one that the check saw.
 	UID             types.UID
@@ -69,8 +78,8 @@ type Step struct {
 	// the body nor the text of an API error about it is then shown.
 	Confidential bool
 
-	// Description says what the step does, without secret values. With the
-	// action's Basis it must determine Body, which is not part of the digest.
+	// Description says what the step does, without secret values. Neither it nor
+	// Body is part of the digest, so the action's Basis must determine Body.
 	Description string
 	// Earlier holds the non-secret values that the step overwrites or removes,
 	// for reversing it by hand.
@@ -79,12 +88,31 @@ type Step struct {
 
 // digest leaves out resource versions, which status updates move.
 func (a Action) digest(findingID string) string {
-	parts := []string{
-		findingID, a.Name, string(a.Risk), a.ExternalID,
-		fingerprint(a.Consequences...), fingerprint(a.Basis...), strconv.Itoa(len(a.Steps)),
-	}
+	parts := []string{findingID, a.Name, a.ExternalID, fingerprint(a.Basis...)}
 	for _, step := range a.Steps {
-		parts = append(parts, string(step.Verb), ID("", step.Object), string(step.UID), step.HandOverTo, step.Description)
+		parts = append(parts, string(step.Verb), ID("", step.Object), step.Subresource, string(step.UID), step.HandOverTo)
 	}
 	return fingerprint(parts...)[:20]
+}
+
+// writesElsewhere names every namespace and cluster-scoped object that the action
+// writes to, apart from the finding's own. It never shortens the list.
+func (a Action) writesElsewhere(finding Ref) string {
+	places := sets.New[string]()
+	for _, step := range a.Steps {
+		switch home := step.Object.Home(); {
+		case home == "" && step.Object.key() != finding.key():
+			places.Insert(step.Object.String())
+		case home != "" && home != finding.Home():
+			places.Insert("namespace " + home)
+		}
+	}
+	if len(places) == 0 {
+		return ""
+	}
+	list := text.List(sets.List(places), len(places))
+	if home := finding.Home(); home != "" {
+		return fmt.Sprintf("This writes outside namespace %s: to %s.", home, list)
+	}
+	return fmt.Sprintf("This writes to %s.", list)
 }

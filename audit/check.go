@@ -16,6 +16,15 @@ type Check interface {
 	Examine(ctx context.Context, in Input) Result
 }
 
+// Verifier is a Check whose fixes take effect only once a controller has acted.
+type Verifier interface {
+	// Verify is asked after a fix, once the check no longer reports in.Focus.
+	// written holds the objects that the fix wrote to. It returns "" if it sees
+	// the result working. Otherwise it returns a sentence that says what is not
+	// working yet, such as "StatefulSet shop/db has 2 of 3 pods ready."
+	Verify(ctx context.Context, in Input, written []Ref) (waiting string, err error)
+}
+
 // Input is what a check works from.
 type Input struct {
 	Source *cluster.Source

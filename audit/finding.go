@@ -30,6 +30,14 @@ func (r Ref) String() string {
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
+// Home returns the namespace that the object belongs to. A Namespace is its own home.
+func (r Ref) Home() string {
+	if r.GroupKind() == namespaceKind {
+		return r.Name
+	}
+	return r.Namespace
+}
+
 // objectKey identifies an object whichever API version it was read through.
 type objectKey struct {
 	schema.GroupKind
@@ -106,6 +114,19 @@ func (f Finding) Action(name string) (Action, bool) {
 	return Action{}, false
 }
 
+// Facts is a hash that changes when the fault does, and not when it is only worded
+// anew. It needs a finding from a check: a stored one lacks its changes' Basis.
+func (f Finding) Facts() string {
+	parts := []string{f.Reason, string(f.Severity)}
+	for _, change := range f.Changes {
+		parts = append(parts, ID("", change.Object), change.Path, string(change.Type), change.Basis)
+	}
+	for _, action := range f.Actions {
+		parts = append(parts, action.Digest)
+	}
+	return fingerprint(parts...)[:16]
+}
+
 // ChangeType says how a live object departs from what was declared.
 type ChangeType string
 
@@ -125,6 +146,9 @@ type Change struct {
 	// Want and Live are for display, with confidential values masked.
 	Want string `json:"want"`
 	Live string `json:"live"`
+	// Basis stands for the two values, shown or not, in what a dismissal is bound
+	// to. It never holds a credential.
+	Basis string `json:"-"`
 	// Manager is the field manager that made the change, where known.
 	Manager string `json:"manager"`
 	// Time is when that manager last wrote, where known.

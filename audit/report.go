@@ -36,15 +36,7 @@ type Scope struct {
 }
 
 func (s Scope) holds(object Ref) bool {
-	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, homeNamespace(object))
-}
-
-// homeNamespace counts a Namespace as being inside itself.
-func homeNamespace(object Ref) string {
-	if object.GroupKind() == namespaceKind {
-		return object.Name
-	}
-	return object.Namespace
+	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, object.Home())
 }
 
 // Withheld is a fault that is too young to report, or has its root cause elsewhere.
@@ -88,7 +80,7 @@ func (g Gap) covers(check string, object Ref) bool {
 	matches := func(want, got string) bool { return want == "" || want == got }
 	sameGroup := g.Group == kind.Group || (g.Group == "" && g.Kind == "")
 	return sameGroup && matches(g.Check, check) && matches(g.Kind, kind.Kind) &&
-		matches(g.Namespace, homeNamespace(object)) && matches(g.Name, object.Name)
+		matches(g.Namespace, object.Home()) && matches(g.Name, object.Name)
 }
 
 // WouldShow reports whether the audit looked where an earlier finding was and

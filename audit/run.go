@@ -67,7 +67,7 @@ var ErrGone = errors.New("nothing is wrong with it any more")
 // If there is no finding, the error is ErrGone or says what could not be read.
 func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Finding, error) {
 	var namespaces []string
-	if home := homeNamespace(object); home != "" {
+	if home := object.Home(); home != "" {
 		namespaces = []string{home}
 	}
 	src, err := cluster.Open(ctx, reader, namespaces)
@@ -109,7 +109,7 @@ func examine(ctx context.Context, checks []Check, in Input) Result {
 		check := checks[i].Name()
 		for _, suspect := range result.Suspects {
 			suspect.Finding = complete(check, suspect.Finding)
-			suspect.OptedOut = suspect.OptedOut || optedOut.Has(homeNamespace(suspect.Object))
+			suspect.OptedOut = suspect.OptedOut || optedOut.Has(suspect.Object.Home())
 			if suspect.OptedOut {
 				all.SetAside = append(all.SetAside, SetAside{Check: check, Object: suspect.Object, Why: "opted out with " + ignoreKey})
 			}
@@ -144,6 +144,9 @@ func complete(check string, f Finding) Finding {
 	}
 	for i := range f.Actions {
 		f.Actions[i].Consequences = orEmpty(f.Actions[i].Consequences)
+		if elsewhere := f.Actions[i].writesElsewhere(f.Object); elsewhere != "" {
+			f.Actions[i].Consequences = append(f.Actions[i].Consequences, elsewhere)
+		}
 		f.Actions[i].Digest = f.Actions[i].digest(f.ID)
 	}
 	return f

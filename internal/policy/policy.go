@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,8 @@ type Policy struct {
 	HighRiskApprovals int
 	// ApprovalTTL is how long an approval counts.
 	ApprovalTTL time.Duration
+	// TrustedNamespaces may have findings whose buttons write outside them.
+	TrustedNamespaces []string
 	// FixesPerHour is no limit when 0.
 	FixesPerHour int
 }
@@ -70,6 +73,28 @@ func (p Policy) Allows(action string, targets []Target) bool {
 	return p.Grants == nil || !slices.ContainsFunc(targets, func(target Target) bool {
 		return !slices.ContainsFunc(p.Grants, func(grant Grant) bool { return grant.covers(action, target) })
 	})
+}
+
+// MaxBatch is how many objects one button may fix.
+const MaxBatch = 20
+
+// NoButton says why the action on a finding gets no button. It is empty if the action gets one.
+func (p Policy) NoButton(finding audit.Ref, action audit.Action, targets []Target) Refusal {
+	home := finding.Home()
+	inside := func(namespace string) bool {
+		return !slices.ContainsFunc(targets, func(t Target) bool { return t.Namespace != namespace })
+	}
+	switch {
+	case len(p.Approvers) == 0:
+		return "This installation has no approvers."
+	case finding.Namespace != "" && !inside(home) && !slices.Contains(p.TrustedNamespaces, home):
+		return Refusal(fmt.Sprintf("This fix writes outside namespace %s, which is not in UNJAM_TRUSTED_NAMESPACES.", home))
+	case action.Objects > MaxBatch || action.Objects > 1 && len(targets) > 0 && !inside(targets[0].Namespace):
+		return Refusal(fmt.Sprintf("A button fixes at most %d objects, all in one namespace.", MaxBatch))
+	case !p.Allows(action.Name, targets):
+		return Refusal(fmt.Sprintf("This installation does not allow %s from Slack here.", action.Name))
+	}
+	return ""
 }
 
 func (g Grant) covers(action string, target Target) bool {

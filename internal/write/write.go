@@ -67,6 +67,9 @@ func (w *Writer) request(step audit.Step, dryRun []string) (*rest.Request, error
 			return nil, err
 		}
 		req = at(w.client.Patch(types.JSONPatchType), step).Name(step.Object.Name).Body(patch)
+		if step.Subresource != "" {
+			req.SubResource(step.Subresource)
+		}
 	case audit.Delete:
 		options, err := json.Marshal(metav1.DeleteOptions{
 			DryRun:        dryRun,

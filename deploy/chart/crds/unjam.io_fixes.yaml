@@ -63,6 +63,8 @@ spec:
                     type: string
                   name:
                     type: string
+                  objects:
+                    type: integer
                   risk:
                     type: string
                 required:

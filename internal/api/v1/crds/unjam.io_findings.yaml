@@ -103,6 +103,8 @@ spec:
                             type: string
                           name:
                             type: string
+                          objects:
+                            type: integer
                           risk:
                             type: string
                         required:
@@ -487,6 +489,8 @@ spec:
                           type: string
                         name:
                           type: string
+                        objects:
+                          type: integer
                         risk:
                           type: string
                       required:
