@@ -37,10 +37,20 @@ type Input struct {
 // Result is what one check saw. Run fills in the check's name, IDs and digests.
 type Result struct {
 	Suspects []Suspect
-	Waits    []Wait
+	// Waits are certain: the waiter is listed under its cause, and loses its own
+	// finding and buttons. One from a namespace into another counts as likely, and so
+	// does one that would pass other teams' findings through a cluster-scoped waiter.
+	Waits []Wait
 	// Gaps must cover the object of every finding that could not be decided.
 	Gaps     []Gap
 	SetAside []SetAside
+	// LikelyWaits only add "Probably caused by" to the waiter's finding, and only if
+	// the cause is reported too.
+	LikelyWaits []Wait
+	// DeclaredWaits are certain waits that the waiter's own spec or status states, so
+	// they may cross namespaces. There they never change the cause's finding: the
+	// waiter is folded only into one that is reported anyway and is no less severe.
+	DeclaredWaits []Wait
 }
 
 // Suspect is a fault of any age.

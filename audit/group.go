@@ -5,9 +5,54 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/unjam/unjam/internal/text"
 )
 
-// group keeps one finding per root cause and lists what each holds up. It never
+// group makes the report's findings from what the checks saw.
+func (r *Report) group(seen Result) {
+	certain, declared, likely := seen.sortWaits()
+	under := r.fold(seen.Suspects, certain)
+	if len(declared) > 0 {
+		for _, wait := range declared {
+			if under[wait.On.key()].canTake(under[wait.Waiter.key()]) {
+				certain = append(certain, wait)
+			} else {
+				likely = append(likely, wait)
+			}
+		}
+		under = r.fold(seen.Suspects, certain)
+	}
+	r.addLikelyCauses(likely, under)
+}
+
+// coveringFindings maps each object that is reported, or listed as held up, to the
+// worst finding that does so.
+type coveringFindings map[objectKey]*Finding
+
+// canTake reports whether f stays as it is if other is folded into it. Nil is no finding.
+func (f *Finding) canTake(other *Finding) bool {
+	return f != nil && (other == nil || f.Severity.Rank() >= other.Severity.Rank())
+}
+
+// addLikelyCauses points each finding to the others that probably explain it.
+func (r *Report) addLikelyCauses(likely []Wait, under coveringFindings) {
+	causes := map[objectKey][]Ref{}
+	for _, wait := range likely {
+		if waiter, cause := wait.Waiter.key(), under[wait.On.key()]; cause != nil && cause.Object.key() != waiter {
+			causes[waiter] = append(causes[waiter], cause.Object)
+		}
+	}
+	for i, finding := range r.Findings {
+		if refs := causes[finding.Object.key()]; len(refs) > 0 {
+			slices.SortFunc(refs, compareRefs)
+			hint := fmt.Sprintf("Probably caused by %s (reported separately).", text.List(slices.Compact(refs), 3))
+			r.Findings[i].Evidence = append([]string{hint}, finding.Evidence...)
+		}
+	}
+}
+
+// fold keeps one finding per root cause and lists what each holds up. It never
 // alters an action. Its work is linear in the suspects, the waits and the blocks
 // that it lists, apart from sorting.
 //
@@ -15,7 +60,7 @@ import (
 // one that is at least as severe. So a root is reported early if something
 // overdue waits for it and for no other finding, and a suspect that opted out is
 // no root for others.
-func (r *Report) group(suspects []Suspect, waits []Wait) {
+func (r *Report) fold(suspects []Suspect, waits []Wait) coveringFindings {
 	suspects = slices.DeleteFunc(slices.Clone(suspects), func(s Suspect) bool { return s.OptedOut })
 	backdate(suspects)
 	slices.SortFunc(suspects, func(a, b Suspect) int { return worstFirst(a.Finding, b.Finding) })
@@ -29,7 +74,7 @@ func (r *Report) group(suspects []Suspect, waits []Wait) {
 	roots := graph.within(r.Scope, graph.roots())
 	reported := graph.toReport(roots, r.Time)
 
-	r.Findings = []Finding{}
+	r.Findings, r.UnderThreshold, r.Withheld = []Finding{}, 0, nil
 	for _, root := range roots {
 		if waiter, report := reported[root]; report {
 			r.Findings = append(r.Findings, root.finding(waiter))
@@ -38,7 +83,7 @@ func (r *Report) group(suspects []Suspect, waits []Wait) {
 		}
 	}
 	slices.SortFunc(r.Findings, worstFirst)
-	r.withhold(suspects, graph)
+	return r.withhold(suspects)
 }
 
 // backdate ages a suspect from a generic one on its object, if that is older, so
@@ -59,20 +104,25 @@ func backdate(suspects []Suspect) {
 }
 
 // withhold lists every suspect that is no finding, under the worst finding that covers it.
-func (r *Report) withhold(suspects []Suspect, graph waitGraph) {
-	under := map[*node]string{}
-	for _, finding := range r.Findings {
-		under[graph.at(finding.Object)] = finding.ID
+func (r *Report) withhold(suspects []Suspect) coveringFindings {
+	under := coveringFindings{}
+	for i := range r.Findings {
+		finding := &r.Findings[i]
+		under[finding.Object.key()] = finding
 		for _, blocked := range finding.Blocks {
-			n := graph.at(blocked)
-			under[n] = cmp.Or(under[n], finding.ID)
+			under[blocked.key()] = cmp.Or(under[blocked.key()], finding)
 		}
 	}
 	for _, suspect := range suspects {
-		if id := under[graph.at(suspect.Object)]; id != suspect.ID {
+		var id string
+		if finding := under[suspect.Object.key()]; finding != nil {
+			id = finding.ID
+		}
+		if id != suspect.ID {
 			r.Withheld = append(r.Withheld, Withheld{ID: suspect.ID, Instance: suspect.Instance, Under: id})
 		}
 	}
+	return under
 }
 
 func (s Suspect) due(now time.Time) bool {
@@ -102,7 +152,9 @@ func (g waitGraph) toReport(roots []*node, now time.Time) map[*node]*node {
 	for _, root := range young {
 		overdue := slices.DeleteFunc(covered.flood(root, holdsUp), func(n *node) bool { return !n.overdue })
 		if len(overdue) > 0 {
-			reported[root] = slices.MinFunc(overdue, func(a, b *node) int { return worstFirst(a.speaker.Finding, b.speaker.Finding) })
+			reported[root] = slices.MinFunc(overdue, func(a, b *node) int {
+				return worstFirst(a.speaker.Finding, b.speaker.Finding)
+			})
 		}
 	}
 	return reported

@@ -49,7 +49,7 @@ func suspected(spec string) Suspect {
 
 func grouped(scope []string, suspects []Suspect, waits []Wait) Report {
 	report := Report{Time: groupTime, Scope: Scope{Namespaces: scope}}
-	report.group(suspects, waits)
+	report.group(Result{Suspects: suspects, Waits: waits})
 	return report
 }
 
@@ -186,8 +186,9 @@ func TestGroupProperties(t *testing.T) {
 		if len(report.Findings)+len(report.Withheld) != len(suspects) {
 			t.Fatalf("%d suspects became %+v", len(suspects), report)
 		}
+		certain, _, _ := (&Result{Waits: waits}).sortWaits()
 		for _, finding := range report.Findings {
-			checkRoot(t, report, finding, suspects, closure(waits))
+			checkRoot(t, report, finding, suspects, closure(certain))
 		}
 		for _, s := range suspects {
 			said := slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Object == s.Object || slices.Contains(f.Blocks, s.Object) })
@@ -201,6 +202,11 @@ func TestGroupProperties(t *testing.T) {
 
 func checkRoot(t *rapid.T, report Report, finding Finding, suspects []Suspect, waits map[Wait]bool) {
 	root := finding.Object
+	if root.Home() != "" && slices.ContainsFunc(finding.Blocks, func(r Ref) bool {
+		return r.Home() != "" && r.Home() != root.Home()
+	}) {
+		t.Fatalf("%s takes in another team's objects: %v", finding.ID, finding.Blocks)
+	}
 	for _, name := range groupNames {
 		if other := thing(name); slices.Contains(finding.Blocks, other) != (other != root && waits[Wait{other, root}]) {
 			t.Fatalf("%s blocks %v, which is wrong about %s", finding.ID, finding.Blocks, other)

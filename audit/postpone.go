@@ -12,7 +12,8 @@ import (
 // still shows everything.
 func (r *Result) Postpone(busyUntil map[Ref]time.Time) {
 	waiters := map[Ref][]Ref{}
-	for _, wait := range r.Waits {
+	certain, declared, _ := r.sortWaits()
+	for _, wait := range slices.Concat(certain, declared) {
 		waiters[wait.On] = append(waiters[wait.On], wait.Waiter)
 	}
 	// Going from the latest, each object is reached once.

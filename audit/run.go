@@ -56,7 +56,7 @@ func Run(ctx context.Context, reader Reader, checks []Check, opts Options) (Repo
 	}
 	seen := examine(ctx, checks, Input{Source: src, Now: report.Time})
 	report.Gaps, report.SetAside, report.OptOutsUnknown = seen.Gaps, seen.SetAside, optOutsUnknown(seen.Gaps)
-	report.group(seen.Suspects, seen.Waits)
+	report.group(seen)
 	return report, nil
 }
 
@@ -125,6 +125,8 @@ func examine(ctx context.Context, checks []Check, in Input) Result {
 			all.SetAside = append(all.SetAside, aside)
 		}
 		all.Waits = append(all.Waits, result.Waits...)
+		all.LikelyWaits = append(all.LikelyWaits, result.LikelyWaits...)
+		all.DeclaredWaits = append(all.DeclaredWaits, result.DeclaredWaits...)
 	}
 	slices.SortFunc(all.Gaps, compareGaps)
 	all.Gaps = slices.Compact(all.Gaps)

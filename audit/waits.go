@@ -1,0 +1,67 @@
+package audit
+
+import "slices"
+
+// sortWaits decides how far each wait is believed, so that nothing which one team
+// writes can fold, delay or hide another team's finding.
+//
+// A certain wait stays inside one namespace, or has a cluster-scoped object at one end.
+// It may lead from such an object into a namespace only if no other namespace waits
+// for that object. The declared waits that it returns cross namespaces.
+func (r *Result) sortWaits() (certain, declared, likely []Wait) {
+	likely = slices.Clone(r.LikelyWaits)
+	var local []Wait
+	for _, wait := range r.Waits {
+		if wait.crossesNamespaces() {
+			likely = append(likely, wait)
+		} else {
+			local = append(local, wait)
+		}
+	}
+	for _, wait := range r.DeclaredWaits {
+		if wait.crossesNamespaces() {
+			declared = append(declared, wait)
+		} else {
+			local = append(local, wait)
+		}
+	}
+	waiting := waitingNamespaces(local)
+	for _, wait := range local {
+		home := wait.On.Home()
+		if home != "" && slices.ContainsFunc(waiting[wait.Waiter.key()], func(other string) bool { return other != home }) {
+			likely = append(likely, wait)
+		} else {
+			certain = append(certain, wait)
+		}
+	}
+	return certain, declared, likely
+}
+
+func (w Wait) crossesNamespaces() bool {
+	from, to := w.Waiter.Home(), w.On.Home()
+	return from != "" && to != "" && from != to
+}
+
+// waitingNamespaces returns, for each cluster-scoped object, the namespaces that wait for it
+// directly or through other cluster-scoped objects. It stops at two, which keeps it linear.
+func waitingNamespaces(waits []Wait) map[objectKey][]string {
+	next := map[objectKey][]objectKey{}
+	for _, wait := range waits {
+		if wait.Waiter.Home() == "" && wait.On.Home() == "" {
+			next[wait.Waiter.key()] = append(next[wait.Waiter.key()], wait.On.key())
+		}
+	}
+	waiting := map[objectKey][]string{}
+	for _, wait := range waits {
+		home := wait.Waiter.Home()
+		if home == "" || wait.On.Home() != "" {
+			continue
+		}
+		for queue := []objectKey{wait.On.key()}; len(queue) > 0; queue = queue[1:] {
+			if key := queue[0]; len(waiting[key]) < 2 && !slices.Contains(waiting[key], home) {
+				waiting[key], queue = append(waiting[key], home), append(queue, next[key]...)
+			}
+		}
+	}
+	return waiting
+}
