@@ -42,6 +42,7 @@ lint: tools ## Run golangci-lint on all code
 
 generate: tools ## Write the CRDs from the ledger's types, and the plain manifests from the chart
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=./internal/api/v1 output:crd:dir=internal/api/v1/crds
+	go test ./internal/policy -run TestTheChartHasTheActionTable -update
 	hack/manifests.sh deploy
 
 tools: ## Install the lab's programs into .tools

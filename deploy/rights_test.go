@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -26,8 +27,11 @@ func rightsOf(role rbacv1.ClusterRole, namespace string) rights {
 	for _, rule := range role.Rules {
 		for _, group := range rule.APIGroups {
 			for _, resource := range rule.Resources {
+				plural, subresource, _ := strings.Cut(resource, "/")
+				kind := path.Join(schema.GroupResource{Group: group, Resource: plural}.String(), subresource)
 				for _, verb := range rule.Verbs {
-					granted.Insert(policy.Right{Verb: verb, Kind: schema.GroupResource{Group: group, Resource: resource}.String(), Namespace: namespace})
+					name := strings.Join(rule.ResourceNames, ",")
+					granted.Insert(policy.Right{Verb: verb, Kind: kind, Namespace: namespace, Name: name})
 				}
 			}
 		}
@@ -64,8 +68,11 @@ func listing(needed ...[]policy.Right) rights {
 
 func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
 	var eachAction []policy.Grant
-	for _, action := range policy.ActionNames {
-		eachAction = append(eachAction, policy.Grant{Actions: []string{action}, Kinds: []string{action + ".example.com", "pods"}, Namespaces: []string{action, "123"}})
+	for _, action := range policy.Actions {
+		name := action.Name
+		eachAction = append(eachAction, policy.Grant{
+			Actions: []string{name}, Kinds: []string{name + ".example.com", "pods"}, Namespaces: []string{name, "123"},
+		})
 	}
 	approving := withSlack + "approvers: [U0ANN]\n"
 	for name, test := range map[string]struct {
@@ -81,7 +88,14 @@ func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
 		"default grants": {values: approving, records: true, serves: true, actions: 5},
 		"each action": {
 			values:  fmt.Sprintf("%sgrants: %s", approving, testkit.Must(json.Marshal(eachAction))(t)),
-			records: true, serves: true, actions: len(policy.ActionNames),
+			records: true, serves: true, actions: len(policy.Actions),
+		},
+		"a rule's own action, and subresources": {
+			values: approving + `rules: {own.yaml: ""}
+grants:
+  - {actions: [kick], kinds: [pods], verbs: [delete]}
+  - {actions: [retry], kinds: [pods/status, certificates.cert-manager.io/status]}`,
+			records: true, serves: true, actions: 2,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -93,13 +107,16 @@ func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
 			// The buttons come from the settings that the pods are given.
 			buttons := settingsOf(t, objects).Policy
 			actions := map[string][]policy.Right{}
-			for _, action := range policy.ActionNames {
-				if needed := policy.Action(buttons, action); len(needed) > 0 {
-					actions[action] = needed
+			buttons.RuleActions = []policy.Action{{Name: "kick"}}
+			for _, action := range buttons.KnownActions() {
+				if needed := policy.ActionRights(buttons, action); len(needed) > 0 {
+					actions[action.Name] = needed
 				}
 			}
 			if test.serves {
-				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)), policy.ServeLedger(namespace), policy.Events(buttons))...)
+				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)),
+					policy.ServeLedger(namespace), policy.WatchState(namespace), policy.ApprovalKey(namespace),
+					policy.Events(buttons))...)
 			}
 			same(t, "actions with a button", test.actions, len(actions))
 			same(t, "rights", want, bound(t, objects))
@@ -109,7 +126,10 @@ func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
 
 func TestDefaultGrantsLeaveSecretsAndRBACAlone(t *testing.T) {
 	for right := range bound(t, render(t, withSlack+"approvers: [U0ANN]"))["ops/unjam-fixer"] {
-		if right != policy.ListEverything && (strings.Contains(right.Kind, "*") || right.Kind == "secrets" || right.Resource().Group == rbacv1.GroupName) {
+		if right == policy.ListEverything || slices.Contains(policy.ApprovalKey(namespace), right) {
+			continue
+		}
+		if strings.Contains(right.Kind, "*") || right.Kind == "secrets" || right.Resource().Group == rbacv1.GroupName {
 			t.Errorf("the fixer has %+v", right)
 		}
 	}

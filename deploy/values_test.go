@@ -56,6 +56,7 @@ func TestValuesReachTheProgram(t *testing.T) {
 	settings := settingsOf(t, objects)
 	same(t, "cluster name", `prod: "eu" #1`, settings.ClusterName)
 	same(t, "ignored paths", []string{".spec.replicas", ".spec.ports[port=443,protocol=UDP]"}, settings.IgnorePaths)
+	same(t, "trusted namespaces", []string{"kube-system", "123"}, settings.Policy.TrustedNamespaces)
 	same(t, "a large number", 1000000, settings.Burst)
 	same(t, "days", 36*time.Hour, settings.Ages.Lease)
 	same(t, "the next slot", "07:30", settings.Schedule.Next(time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)).Format("15:04"))
@@ -105,6 +106,7 @@ func TestAKeyWithoutAValueIsEmpty(t *testing.T) {
 clusterName:
 settings:
 ignorePaths:
+trustedNamespaces:
 rules:
 image: {digest: , pullSecrets: }
 audit: {namespaces: , checks: }
@@ -165,6 +167,11 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 
 		"grants: [{actions: [repair], kinds: [services], namespaces: ['']}]":      "namespaces",
 		"grants: [{actions: [revert], kinds: [roles.rbac.authorization.k8s.io]}]": "the button would fail",
+		"grants: [{actions: [retry], kinds: [pods], verbs: [delete]}]":            "remove verbs",
+		"grants: [{actions: [kick], kinds: [pods], verbs: [delete]}]":             "rules holds no file",
+		"grants: [{actions: [kick], kinds: [pods], verbs: ['*']}]":                "verbs",
+		"slack: {channel: GENERAL}":                                               "not a name",
+		withSlack + "approvers: [SRE]":                                            "names do not work",
 		withSlack + "approvers: [U0ANN, '@bob']":                                  "entry 2 of approvers",
 		withSlack + "alerts: {enabled: true}\nschedule: 0 8 * * *":                "set alerts.auditMaxAgeSeconds",
 		withSlack + "ingress: {enabled: true, host: unjam.example.com}":           "slack.mode=http",

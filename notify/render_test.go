@@ -44,7 +44,8 @@ func (p prose) occurrence() v1.Occurrence {
 	for _, value := range p.sentences(200, 100) {
 		report.Changes = append(report.Changes, audit.Change{Object: object, Live: value})
 	}
-	for _, name := range policy.ActionNames[:p.IntN(5)] {
+	for _, known := range policy.Actions[:p.IntN(5)] {
+		name := known.Name
 		report.Actions = append(report.Actions, audit.Action{Name: name, Risk: audit.High, Digest: name[:1], Consequences: p.sentences(30, 200)})
 	}
 	return v1.Occurrence{ID: "abc", State: v1.Open, Report: report}

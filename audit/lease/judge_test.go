@@ -2,7 +2,6 @@ package lease
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -166,7 +165,7 @@ func TestWhichLeasesHaveLapsed(t *testing.T) {
 func requireKnownActions(t *testing.T, finding audit.Finding) {
 	t.Helper()
 	for _, action := range finding.Actions {
-		if !slices.Contains(policy.ActionNames, action.Name) {
+		if _, known := policy.Lookup(action.Name); !known {
 			t.Errorf("the settings cannot name action %s", action.Name)
 		}
 	}

@@ -54,6 +54,10 @@ grants:
       - horizontalpodautoscalers.autoscaling
       - poddisruptionbudgets.policy
 
+# A finding in one of these may get a button that writes outside its namespace.
+# Name only namespaces whose writers you would trust with every grant above.
+trustedNamespaces: []
+
 # More UNJAM_ settings, in camel case: lockAge is UNJAM_LOCK_AGE.
 settings: {}
 # Field paths that are never drift.

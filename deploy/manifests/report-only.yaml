@@ -58,7 +58,7 @@ metadata:
     app.kubernetes.io/name: unjam
     app.kubernetes.io/instance: "unjam"
 rules:
-  - {apiGroups: [unjam.io], resources: [findings, fixes], verbs: [list, create, update]}
+  - {apiGroups: [unjam.io], resources: [findings, fixes, deliveries], verbs: [list, create, update]}
   - {apiGroups: [unjam.io], resources: [records], verbs: [list, create]}
 ---
 # Source: unjam/templates/auditor.yaml

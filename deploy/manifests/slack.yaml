@@ -69,7 +69,7 @@ metadata:
     app.kubernetes.io/name: unjam
     app.kubernetes.io/instance: "unjam"
 rules:
-  - {apiGroups: [unjam.io], resources: [findings], verbs: [create, update, delete]}
+  - {apiGroups: [unjam.io], resources: [findings, deliveries], verbs: [create, update, delete]}
 ---
 # Source: unjam/templates/fix-user.yaml
 # Bind this to the people who run `unjam fix`. It lets them keep the ledger; the
@@ -83,7 +83,7 @@ metadata:
     app.kubernetes.io/name: unjam
     app.kubernetes.io/instance: "unjam"
 rules:
-  - {apiGroups: [unjam.io], resources: [findings, fixes], verbs: [list, create, update]}
+  - {apiGroups: [unjam.io], resources: [findings, fixes, deliveries], verbs: [list, create, update]}
   - {apiGroups: [unjam.io], resources: [records], verbs: [list, create]}
 ---
 # Source: unjam/templates/fixer.yaml
@@ -108,9 +108,13 @@ metadata:
     app.kubernetes.io/name: unjam
     app.kubernetes.io/instance: "unjam"
 rules:
-  - {apiGroups: [unjam.io], resources: [fixes], verbs: [create, update, delete]}
+  - {apiGroups: [unjam.io], resources: [fixes], verbs: [watch, create, update, delete]}
   # A Finding holds its snooze and the state of its message.
-  - {apiGroups: [unjam.io], resources: [findings], verbs: [create, update]}
+  - {apiGroups: [unjam.io], resources: [findings], verbs: [watch, create, update]}
+  - {apiGroups: [unjam.io], resources: [deliveries], verbs: [create, update, delete]}
+  # It makes the key that seals approvals at its first start. RBAC cannot limit create to one name.
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [unjam-approval-key], verbs: [get]}
 ---
 # Source: unjam/templates/grants.yaml
 apiVersion: rbac.authorization.k8s.io/v1

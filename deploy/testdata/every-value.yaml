@@ -12,6 +12,7 @@ slack:
   keys: {botToken: bot, signingSecret: signing}
   apiURL: http://127.0.0.1:1/api/
 approvers: [S0SRE]
+trustedNamespaces: [kube-system, "123"]
 settings:
   lockAge: 2h
   leaseAge: 1d12h
@@ -19,6 +20,9 @@ settings:
   finalizerAge: 45m
   helmPendingAge: 1h
   driftAge: 0s
+  workloadAge: 1h
+  nodeAge: 2h
+  storageAge: 3h
   remindAfter: never
   retention: 30d
   approvalTTL: 15m

@@ -177,7 +177,7 @@ func (s scene) is(finding audit.Finding, severity audit.Severity, reason string,
 	var offered []string
 	for _, action := range finding.Actions {
 		offered = append(offered, action.Name+" "+string(action.Risk))
-		if !slices.Contains(policy.ActionNames, action.Name) {
+		if _, known := policy.Lookup(action.Name); !known {
 			s.Errorf("the settings cannot name action %s", action.Name)
 		}
 	}

@@ -40,11 +40,15 @@ type Config struct {
 // Ages are how long each fault must last before it is reported.
 type Ages struct {
 	Lock, Lease, Condition, Finalizer, HelmPending, Drift time.Duration
+	Workload, Node, Storage                               time.Duration
 }
 
 // AllAges returns Ages that are all the same.
 func AllAges(age time.Duration) Ages {
-	return Ages{Lock: age, Lease: age, Condition: age, Finalizer: age, HelmPending: age, Drift: age}
+	return Ages{
+		Lock: age, Lease: age, Condition: age, Finalizer: age, HelmPending: age, Drift: age,
+		Workload: age, Node: age, Storage: age,
+	}
 }
 
 // Slack says how to reach Slack. Posting is on when BotToken is set.
@@ -67,6 +71,9 @@ type environment struct {
 	FinalizerAge       string `split_words:"true"`
 	HelmPendingAge     string `split_words:"true"`
 	DriftAge           string `split_words:"true"`
+	WorkloadAge        string `split_words:"true"`
+	NodeAge            string `split_words:"true"`
+	StorageAge         string `split_words:"true"`
 	Rules              string
 	IgnorePaths        string `split_words:"true"`
 	SlackBotToken      string `split_words:"true"`
@@ -78,6 +85,7 @@ type environment struct {
 	Approvers          string
 	Actions            string
 	Grants             string
+	TrustedNamespaces  string `split_words:"true"`
 	HighRiskApprovals  string `split_words:"true"`
 	ApprovalTtl        string `split_words:"true"`
 	FixesPerHour       string `split_words:"true"`
@@ -125,6 +133,9 @@ func (p *parser) config(env environment) Config {
 			Finalizer:   read(p, "FINALIZER_AGE", env.FinalizerAge, "30m", ParseDuration),
 			HelmPending: read(p, "HELM_PENDING_AGE", env.HelmPendingAge, "30m", ParseDuration),
 			Drift:       read(p, "DRIFT_AGE", env.DriftAge, "10m", ParseDuration),
+			Workload:    read(p, "WORKLOAD_AGE", env.WorkloadAge, "30m", ParseDuration),
+			Node:        read(p, "NODE_AGE", env.NodeAge, "30m", ParseDuration),
+			Storage:     read(p, "STORAGE_AGE", env.StorageAge, "30m", ParseDuration),
 		},
 		Rules:       read(p, "RULES", env.Rules, "", parseFiles),
 		IgnorePaths: read(p, "IGNORE_PATHS", env.IgnorePaths, "", parseFieldPaths),
@@ -140,6 +151,7 @@ func (p *parser) config(env environment) Config {
 			Approvers:         read(p, "APPROVERS", env.Approvers, "", parseApprovers),
 			Actions:           read(p, "ACTIONS", env.Actions, "all", parseActions),
 			Grants:            read(p, "GRANTS", env.Grants, "", parseGrants),
+			TrustedNamespaces: read(p, "TRUSTED_NAMESPACES", env.TrustedNamespaces, "", parseNamespaces),
 			HighRiskApprovals: read(p, "HIGH_RISK_APPROVALS", env.HighRiskApprovals, "1", parseAtLeast(1)),
 			ApprovalTTL:       read(p, "APPROVAL_TTL", env.ApprovalTtl, "1h", parsePositiveDuration),
 			FixesPerHour:      read(p, "FIXES_PER_HOUR", env.FixesPerHour, "0", parseAtLeast(0)),

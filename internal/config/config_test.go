@@ -28,7 +28,8 @@ func load(t *testing.T, settings ...string) (Config, error) {
 
 func TestEmptySettingsTakeTheirDefaults(t *testing.T) {
 	got, err := load(t)
-	want := Ages{Lock: time.Hour, Lease: time.Hour, Condition: 30 * time.Minute, Finalizer: 30 * time.Minute, HelmPending: 30 * time.Minute, Drift: 10 * time.Minute}
+	want := AllAges(30 * time.Minute)
+	want.Lock, want.Lease, want.Drift = time.Hour, time.Hour, 10*time.Minute
 	if err != nil || got.Ages != want || got.StateNamespace != "unjam" || got.ListenAddr != ":8080" || got.RemindAfter != 24*time.Hour {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -43,16 +44,21 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 		"SLACK_BOT_TOKEN=\ufeffxoxb-1\n", "SLACK_CHANNEL=https://acme.slack.com/archives/C0OPS", "SLACK_API_URL=https://slack-gov.com/api",
 		"APPROVERS=U2, U1\nS3,U1,", "ACTIONS='Unlock, repair'", "HIGH_RISK_APPROVALS=08", "LISTEN_ADDR=9000",
 		"IGNORE_PATHS=.spec.ports[port=443,protocol=UDP], .spec.replicas", "RULES=/a.yaml, /my rules:/b",
+		"WORKLOAD_AGE=1m", "NODE_AGE=2m", "STORAGE_AGE=3m", "TRUSTED_NAMESPACES=kube-system, flux-system,",
 		`GRANTS=[{"actions":["repair"],"kinds":["services"]}]`)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for name, diff := range map[string]string{
-		"ages":  cmp.Diff(Ages{168 * time.Hour, 36 * time.Hour, 90 * time.Minute, 0, 30 * time.Minute, 12 * time.Hour}, got.Ages),
+		"ages": cmp.Diff(Ages{
+			Lock: 168 * time.Hour, Lease: 36 * time.Hour, Condition: 90 * time.Minute, HelmPending: 30 * time.Minute,
+			Drift: 12 * time.Hour, Workload: time.Minute, Node: 2 * time.Minute, Storage: 3 * time.Minute,
+		}, got.Ages),
 		"slack": cmp.Diff(Slack{BotToken: "xoxb-1", Channel: "C0OPS", APIURL: "https://slack-gov.com/api/"}, got.Slack),
 		"policy": cmp.Diff(policy.Policy{
 			Approvers: []string{"S3", "U1", "U2"}, Actions: []string{"unlock", "repair"}, HighRiskApprovals: 8, ApprovalTTL: time.Hour,
-			Grants: []policy.Grant{{Actions: []string{"repair"}, Kinds: []string{"services"}}},
+			Grants:            []policy.Grant{{Actions: []string{"repair"}, Kinds: []string{"services"}}},
+			TrustedNamespaces: []string{"kube-system", "flux-system"},
 		}, got.Policy),
 		"paths":   cmp.Diff([]string{".spec.ports[port=443,protocol=UDP]", ".spec.replicas"}, got.IgnorePaths),
 		"rules":   cmp.Diff([]string{"/a.yaml", "/my rules", "/b"}, got.Rules),
@@ -69,8 +75,8 @@ func TestEveryBadSettingIsNamedAtOnceAndNoSecretIsPrinted(t *testing.T) {
 	bad := []string{
 		"LOCK_AGE=30", "LEASE_AGE=-5m", "DRIFT_AGE=1.5d30", "APPROVAL_TTL=0s", "HIGH_RISK_APPROVALS=0", "FIXES_PER_HOUR=1e3",
 		"SLACK_BOT_TOKEN=xapp-s3cret", "SLACK_APP_TOKEN=xoxb-s3cret", "SLACK_SIGNING_SECRET=s3cret s3cret", "SLACK_CHANNEL=#ops",
-		"SLACK_API_URL=proxy:s3cret@host", "APPROVERS=xoxb-1-s3cret", "ACTIONS=unlok", `GRANTS=[{actions: [repair], kinds: ["*"]}]`,
-		"STATE_NAMESPACE=Ops", "LISTEN_ADDR=localhost", "SCHEDULE=TZ=UTC",
+		"SLACK_API_URL=proxy:s3cret@host", "APPROVERS=xoxb-1-s3cret", "ACTIONS=un_lock", `GRANTS=[{actions: [repair], kinds: ["*"]}]`,
+		"STATE_NAMESPACE=Ops", "LISTEN_ADDR=localhost", "SCHEDULE=TZ=UTC", "TRUSTED_NAMESPACES=team-*",
 	}
 	_, err := load(t, bad...)
 	if err == nil || strings.Contains(err.Error(), "s3cret") || strings.Count(err.Error(), "\n")+1 != len(bad) {
@@ -79,6 +85,18 @@ func TestEveryBadSettingIsNamedAtOnceAndNoSecretIsPrinted(t *testing.T) {
 	for _, setting := range bad {
 		if name, _, _ := strings.Cut(setting, "="); !strings.Contains(err.Error(), "UNJAM_"+name+": ") {
 			t.Errorf("%s is not reported in:\n%v", name, err)
+		}
+	}
+}
+
+func TestANameInCapitalsIsNotAnID(t *testing.T) {
+	for setting, isName := range map[string]bool{
+		"APPROVERS=SRE": true, "APPROVERS=U0ANN,WILLIAM": true, "SLACK_CHANNEL=GENERAL": true, "SLACK_CHANNEL=CHATOPSX": true,
+		"APPROVERS=U1": false, "APPROVERS=UABCDEFGH": false, "SLACK_CHANNEL=CABCDEFGH": false,
+	} {
+		_, err := load(t, "SLACK_BOT_TOKEN=xoxb-1", "SLACK_CHANNEL=C1", setting)
+		if (err != nil) != isName || isName && !strings.Contains(err.Error(), "is a name, not a") {
+			t.Errorf("%s gives %v", setting, err)
 		}
 	}
 }

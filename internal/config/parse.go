@@ -106,11 +106,19 @@ var (
 	approverID = regexp.MustCompile(`^[UWS][A-Z0-9]+$`)
 )
 
+// looksLikeName finds a name in capitals, such as SRE or GENERAL, that has the form
+// of an ID. Slack's IDs have nine characters or more, and nearly all have a digit.
+func looksLikeName(id string) bool { return len(id) < 9 && !strings.ContainsAny(id, "0123456789") }
+
 // parseChannel takes no name, because Slack edits messages by channel ID only.
 func parseChannel(value string) (string, error) {
+	const want = "a channel ID such as C0123ABCD; Slack shows it at the foot of the channel's details"
 	parts := channelID.FindStringSubmatch(value)
 	if parts == nil {
-		return "", fmt.Errorf("%q is not a channel ID such as C0123ABCD; Slack shows it at the foot of the channel's details", value)
+		return "", fmt.Errorf("%q is not %s", value, want)
+	}
+	if looksLikeName(parts[1]) {
+		return "", fmt.Errorf("%q is a name, not %s", value, want)
 	}
 	return parts[1], nil
 }
@@ -128,16 +136,21 @@ func words(value string) []string {
 }
 
 func parseApprovers(value string) ([]string, error) {
+	const want = "a Slack user ID (U0123ABCD) or user-group ID (S0123ABCD)"
 	ids := words(value)
 	for _, id := range ids {
 		if !approverID.MatchString(id) {
-			return nil, fmt.Errorf("%q is not a Slack user ID (U0123ABCD) or user-group ID (S0123ABCD)", id)
+			return nil, fmt.Errorf("%q is not %s", id, want)
+		}
+		if looksLikeName(id) {
+			return nil, fmt.Errorf("%q is a name, not %s", id, want)
 		}
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids), nil
 }
 
+// parseActions checks only the form of each name, because rule files may add actions.
 func parseActions(value string) ([]string, error) {
 	switch value = strings.ToLower(value); value {
 	case "all":
@@ -146,37 +159,35 @@ func parseActions(value string) ([]string, error) {
 		return []string{}, nil
 	}
 	names := words(value)
-	return names, checkActions(names)
-}
-
-func checkActions(names []string) error {
 	for _, name := range names {
-		if !slices.Contains(policy.ActionNames, name) {
-			return fmt.Errorf("%q is not an action; there are %s", name, strings.Join(policy.ActionNames, ", "))
+		if err := policy.CheckActionName(name); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return names, nil
 }
 
 func parseGrants(value string) ([]policy.Grant, error) {
 	grants := []policy.Grant{}
 	if err := yaml.UnmarshalStrict([]byte(value), &grants); err != nil {
-		return nil, fmt.Errorf("it is not a list of {actions, kinds, namespaces}: %w", err)
+		return nil, fmt.Errorf("it is not a list of {actions, kinds, namespaces, verbs}: %w", err)
 	}
 	for _, grant := range grants {
-		if len(grant.Actions) == 0 || len(grant.Kinds) == 0 {
-			return nil, errors.New("each entry needs actions and kinds")
-		}
-		for _, kind := range grant.Kinds {
-			if validation.IsDNS1123Subdomain(kind) != nil {
-				return nil, fmt.Errorf("%q is not a kind's plural and group, such as deployments.apps", kind)
-			}
-		}
-		if err := checkActions(grant.Actions); err != nil {
+		if err := grant.Check(); err != nil {
 			return nil, err
 		}
 	}
 	return grants, nil
+}
+
+func parseNamespaces(value string) ([]string, error) {
+	names := words(value)
+	for _, name := range names {
+		if _, err := ParseNamespace(name); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
 }
 
 // parseFiles splits at commas, line ends and the system's own separator.

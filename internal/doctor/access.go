@@ -62,7 +62,8 @@ func (a *access) review(ctx context.Context, right policy.Right) (bool, error) {
 	resource := right.Resource()
 	review := authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: right.Verb, Group: resource.Group, Resource: resource.Resource, Namespace: right.Namespace,
+			Verb: right.Verb, Group: resource.Group, Resource: resource.Resource, Subresource: right.Subresource(),
+			Namespace: right.Namespace, Name: right.Name,
 		},
 	}}
 	body, err := json.Marshal(review)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -68,6 +69,7 @@ func (a *access) examineGrants(grants []policy.Grant) []Result {
 	}
 	for _, grant := range grants {
 		for _, kind := range grant.Kinds {
+			kind, _, _ := strings.Cut(kind, "/")
 			if groups.Has(schema.ParseGroupResource(kind).Group) && !kinds.Has(kind) {
 				unknown.Insert(kind)
 			}
@@ -106,8 +108,12 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 		return needs
 	}
 	needs = append(needs, need{"recording clicks", policy.ServeLedger(state), Failure, "Grant that, as the chart does for its fixer."})
-	for _, action := range policy.ActionNames {
-		needs = append(needs, need{"action " + action, policy.Action(settings.Policy, action), Failure,
+	needs = append(needs, need{"watching", policy.WatchState(state), Warning,
+		"The server polls instead, which is slower. Upgrade the chart, or grant that."})
+	needs = append(needs, need{"approval key", policy.ApprovalKey(state), Warning,
+		"Without its own key, the server seals approvals with its Slack secret. Upgrade the chart, or grant that."})
+	for _, action := range settings.Policy.KnownActions() {
+		needs = append(needs, need{"action " + action.Name, policy.ActionRights(settings.Policy, action), Failure,
 			"Its button would fail. Grant that, or keep UNJAM_GRANTS to what is granted."})
 	}
 	return append(needs, need{"events", policy.Events(settings.Policy), Warning, "Grant that, or fixed objects get no Event."})
@@ -122,7 +128,8 @@ func describe(rights []policy.Right) string {
 		if kinds[group] == nil {
 			groups = append(groups, group)
 		}
-		kinds[group] = append(kinds[group], strings.Replace(right.Kind, policy.AnyKind, "every kind", 1))
+		kind := strings.Replace(right.Kind, policy.AnyKind, "every kind", 1)
+		kinds[group] = append(kinds[group], path.Join(kind, right.Name))
 	}
 	var phrases []string
 	for _, group := range groups {

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/unjam/unjam/audit"
 )
 
@@ -29,6 +27,8 @@ type Policy struct {
 	// Actions and Grants each allow everything when nil.
 	Actions []string
 	Grants  []Grant
+	// RuleActions are the actions that the installation's own rule files declare.
+	RuleActions []Action
 	// HighRiskApprovals is how many different people a high-risk action needs.
 	HighRiskApprovals int
 	// ApprovalTTL is how long an approval counts.
@@ -37,32 +37,6 @@ type Policy struct {
 	TrustedNamespaces []string
 	// FixesPerHour is no limit when 0.
 	FixesPerHour int
-}
-
-// Grant allows some actions on some kinds, in some namespaces or, with none, in all.
-type Grant struct {
-	Actions []string `json:"actions"`
-	// Kinds are named as RBAC and kubectl name them: "services", "deployments.apps".
-	Kinds      []string `json:"kinds"`
-	Namespaces []string `json:"namespaces,omitempty"`
-}
-
-// Target is a place that an action writes to.
-type Target struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-}
-
-// Targets returns each place that the action's steps write to, once.
-func Targets(action audit.Action) []Target {
-	var targets []Target
-	for _, step := range action.Steps {
-		kind := schema.GroupResource{Group: step.Object.GroupKind().Group, Resource: step.Resource}
-		if target := (Target{Kind: kind.String(), Namespace: step.Object.Namespace}); !slices.Contains(targets, target) {
-			targets = append(targets, target)
-		}
-	}
-	return targets
 }
 
 // Allows reports whether the action gets a button.
@@ -95,11 +69,6 @@ func (p Policy) NoButton(finding audit.Ref, action audit.Action, targets []Targe
 		return Refusal(fmt.Sprintf("This installation does not allow %s from Slack here.", action.Name))
 	}
 	return ""
-}
-
-func (g Grant) covers(action string, target Target) bool {
-	return slices.Contains(g.Actions, action) && slices.Contains(g.Kinds, target.Kind) &&
-		(len(g.Namespaces) == 0 || slices.Contains(g.Namespaces, target.Namespace))
 }
 
 // Quorum returns how many different people must approve an action of that risk.

@@ -7,7 +7,7 @@ func TestAllowsOnlyWhenEveryTargetIsGranted(t *testing.T) {
 		{Actions: []string{"repair"}, Kinds: []string{"services"}},
 		{Actions: []string{"repair", "revert"}, Kinds: []string{"deployments.apps", "clusterroles.rbac.authorization.k8s.io"}, Namespaces: []string{"edge"}},
 	}}
-	service, deployment := Target{"services", "edge"}, Target{"deployments.apps", "edge"}
+	service, deployment := Target{Kind: "services", Namespace: "edge"}, Target{Kind: "deployments.apps", Namespace: "edge"}
 	for name, c := range map[string]struct {
 		policy  Policy
 		action  string
@@ -16,8 +16,8 @@ func TestAllowsOnlyWhenEveryTargetIsGranted(t *testing.T) {
 	}{
 		"two grants together":          {granted, "repair", []Target{service, deployment}, true},
 		"one target lacks the action":  {granted, "revert", []Target{service, deployment}, false},
-		"another namespace":            {granted, "repair", []Target{{"deployments.apps", "shop"}}, false},
-		"namespaces grant no cluster":  {granted, "repair", []Target{{"clusterroles.rbac.authorization.k8s.io", ""}}, false},
+		"another namespace":            {granted, "repair", []Target{{Kind: "deployments.apps", Namespace: "shop"}}, false},
+		"namespaces grant no cluster":  {granted, "repair", []Target{{Kind: "clusterroles.rbac.authorization.k8s.io", Namespace: ""}}, false},
 		"no grants set":                {Policy{Approvers: []string{"U1"}}, "revert", []Target{service}, true},
 		"an empty list grants nothing": {Policy{Approvers: []string{"U1"}, Grants: []Grant{}}, "repair", []Target{service}, false},
 		"no actions":                   {Policy{Approvers: []string{"U1"}, Actions: []string{}}, "repair", []Target{service}, false},

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -10,10 +11,15 @@ import (
 const AnyKind = "*.*"
 
 const (
-	findings = "findings.unjam.io"
-	fixes    = "fixes.unjam.io"
-	records  = "records.unjam.io"
+	findings   = "findings.unjam.io"
+	fixes      = "fixes.unjam.io"
+	records    = "records.unjam.io"
+	deliveries = "deliveries.unjam.io"
 )
+
+// ApprovalKeySecret names the Secret in the state namespace that holds the key
+// with which a server seals approvals.
+const ApprovalKeySecret = "unjam-approval-key"
 
 // Right is one verb on one kind, in a namespace or, if that is empty, everywhere.
 type Right struct {
@@ -21,10 +27,21 @@ type Right struct {
 	// Kind is named as in a Grant.
 	Kind      string
 	Namespace string
+	// Name is empty, or the only object that the right is for.
+	Name string
 }
 
-// Resource splits the kind as RBAC does.
-func (r Right) Resource() schema.GroupResource { return schema.ParseGroupResource(r.Kind) }
+// Resource returns the kind's group and plural, without any subresource.
+func (r Right) Resource() schema.GroupResource {
+	kind, _, _ := strings.Cut(r.Kind, "/")
+	return schema.ParseGroupResource(kind)
+}
+
+// Subresource is empty if the right is for the kind itself.
+func (r Right) Subresource() string {
+	_, subresource, _ := strings.Cut(r.Kind, "/")
+	return subresource
+}
 
 // ListEverything covers what every check reads.
 var ListEverything = Right{Verb: "list", Kind: AnyKind}
@@ -41,31 +58,46 @@ var Checks = map[string]Reads{
 	"conditions": {Always: []string{"namespaces"}, Sometimes: []string{AnyKind}},
 	"deletions":  {Always: []string{"namespaces", AnyKind}},
 	"helm":       {Always: []string{"namespaces", "secrets", "configmaps"}, Sometimes: []string{AnyKind}},
-}
-
-var verbs = map[string][]string{
-	"unlock":           {"patch"},
-	"abandon":          {"patch"},
-	"repair":           {"create", "patch"},
-	"revert":           {"patch"},
-	"mark-failed":      {"patch"},
-	"retry":            {"patch"},
-	"keep-external":    {"patch"},
-	"delete-leftover":  {"delete"},
-	"remove-finalizer": {"patch"},
+	"workloads": {
+		Always:    []string{"namespaces", "statefulsets.apps", "deployments.apps", "cronjobs.batch"},
+		Sometimes: []string{"pods", "configmaps", "replicasets.apps", "controllerrevisions.apps", "jobs.batch"},
+	},
+	"nodes": {
+		Always:    []string{"namespaces", "nodes"},
+		Sometimes: []string{"pods", "poddisruptionbudgets.policy", "daemonsets.apps"},
+	},
+	"storage": {
+		Always:    []string{"namespaces", "persistentvolumes", "persistentvolumeclaims"},
+		Sometimes: []string{"pods", "nodes", "volumeattachments.storage.k8s.io"},
+	},
 }
 
 // AuditLedger returns what an audit needs to keep its findings.
 func AuditLedger(state string) []Right {
 	return slices.Concat(
 		on(findings, state, "list", "create", "update", "delete"),
+		on(deliveries, state, "list", "create", "update", "delete"),
 		on(fixes, state, "list"),
 		on(records, "", "list", "create"))
 }
 
 // ServeLedger returns what a server needs to take clicks and record fixes.
 func ServeLedger(state string) []Right {
-	return append(FixLedger(state), on(fixes, state, "delete")...)
+	return slices.Concat(FixLedger(state), on(fixes, state, "delete"), on(deliveries, state, "delete"))
+}
+
+// WatchState returns what a server needs to hear of changes. Without it, the server polls.
+func WatchState(state string) []Right {
+	return slices.Concat(on(findings, state, "watch"), on(fixes, state, "watch"))
+}
+
+// ApprovalKey returns what a server needs to make and read the key that seals
+// approvals. RBAC cannot limit create to one name.
+func ApprovalKey(state string) []Right {
+	return []Right{
+		{Verb: "get", Kind: "secrets", Namespace: state, Name: ApprovalKeySecret},
+		{Verb: "create", Kind: "secrets", Namespace: state},
+	}
 }
 
 // FixLedger returns what a person needs to record a fix from a terminal.
@@ -73,26 +105,33 @@ func FixLedger(state string) []Right {
 	return slices.Concat(
 		on(findings, state, "list", "create", "update"),
 		on(fixes, state, "list", "create", "update"),
+		on(deliveries, state, "list", "create", "update"),
 		on(records, "", "list", "create"))
 }
 
-// Action returns what a server needs to carry out every button that the policy
-// shows for the action. That is nothing if it shows none.
-func Action(p Policy, action string) (rights []Right) {
-	if !p.Allows(action, nil) {
+// ActionRights returns what a server needs to carry out every button that the
+// policy shows for the action. That is nothing if it shows none.
+func ActionRights(p Policy, action Action) (rights []Right) {
+	if !p.Allows(action.Name, nil) {
 		return nil
 	}
 	grants := p.Grants
 	if grants == nil {
-		grants = []Grant{{Actions: []string{action}, Kinds: []string{AnyKind}}}
+		grants = []Grant{{Actions: []string{action.Name}, Kinds: []string{AnyKind}}}
 	}
 	for _, grant := range grants {
-		if !slices.Contains(grant.Actions, action) {
+		if !slices.Contains(grant.Actions, action.Name) {
 			continue
+		}
+		verbs := grant.verbsFor(action.Name)
+		if len(verbs) == 0 {
+			verbs = action.Verbs
 		}
 		for _, namespace := range OrEverywhere(grant.Namespaces) {
 			for _, kind := range grant.Kinds {
-				rights = append(rights, on(kind, namespace, verbs[action]...)...)
+				for _, verb := range verbs {
+					rights = append(rights, Right{Verb: string(verb), Kind: kind, Namespace: namespace})
+				}
 			}
 		}
 	}
@@ -101,8 +140,8 @@ func Action(p Policy, action string) (rights []Right) {
 
 // Events returns what it takes to leave an Event wherever the policy allows a fix.
 func Events(p Policy) (rights []Right) {
-	for _, action := range ActionNames {
-		for _, write := range Action(p, action) {
+	for _, action := range p.KnownActions() {
+		for _, write := range ActionRights(p, action) {
 			if event := (Right{Verb: "create", Kind: "events", Namespace: write.Namespace}); !slices.Contains(rights, event) {
 				rights = append(rights, event)
 			}

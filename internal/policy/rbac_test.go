@@ -6,15 +6,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestEveryActionHasVerbs(t *testing.T) {
-	for _, action := range ActionNames {
-		if len(verbs[action]) == 0 {
-			t.Errorf("%s has no verbs", action)
-		}
-	}
-}
-
 func TestAnActionNeedsRightsOnlyWhereItHasAButton(t *testing.T) {
+	repair, _ := Lookup("repair")
 	ann := []string{"U0ANN"}
 	grants := []Grant{
 		{Actions: []string{"repair"}, Kinds: []string{"services"}, Namespaces: []string{"edge"}},
@@ -27,10 +20,10 @@ func TestAnActionNeedsRightsOnlyWhereItHasAButton(t *testing.T) {
 		"no approvers":    {Policy{Grants: grants}, nil},
 		"action is off":   {Policy{Approvers: ann, Actions: []string{"revert"}, Grants: grants}, nil},
 		"nothing granted": {Policy{Approvers: ann, Grants: []Grant{}}, nil},
-		"granted":         {Policy{Approvers: ann, Grants: grants}, []Right{{"create", "services", "edge"}, {"patch", "services", "edge"}}},
-		"no limit":        {Policy{Approvers: ann}, []Right{{"create", AnyKind, ""}, {"patch", AnyKind, ""}}},
+		"granted":         {Policy{Approvers: ann, Grants: grants}, on("services", "edge", "create", "patch")},
+		"no limit":        {Policy{Approvers: ann}, on(AnyKind, "", "create", "patch")},
 	} {
-		if diff := cmp.Diff(test.want, Action(test.policy, "repair")); diff != "" {
+		if diff := cmp.Diff(test.want, ActionRights(test.policy, repair)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

@@ -1,19 +1,6 @@
 package rules
 
-import (
-	"slices"
-	"testing"
-
-	"github.com/unjam/unjam/internal/policy"
-)
-
-func TestSettingsCanNameEveryActionOfARule(t *testing.T) {
-	for _, name := range gentlestFirst {
-		if !slices.Contains(policy.ActionNames, name) {
-			t.Errorf("%s is not among %v", name, policy.ActionNames)
-		}
-	}
-}
+import "testing"
 
 // Built-in rules are not checked at start, so they are checked here.
 func TestPacksPassTheChecksOfAUsersRule(t *testing.T) {

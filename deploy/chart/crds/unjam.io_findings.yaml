@@ -252,6 +252,8 @@ spec:
                           type: string
                         namespace:
                           type: string
+                        verb:
+                          type: string
                       required:
                       - kind
                       type: object
@@ -637,6 +639,8 @@ spec:
                       kind:
                         type: string
                       namespace:
+                        type: string
+                      verb:
                         type: string
                     required:
                     - kind

@@ -1,16 +1,3 @@
-{{/* What each action does to an object. A test holds this to internal/permission. */}}
-{{- define "unjam.verbs" -}}
-unlock: [patch]
-abandon: [patch]
-repair: [create, patch]
-revert: [patch]
-mark-failed: [patch]
-retry: [patch]
-keep-external: [patch]
-delete-leftover: [delete]
-remove-finalizer: [patch]
-{{- end }}
-
 {{/* Takes (list root suffix), and begins a ClusterRole. Its rules follow. */}}
 {{- define "unjam.clusterRole" -}}
 apiVersion: rbac.authorization.k8s.io/v1

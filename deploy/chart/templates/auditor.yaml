@@ -17,7 +17,7 @@ rules:
 ---
 {{ include "unjam.clusterRole" (list . "auditor-ledger") }}
 rules:
-  - {apiGroups: [unjam.io], resources: [findings], verbs: [create, update, delete]}
+  - {apiGroups: [unjam.io], resources: [findings, deliveries], verbs: [create, update, delete]}
 ---
 {{ include "unjam.binding" (dict "root" . "account" "auditor" "role" "auditor-ledger" "namespace" .Release.Namespace) }}
 {{- end }}

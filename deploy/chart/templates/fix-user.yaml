@@ -3,5 +3,5 @@
 # Slack, so writing a Fix does not borrow the fixer's rights.
 {{ include "unjam.clusterRole" (list . "fix-user") }}
 rules:
-  - {apiGroups: [unjam.io], resources: [findings, fixes], verbs: [list, create, update]}
+  - {apiGroups: [unjam.io], resources: [findings, fixes, deliveries], verbs: [list, create, update]}
   - {apiGroups: [unjam.io], resources: [records], verbs: [list, create]}

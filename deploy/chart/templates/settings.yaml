@@ -15,6 +15,9 @@ data:
   UNJAM_APPROVERS: {{ include "unjam.approvers" . | fromJsonArray | join "," | quote }}
   UNJAM_GRANTS: {{ toJson $v.grants | squote }}
   {{- end }}
+  {{- with $v.trustedNamespaces }}
+  UNJAM_TRUSTED_NAMESPACES: {{ join "," . | quote }}
+  {{- end }}
   {{- with $v.slack.apiURL }}
   UNJAM_SLACK_API_URL: {{ quote . }}
   {{- end }}

@@ -2,11 +2,14 @@
 {{- $v := .Values }}
 {{- $serves := include "unjam.serves" . }}
 {{- $approvers := include "unjam.approvers" . | fromJsonArray }}
-{{- if and $v.slack.channel (not (regexMatch "^[CG][A-Z0-9]+$" $v.slack.channel)) }}
-{{- fail "slack.channel must be a channel ID such as C0123ABCD; Slack shows it at the foot of the channel's details" }}
+{{- $name := "^[A-Z]{1,8}$" }}
+{{- with $v.slack.channel }}
+{{- if or (not (regexMatch "^[CG][A-Z0-9]+$" .)) (regexMatch $name .) }}
+{{- fail "slack.channel must be a channel ID such as C0123ABCD, not a name; Slack shows it at the foot of the channel's details" }}
+{{- end }}
 {{- end }}
 {{- range $i, $id := $approvers }}
-{{- if not (regexMatch "^[UWS][A-Z0-9]+$" $id) }}
+{{- if or (not (regexMatch "^[UWS][A-Z0-9]+$" $id)) (regexMatch $name $id) }}
 {{- fail (printf "entry %d of approvers is not a Slack user ID (U0123ABCD) or user-group ID (S0123ABCD); names do not work" (add1 $i)) }}
 {{- end }}
 {{- end }}
@@ -26,7 +29,19 @@
 {{- if and $v.alerts.enabled (not $hourly) (not $v.alerts.auditMaxAgeSeconds) }}
 {{- fail "set alerts.auditMaxAgeSeconds above the schedule's longest pause, or UnjamAuditsStopped would fire between audits" }}
 {{- end }}
+{{- $verbsOf := .Files.Get "actions.yaml" | fromYaml }}
 {{- range $grant := $v.grants }}
+{{- $declared := list }}
+{{- range $grant.actions }}{{ if not (hasKey $verbsOf .) }}{{ $declared = append $declared . }}{{ end }}{{ end }}
+{{- if and $declared (not $grant.verbs) }}
+{{- fail (printf "grants: %s is none of the built-in actions (%s); if your rule file declares it, add verbs to its entry" (first $declared) (keys $verbsOf | sortAlpha | join ", ")) }}
+{{- end }}
+{{- if and $declared (not $v.rules) }}
+{{- fail (printf "grants: %s is not a built-in action, and rules holds no file that could declare it" (first $declared)) }}
+{{- end }}
+{{- if and $grant.verbs (not $declared) }}
+{{- fail (printf "grants: remove verbs from the entry for %s; only an action from a rule file takes them" (join ", " $grant.actions)) }}
+{{- end }}
 {{- range $grant.kinds }}
 {{- if and (hasSuffix ".rbac.authorization.k8s.io" .) (or (has "repair" $grant.actions) (has "revert" $grant.actions)) }}
 {{- fail (printf "grants may not repair or revert %s: Kubernetes lets the fixer give out only rights that it has, so the button would fail" .) }}
