@@ -15,6 +15,8 @@ if [ "$installer" = micromamba ]; then
 	create lab kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 kubernetes-helm=3.19.0 \
 		opentofu=1.11.5 terraform-provider-helm=3.1.2 golangci-lint=2.12.2
 	create helm4 kubernetes-helm=4.2.0
+	echo "Building KWOK, which conda-forge lacks. The first time takes a few minutes." >&2
+	GOBIN="$PWD/.tools/lab/bin" go install -ldflags='-s -w' sigs.k8s.io/kwok/cmd/kwok@v0.8.0
 else
 	echo "No micromamba: installing a smaller lab with Go. What needs OpenTofu or Kubernetes' controllers is skipped." >&2
 	mkdir -p .tools/lab/bin

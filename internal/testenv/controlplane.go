@@ -1,5 +1,5 @@
 // Package testenv runs a real Kubernetes control plane on loopback, for the tests
-// and the demo. There is no kubelet, so no pod ever runs.
+// and the demo. No container ever runs, but StartCluster adds nodes on which pods appear to.
 package testenv
 
 import (
@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -38,6 +39,8 @@ type ControlPlane struct {
 
 	mu        sync.Mutex
 	processes []*Process
+	// nodes counts those that AddNode made.
+	nodes atomic.Int32
 }
 
 // Start runs etcd and an API server, and returns once they are ready.
@@ -94,6 +97,8 @@ func (l *ControlPlane) start(ctx context.Context) error {
 		// Cluster IPs are loopback too, so a webhook or APIService dials nothing else.
 		"--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none",
 		"--disable-admission-plugins=ServiceAccount", "--allow-privileged=true",
+		// Streamed lists need a newer etcd. With this one, KWOK's watches fail.
+		"--feature-gates=WatchList=false",
 	}
 	return l.StartAPIServer(ctx)
 }
@@ -126,11 +131,16 @@ func (l *ControlPlane) KillAPIServer() { l.server.Kill() }
 // StartControllers runs the named controllers of kube-controller-manager, such
 // as "namespace" or "garbagecollector". They begin work within a few seconds.
 func (l *ControlPlane) StartControllers(ctx context.Context, names ...string) (*Process, error) {
-	if err := Need(ControllerManager); err != nil {
+	return l.startComponent(ctx, ControllerManager, "--controllers="+strings.Join(names, ","))
+}
+
+// startComponent runs kube-controller-manager or kube-scheduler, listening nowhere.
+func (l *ControlPlane) startComponent(ctx context.Context, tool Tool, args ...string) (*Process, error) {
+	if err := Need(tool); err != nil {
 		return nil, err
 	}
-	return l.Spawn(l.daemon(ctx, ControllerManager, "--kubeconfig="+l.Kubeconfig, "--controllers="+strings.Join(names, ","),
-		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"))
+	return l.Spawn(l.daemon(ctx, tool, append(args, "--kubeconfig="+l.Kubeconfig,
+		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000")...))
 }
 
 // Stop kills every process that the lab started and removes its files.

@@ -16,6 +16,8 @@ const (
 	Etcd              Tool = "lab/bin/etcd"
 	APIServer         Tool = "lab/bin/kube-apiserver"
 	ControllerManager Tool = "lab/bin/kube-controller-manager"
+	Scheduler         Tool = "lab/bin/kube-scheduler"
+	Kwok              Tool = "lab/bin/kwok"
 	Kubectl           Tool = "lab/bin/kubectl"
 	Helm3             Tool = "lab/bin/helm"
 	Helm4             Tool = "helm4/bin/helm"

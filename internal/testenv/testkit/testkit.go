@@ -46,6 +46,16 @@ func ControlPlane(t testing.TB, tools ...testenv.Tool) *testenv.ControlPlane {
 	return started
 }
 
+var startCluster = sync.OnceValue(func() error { return started.StartCluster(context.Background()) })
+
+// Cluster is ControlPlane with the scheduler, every controller and a node.
+func Cluster(t testing.TB, tools ...testenv.Tool) *testenv.ControlPlane {
+	t.Helper()
+	ControlPlane(t, tools...)
+	Check(t, startCluster())
+	return started
+}
+
 // Own starts a lab for this test alone. That costs seconds, so it is for tests
 // that need the whole cluster to hold nothing else.
 func Own(t testing.TB) *testenv.ControlPlane {
