@@ -48,7 +48,7 @@ func (*check) Name() string { return "conditions" }
 func (c *check) Rules() []*rules.Rule { return c.rules }
 
 func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
-	e := newExamination(ctx, c.Options, in)
+	e := newRun(ctx, c.Options, in)
 	resources, err := in.Source.Resources()
 	for _, failure := range cluster.Failures(err) {
 		if failure.Group == "" || slices.ContainsFunc(c.rules, func(r *rules.Rule) bool { return r.NamesGroup(failure.Group) }) {

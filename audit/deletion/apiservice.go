@@ -28,7 +28,7 @@ type apiService struct {
 	} `json:"status"`
 }
 
-func (g *gatherer) readAPIServices(ctx context.Context) {
+func (g *reader) readAPIServices(ctx context.Context) {
 	if query, wanted := g.registrations(apiServiceKind, len(g.Names(namespaceKind)) > 0); wanted {
 		g.unread.Unread(cluster.Each(ctx, g.src, query, func(api *apiService) {
 			if api.Spec.Service != nil && meta.IsStatusConditionFalse(api.Status.Conditions, "Available") {
@@ -40,7 +40,7 @@ func (g *gatherer) readAPIServices(ctx context.Context) {
 
 // judgeAPIServices blames an unavailable API for every namespace that is being
 // emptied: the namespace controller finishes none until it can list all kinds.
-func (j *judgement) judgeAPIServices() {
+func (j *run) judgeAPIServices() {
 	for _, api := range j.apiServices {
 		target, b := finalizer.Handle{Resource: apiServiceResource, Name: cluster.Name{Name: api.Name}}, j.backends[api.Spec.Service.name()]
 		available := meta.FindStatusCondition(api.Status.Conditions, "Available")

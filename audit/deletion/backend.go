@@ -58,7 +58,7 @@ func (b backend) describe() string {
 	}[b.state], b.name)
 }
 
-func (g *gatherer) backendNames() (names []cluster.Name) {
+func (g *reader) backendNames() (names []cluster.Name) {
 	for _, api := range g.apiServices {
 		names = append(names, api.Spec.Service.name())
 	}
@@ -73,7 +73,7 @@ func (g *gatherer) backendNames() (names []cluster.Name) {
 	return names
 }
 
-func (g *gatherer) readBackends(ctx context.Context) {
+func (g *reader) readBackends(ctx context.Context) {
 	names := g.backendNames()
 	services := find[corev1.Service](ctx, g, serviceKind, names)
 	g.backends = map[cluster.Name]backend{}
@@ -96,7 +96,7 @@ func (g *gatherer) readBackends(ctx context.Context) {
 	g.noteUnknownBackends()
 }
 
-func (g *gatherer) noteUnknownBackends() {
+func (g *reader) noteUnknownBackends() {
 	for _, config := range g.webhooks {
 		if slices.ContainsFunc(config.Webhooks, func(w webhook) bool { return w.strict() && w.backend(g.backends).state == backendUnknown }) {
 			g.undecided(config.Kind(), config.Name, "whether its webhooks have a backend is unknown")
@@ -117,7 +117,7 @@ func namespacesOf(names []cluster.Name) sets.Set[string] {
 	return namespaces
 }
 
-func (g *gatherer) readEndpoints(ctx context.Context, services []cluster.Name) {
+func (g *reader) readEndpoints(ctx context.Context, services []cluster.Name) {
 	if len(services) == 0 {
 		return
 	}
@@ -158,7 +158,7 @@ func (b *backend) add(slice *discoveryv1.EndpointSlice) {
 }
 
 // readWorkloads tells an uninstalled program from one that only lost its Service.
-func (g *gatherer) readWorkloads(ctx context.Context, missing []cluster.Name) {
+func (g *reader) readWorkloads(ctx context.Context, missing []cluster.Name) {
 	if len(missing) == 0 {
 		return
 	}

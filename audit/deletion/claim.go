@@ -12,7 +12,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-func (j *judgement) explainClaim(finding *audit.Finding, o finalizer.Object) {
+func (j *run) explainClaim(finding *audit.Finding, o finalizer.Object) {
 	if !o.Has(finalizer.ClaimProtection) {
 		return
 	}
@@ -28,7 +28,7 @@ func (j *judgement) explainClaim(finding *audit.Finding, o finalizer.Object) {
 	}
 }
 
-func (j *judgement) explainVolume(finding *audit.Finding, o finalizer.Object) {
+func (j *run) explainVolume(finding *audit.Finding, o finalizer.Object) {
 	volume := j.volumes[o.Name]
 	if volume == nil || !o.Has(finalizer.VolumeProtection) || volume.Status.Phase != corev1.VolumeBound || volume.Spec.ClaimRef == nil {
 		return
@@ -46,7 +46,7 @@ func retain(volume string) string {
 }
 
 // judgeClaimUsers blames each pod that keeps a deleted claim from going.
-func (j *judgement) judgeClaimUsers() {
+func (j *run) judgeClaimUsers() {
 	for name, user := range j.users {
 		pod := finalizer.Handle{Resource: podResource, Name: name}
 		destroyed, kept := j.volumeFates(user.claims)
@@ -85,7 +85,7 @@ func deleteFinishedPod(target finalizer.Handle, pod *corev1.Pod, destroyed, kept
 }
 
 // claimsFreedBy returns the deleted claims that are let go when the object goes.
-func (j *judgement) claimsFreedBy(o finalizer.Object) []finalizer.Object {
+func (j *run) claimsFreedBy(o finalizer.Object) []finalizer.Object {
 	switch o.Kind() {
 	case claimKind:
 		return []finalizer.Object{o}
@@ -97,7 +97,7 @@ func (j *judgement) claimsFreedBy(o finalizer.Object) []finalizer.Object {
 
 // volumeFates says what becomes of each claim's data once the claim is gone.
 // What cannot be read counts as destroyed.
-func (j *judgement) volumeFates(claims []finalizer.Object) (destroyed, kept []string) {
+func (j *run) volumeFates(claims []finalizer.Object) (destroyed, kept []string) {
 	for _, o := range claims {
 		claim, volume := j.claims[o.Name], j.volumeOf(o)
 		switch {
@@ -123,14 +123,14 @@ func firstFew(sentences []string, fate string) []string {
 	return append(sentences[:few], fmt.Sprintf("%d more claims %s.", len(sentences)-few, fate))
 }
 
-func (j *judgement) volumeOf(o finalizer.Object) *corev1.PersistentVolume {
+func (j *run) volumeOf(o finalizer.Object) *corev1.PersistentVolume {
 	if claim := j.claims[o.Name]; claim != nil {
 		return j.volumes[cluster.Name{Name: claim.Spec.VolumeName}]
 	}
 	return nil
 }
 
-func (j *judgement) adviseToRetain(claims []finalizer.Object) (advice []string) {
+func (j *run) adviseToRetain(claims []finalizer.Object) (advice []string) {
 	for _, o := range claims {
 		volume := j.volumeOf(o)
 		if volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain && len(advice) < listLimit {
@@ -141,7 +141,7 @@ func (j *judgement) adviseToRetain(claims []finalizer.Object) (advice []string) 
 }
 
 // externalID names the disk behind a volume, for the log.
-func (j *judgement) externalID(o finalizer.Object) string {
+func (j *run) externalID(o finalizer.Object) string {
 	if volume := j.volumes[o.Name]; o.Kind() == volumeKind && volume != nil && volume.Spec.CSI != nil {
 		return volume.Spec.CSI.VolumeHandle
 	}

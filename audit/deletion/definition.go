@@ -68,7 +68,7 @@ func (f *facts) unconverted() map[schema.GroupKind][]finalizer.Object {
 }
 
 // readDefinitions reads those being deleted and those that namespaces complain of.
-func (g *gatherer) readDefinitions(ctx context.Context) {
+func (g *reader) readDefinitions(ctx context.Context) {
 	g.crds = find[definition](ctx, g, crdKind, g.Names(crdKind))
 	if blamed := g.unconverted(); len(blamed) > 0 {
 		g.unread.Unread(cluster.Each(ctx, g.src, cluster.Query{Kind: crdKind}, func(crd *definition) {
@@ -80,7 +80,7 @@ func (g *gatherer) readDefinitions(ctx context.Context) {
 }
 
 // judgeConverters blames a dead conversion webhook for the namespaces that fail on it.
-func (j *judgement) judgeConverters() {
+func (j *run) judgeConverters() {
 	blamed := j.unconverted()
 	for name, crd := range j.crds {
 		if !j.converterDead(crd) || blamed[crd.defines()] == nil {
@@ -100,7 +100,7 @@ func (j *judgement) judgeConverters() {
 	}
 }
 
-func (j *judgement) converterDead(crd *definition) bool {
+func (j *run) converterDead(crd *definition) bool {
 	service := crd.converter()
 	return service != nil && j.backends[service.name()].dead()
 }
@@ -109,7 +109,7 @@ func turnOffConversion(crd finalizer.Handle) string {
 	return kubectl("patch", crd, "--type=merge", `--patch={"spec":{"conversion":{"strategy":"None","webhook":null}}}`)
 }
 
-func (j *judgement) explainDefinition(finding *audit.Finding, o finalizer.Object) {
+func (j *run) explainDefinition(finding *audit.Finding, o finalizer.Object) {
 	if !o.Has(finalizer.CRDCleanup) {
 		return
 	}

@@ -18,7 +18,7 @@ func finalizerList(names []string) string {
 }
 
 // explainFinalizers says whose each finalizer is, and what to do about its controller.
-func (j *judgement) explainFinalizers(finding *audit.Finding, o finalizer.Object) {
+func (j *run) explainFinalizers(finding *audit.Finding, o finalizer.Object) {
 	for _, name := range o.Meta.Finalizers[:min(len(o.Meta.Finalizers), listLimit)] {
 		sentence := fmt.Sprintf("Nothing says whose finalizer %s is.", name)
 		if whose := finalizer.Whose(o.Meta, name); whose != "" {

@@ -16,7 +16,7 @@ import (
 	"github.com/unjam/unjam/internal/rules"
 )
 
-// facts are all that is judged. Beyond the census they hold only what some
+// facts are all that is judged. Beyond the scan they hold only what some
 // suspect refers to.
 type facts struct {
 	finalizer.Deletions
@@ -32,7 +32,7 @@ type facts struct {
 	// groups holds every API group, or is nil if they were not all read.
 	groups   sets.Set[string]
 	backends map[cluster.Name]backend
-	stakes   map[audit.Ref]stake
+	ruled   map[audit.Ref]ruling
 	// controllers is empty in a re-check, since no action depends on it.
 	controllers map[heldBy]finalizer.Controller
 }
@@ -42,8 +42,8 @@ type heldBy struct {
 	finalizer string
 }
 
-// gatherer fills in facts, and notes what it cannot read.
-type gatherer struct {
+// reader fills in facts, and notes what it cannot read.
+type reader struct {
 	facts
 	src    *cluster.Source
 	now    time.Time
@@ -52,7 +52,7 @@ type gatherer struct {
 }
 
 func gather(ctx context.Context, in audit.Input, rules func() ([]*rules.Rule, error)) (facts, []audit.Gap) {
-	g := &gatherer{src: in.Source, now: in.Now, focus: in.Focus}
+	g := &reader{src: in.Source, now: in.Now, focus: in.Focus}
 	if g.focus == nil {
 		g.scanEverything(ctx)
 		g.guessControllers(ctx)
@@ -60,7 +60,7 @@ func gather(ctx context.Context, in audit.Input, rules func() ([]*rules.Rule, er
 		g.scanAroundFocus(ctx)
 	}
 	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, g.Names(namespaceKind))
-	g.readStakes(ctx, rules)
+	g.askRules(ctx, rules)
 	g.readDefinitions(ctx)
 	g.readPods(ctx)
 	g.readStorage(ctx)
@@ -72,26 +72,26 @@ func gather(ctx context.Context, in audit.Input, rules func() ([]*rules.Rule, er
 	return g.facts, g.unread.Gaps
 }
 
-func find[T any, P cluster.Named[T]](ctx context.Context, g *gatherer, kind schema.GroupKind, names []cluster.Name) cluster.Found[T] {
+func find[T any, P cluster.Named[T]](ctx context.Context, g *reader, kind schema.GroupKind, names []cluster.Name) cluster.Found[T] {
 	found, err := cluster.Find[T, P](ctx, g.src, kind, names)
 	g.unread.Unread(err)
 	return found
 }
 
-func (g *gatherer) scanEverything(ctx context.Context) {
+func (g *reader) scanEverything(ctx context.Context) {
 	var err error
 	g.Deletions, err = finalizer.ScanAll(ctx, g.src)
 	g.unread.Unread(err)
 }
 
-func (g *gatherer) scan(ctx context.Context, listings []finalizer.Listing) {
+func (g *reader) scan(ctx context.Context, listings []finalizer.Listing) {
 	var err error
 	g.Deletions, err = finalizer.Scan(ctx, g.src, listings)
 	g.unread.Unread(err)
 }
 
 // listingOf is empty if the kind is not served or cannot be looked up.
-func (g *gatherer) listingOf(kind schema.GroupKind, name string) []finalizer.Listing {
+func (g *reader) listingOf(kind schema.GroupKind, name string) []finalizer.Listing {
 	resource, err := g.src.Find(kind, "")
 	if err == nil {
 		return []finalizer.Listing{{Resource: resource, Name: name}}
@@ -104,7 +104,7 @@ func (g *gatherer) listingOf(kind schema.GroupKind, name string) []finalizer.Lis
 
 // scanAroundFocus goes beyond the object only for what can make it a suspect, or
 // for the dependents that an action must name, which can be of any kind.
-func (g *gatherer) scanAroundFocus(ctx context.Context) {
+func (g *reader) scanAroundFocus(ctx context.Context) {
 	kind := g.focus.GroupKind()
 	listings := g.listingOf(kind, g.focus.Name)
 	g.scan(ctx, listings)
@@ -128,14 +128,14 @@ func (g *gatherer) scanAroundFocus(ctx context.Context) {
 
 // registrations returns the query for APIServices or webhook configurations. An
 // audit of some namespaces reads them only if they may explain a suspect.
-func (g *gatherer) registrations(kind schema.GroupKind, mayExplain bool) (query cluster.Query, wanted bool) {
+func (g *reader) registrations(kind schema.GroupKind, mayExplain bool) (query cluster.Query, wanted bool) {
 	if g.focus != nil {
 		return cluster.Query{Kind: kind, Name: g.focus.Name}, g.focus.GroupKind() == kind
 	}
 	return cluster.Query{Kind: kind}, mayExplain || len(g.src.Namespaces()) == 0
 }
 
-func (g *gatherer) guessControllers(ctx context.Context) {
+func (g *reader) guessControllers(ctx context.Context) {
 	g.controllers = map[heldBy]finalizer.Controller{}
 	controllers := finalizer.NewControllers(ctx, g.src)
 	for _, o := range g.Deleting {
@@ -147,7 +147,7 @@ func (g *gatherer) guessControllers(ctx context.Context) {
 }
 
 // readPods passes over those within their grace period, which a busy cluster always has.
-func (g *gatherer) readPods(ctx context.Context) {
+func (g *reader) readPods(ctx context.Context) {
 	var late, nodes []cluster.Name
 	for _, o := range g.Deleting {
 		if o.Kind() == podKind && stopping(&o.Meta.ObjectMeta) && !inGrace(o, g.now) {
@@ -164,7 +164,7 @@ func (g *gatherer) readPods(ctx context.Context) {
 }
 
 // extendGaps covers the findings that are about one kind and come from reading another.
-func (g *gatherer) extendGaps() {
+func (g *reader) extendGaps() {
 	for _, gap := range g.unread.Gaps {
 		switch kind := (schema.GroupKind{Group: gap.Group, Kind: gap.Kind}); {
 		case kind == claimKind:
@@ -177,6 +177,6 @@ func (g *gatherer) extendGaps() {
 	}
 }
 
-func (g *gatherer) undecided(kind schema.GroupKind, name cluster.Name, why string) {
+func (g *reader) undecided(kind schema.GroupKind, name cluster.Name, why string) {
 	g.unread.Gaps = append(g.unread.Gaps, audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name, Why: why})
 }

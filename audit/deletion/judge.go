@@ -12,8 +12,8 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// judgement turns facts into suspects and waits. It reads nothing.
-type judgement struct {
+// run turns facts into suspects and waits. It reads nothing.
+type run struct {
 	facts
 	now time.Time
 	age time.Duration
@@ -25,7 +25,7 @@ type judgement struct {
 }
 
 func judge(seen facts, now time.Time, age time.Duration) audit.Result {
-	j := &judgement{
+	j := &run{
 		facts: seen, now: now, age: age,
 		inNamespace: map[string][]finalizer.Handle{}, ofResource: map[string][]finalizer.Handle{}, suspected: map[audit.Ref]bool{},
 	}
@@ -49,19 +49,19 @@ func judge(seen facts, now time.Time, age time.Duration) audit.Result {
 
 // suspect keeps the first verdict on an object, which for one that is being
 // deleted is about that.
-func (j *judgement) suspect(finding audit.Finding, optedOut bool) {
+func (j *run) suspect(finding audit.Finding, optedOut bool) {
 	if !j.suspected[finding.Object] {
 		j.suspected[finding.Object] = true
 		j.result.Suspects = append(j.result.Suspects, audit.Suspect{Finding: finding, Threshold: j.age, OptedOut: optedOut, Generic: true})
 	}
 }
 
-func (j *judgement) wait(waiter, on audit.Ref) {
+func (j *run) wait(waiter, on audit.Ref) {
 	j.result.Waits = append(j.result.Waits, audit.Wait{Waiter: waiter, On: on})
 }
 
 // waitForAll also says so in the waiter's finding, which is shown if they all opted out.
-func (j *judgement) waitForAll(finding *audit.Finding, others []finalizer.Handle) {
+func (j *run) waitForAll(finding *audit.Finding, others []finalizer.Handle) {
 	for _, other := range others {
 		j.wait(finding.Object, other.Ref())
 	}
@@ -72,11 +72,11 @@ func (j *judgement) waitForAll(finding *audit.Finding, others []finalizer.Handle
 
 // explains reports whether an outage can be the cause of a hanging deletion. One
 // that has only just begun, such as a restart, does not explain an old one.
-func (j *judgement) explains(outage time.Time, victim finalizer.Object) bool {
+func (j *run) explains(outage time.Time, victim finalizer.Object) bool {
 	return j.age == 0 || j.now.Sub(outage) >= j.age || outage.Sub(victim.Meta.DeletionTimestamp.Time) < j.age
 }
 
-func (j *judgement) judgeDeleting(o finalizer.Object) audit.Finding {
+func (j *run) judgeDeleting(o finalizer.Object) audit.Finding {
 	finding := audit.Finding{
 		Reason: "FinalizerPending", Severity: audit.Warning, Since: o.Meta.DeletionTimestamp.Time,
 		Object: o.Ref(), Instance: string(o.Meta.UID),
@@ -108,7 +108,7 @@ func (j *judgement) judgeDeleting(o finalizer.Object) audit.Finding {
 
 // explainOwner covers the two finalizers with which the garbage collector sees
 // to an object's dependents first.
-func (j *judgement) explainOwner(finding *audit.Finding, o finalizer.Object) {
+func (j *run) explainOwner(finding *audit.Finding, o finalizer.Object) {
 	if !o.Has(metav1.FinalizerDeleteDependents) && !o.Has(metav1.FinalizerOrphanDependents) {
 		return
 	}
@@ -129,7 +129,7 @@ func (j *judgement) explainOwner(finding *audit.Finding, o finalizer.Object) {
 	}
 }
 
-func (j *judgement) awaitedDependents(o finalizer.Object) (awaited []finalizer.Dependent) {
+func (j *run) awaitedDependents(o finalizer.Object) (awaited []finalizer.Dependent) {
 	for _, d := range j.Owned[o.Meta.UID] {
 		if o.Has(metav1.FinalizerOrphanDependents) || o.Has(metav1.FinalizerDeleteDependents) && d.Blocking {
 			awaited = append(awaited, d)

@@ -53,7 +53,7 @@ func scanned(t *testing.T, resource *cluster.Resource, metadata string, configMa
 	for _, other := range configMaps {
 		seen.Add(configMapResource, parse[cluster.Metadata](t, "metadata: {"+other+"}"))
 	}
-	seen.Tidy()
+	seen.Finish()
 	return seen
 }
 

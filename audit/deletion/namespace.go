@@ -35,7 +35,7 @@ func (f *facts) complaints(o finalizer.Object) (messages []string) {
 	return messages
 }
 
-func (j *judgement) explainNamespace(finding *audit.Finding, o finalizer.Object) {
+func (j *run) explainNamespace(finding *audit.Finding, o finalizer.Object) {
 	if j.emptied(o) {
 		return
 	}

@@ -25,7 +25,7 @@ func coreResource(kind schema.GroupKind, plural string, namespaced bool) *cluste
 }
 
 // nodeOf returns the node that has yet to confirm that the object, a pod, has stopped.
-func (j *judgement) nodeOf(o finalizer.Object) (node cluster.Name, awaited bool) {
+func (j *run) nodeOf(o finalizer.Object) (node cluster.Name, awaited bool) {
 	pod := j.pods[o.Name]
 	if o.Kind() != podKind || pod == nil {
 		return node, false
@@ -33,7 +33,7 @@ func (j *judgement) nodeOf(o finalizer.Object) (node cluster.Name, awaited bool)
 	return cluster.Name{Name: pod.Spec.NodeName}, pod.Spec.NodeName != ""
 }
 
-func (j *judgement) explainPod(finding *audit.Finding, o finalizer.Object) {
+func (j *run) explainPod(finding *audit.Finding, o finalizer.Object) {
 	if !stopping(&o.Meta.ObjectMeta) {
 		return
 	}
@@ -52,7 +52,7 @@ func (j *judgement) explainPod(finding *audit.Finding, o finalizer.Object) {
 }
 
 // judgeNodes blames a node that has gone silent for the pods that do not stop on it.
-func (j *judgement) judgeNodes() {
+func (j *run) judgeNodes() {
 	stuck := map[cluster.Name][]finalizer.Object{}
 	for _, o := range j.Deleting {
 		if name, awaited := j.nodeOf(o); awaited && j.nodes[name] != nil {

@@ -18,11 +18,11 @@ func releasable(o finalizer.Object) bool {
 }
 
 // offerRemoval offers to take off the first finalizer that no rule names.
-func (j *judgement) offerRemoval(finding *audit.Finding, o finalizer.Object) {
+func (j *run) offerRemoval(finding *audit.Finding, o finalizer.Object) {
 	if !releasable(o) || o.Kind() == namespaceKind && !j.emptied(o) {
 		return
 	}
-	known := j.stakes[o.Ref()]
+	known := j.ruled[o.Ref()]
 	first := slices.IndexFunc(o.Meta.Finalizers, func(name string) bool { return !slices.Contains(known.Finalizers, name) })
 	switch {
 	case first < 0:
@@ -43,12 +43,12 @@ func (j *judgement) offerRemoval(finding *audit.Finding, o finalizer.Object) {
 
 // removal states what follows when the object goes even if other finalizers
 // remain, since their controllers need no approval to let it go.
-func (j *judgement) removal(o finalizer.Object, name string, after finalizer.Cascade) audit.Action {
+func (j *run) removal(o finalizer.Object, name string, after finalizer.Cascade) audit.Action {
 	step, _ := finalizer.Remove(*o.Resource, o.Meta, name)
 	destroyed, kept := j.volumeFates(j.claimsFreedBy(o))
 	skipped := cmp.Or(finalizer.Lookup(name).Skipped,
 		"unjam does not know what this finalizer cleans up. Whatever it is, inside or outside the cluster, is left behind.")
-	grave := append(j.knockOn(o), after.Grave...)
+	grave := append(j.sideEffects(o), after.Grave...)
 	outcome := fmt.Sprintf("Finalizer %s is removed and %s is gone for good.", name, o)
 	if others := slices.DeleteFunc(slices.Clone(o.Meta.Finalizers), func(other string) bool { return other == name }); len(others) > 0 {
 		grave = append(grave, fmt.Sprintf("The clean-up of %s may then start, and destroy whatever the object stands for.", finalizerList(others)))
@@ -61,9 +61,9 @@ func (j *judgement) removal(o finalizer.Object, name string, after finalizer.Cas
 	}
 }
 
-// knockOn words what else the object's going sets off, all of which can cost data.
-func (j *judgement) knockOn(o finalizer.Object) (grave []string) {
-	if going := j.stakes[o.Ref()].Going; len(going) > 0 {
+// sideEffects words what else the object's going sets off, all of which can cost data.
+func (j *run) sideEffects(o finalizer.Object) (grave []string) {
+	if going := j.ruled[o.Ref()].Going; len(going) > 0 {
 		grave = append(grave, fmt.Sprintf("The deletion of %s may be waiting for this one. It then goes on, and can destroy data.", text.List(going, 3)))
 	}
 	if o.Kind() == nodeKind {

@@ -8,7 +8,7 @@ import (
 )
 
 // busyUntil returns the deletions that are slow by design and still have time.
-func (j *judgement) busyUntil() map[audit.Ref]time.Time {
+func (j *run) busyUntil() map[audit.Ref]time.Time {
 	slow := map[audit.Ref]time.Time{}
 	for _, o := range j.Deleting {
 		if at := j.overdueAt(o); at.After(j.now) {
@@ -19,7 +19,7 @@ func (j *judgement) busyUntil() map[audit.Ref]time.Time {
 }
 
 // overdueAt is zero for a deletion that has no reason to be slow.
-func (j *judgement) overdueAt(o finalizer.Object) (at time.Time) {
+func (j *run) overdueAt(o finalizer.Object) (at time.Time) {
 	deleted := o.Meta.DeletionTimestamp.Time
 	if stopping(&o.Meta.ObjectMeta) {
 		return deleted.Add(j.age)

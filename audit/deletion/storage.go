@@ -28,7 +28,7 @@ type claimUser struct {
 	claims []finalizer.Object
 }
 
-func (g *gatherer) readStorage(ctx context.Context) {
+func (g *reader) readStorage(ctx context.Context) {
 	g.claims = find[corev1.PersistentVolumeClaim](ctx, g, claimKind, g.Names(claimKind))
 	volumes := g.Names(volumeKind)
 	for _, claim := range g.claims {
@@ -40,7 +40,7 @@ func (g *gatherer) readStorage(ctx context.Context) {
 	g.readClaimUsers(ctx)
 }
 
-func (g *gatherer) readClaimUsers(ctx context.Context) {
+func (g *reader) readClaimUsers(ctx context.Context) {
 	protected, namespaces := map[cluster.Name]finalizer.Object{}, sets.New[string]()
 	for _, o := range g.Deleting {
 		if o.Kind() == claimKind && o.Has(finalizer.ClaimProtection) {

@@ -26,7 +26,7 @@ type webhookConfig struct {
 // webhook has the fields of a validating one, which a mutating one has too.
 type webhook admissionv1.ValidatingWebhook
 
-func (g *gatherer) readWebhooks(ctx context.Context) {
+func (g *reader) readWebhooks(ctx context.Context) {
 	for _, kind := range webhookKinds {
 		query, wanted := g.registrations(kind, len(g.Deleting) > 0)
 		if !wanted {
@@ -44,7 +44,7 @@ func (g *gatherer) readWebhooks(ctx context.Context) {
 
 // readWebhookContext reads what says whom a dead webhook affects: the labels of
 // the namespaces with deletions, and the API groups that exist.
-func (g *gatherer) readWebhookContext(ctx context.Context) {
+func (g *reader) readWebhookContext(ctx context.Context) {
 	if !slices.ContainsFunc(g.webhooks, func(c webhookConfig) bool { return len(c.dead(g.backends)) > 0 }) {
 		return
 	}

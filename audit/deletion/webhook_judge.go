@@ -18,7 +18,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-func (j *judgement) judgeWebhooks() {
+func (j *run) judgeWebhooks() {
 	for _, config := range j.webhooks {
 		dead := config.dead(j.backends)
 		if len(dead) == 0 {
@@ -35,7 +35,7 @@ func (j *judgement) judgeWebhooks() {
 	}
 }
 
-func (j *judgement) describeWebhooks(config webhookConfig, dead []webhook) audit.Finding {
+func (j *run) describeWebhooks(config webhookConfig, dead []webhook) audit.Finding {
 	finding := audit.Finding{
 		Reason: "WebhookDown", Severity: audit.Warning, Since: j.deadSince(config, dead), Object: config.Ref(), Instance: string(config.Meta.UID),
 		Summary: fmt.Sprintf("%s has no backend, so the writes that it checks all fail.", config.Handle),
@@ -69,7 +69,7 @@ func (j *judgement) describeWebhooks(config webhookConfig, dead []webhook) audit
 
 // deadSince returns when the first of the dead webhooks lost its endpoints. No
 // record stays of when a Service was deleted.
-func (j *judgement) deadSince(config webhookConfig, dead []webhook) time.Time {
+func (j *run) deadSince(config webhookConfig, dead []webhook) time.Time {
 	var changes []time.Time
 	for _, w := range dead {
 		changes = append(changes, w.backend(j.backends).changed)
@@ -78,7 +78,7 @@ func (j *judgement) deadSince(config webhookConfig, dead []webhook) time.Time {
 }
 
 // blocks reports whether the deletion needs a write that the webhook is asked about.
-func (j *judgement) blocks(w webhook, o finalizer.Object) bool {
+func (j *run) blocks(w webhook, o finalizer.Object) bool {
 	named := fmt.Sprintf("failed calling webhook %q", w.Name)
 	if j.emptying(o) && slices.ContainsFunc(j.complaints(o), func(message string) bool { return strings.Contains(message, named) }) {
 		return true
@@ -86,7 +86,7 @@ func (j *judgement) blocks(w webhook, o finalizer.Object) bool {
 	return slices.ContainsFunc(j.writesNeeded(o), w.intercepts)
 }
 
-func (j *judgement) writesNeeded(o finalizer.Object) (writes []request) {
+func (j *run) writesNeeded(o finalizer.Object) (writes []request) {
 	own := request{resource: o.Resource, labels: labels.Merge(o.Meta.Labels, nil), namespaceLabels: j.namespaceLabels(o.Handle)}
 	add := func(r request, operation admissionv1.OperationType, subresource string) {
 		r.operation, r.subresource = operation, subresource
@@ -112,7 +112,7 @@ func (j *judgement) writesNeeded(o finalizer.Object) (writes []request) {
 }
 
 // namespaceLabels returns what a namespace selector is matched against, or nil if unknown.
-func (j *judgement) namespaceLabels(h finalizer.Handle) labels.Set {
+func (j *run) namespaceLabels(h finalizer.Handle) labels.Set {
 	name := cluster.Name{Name: h.Name.Namespace}
 	if h.Kind() == namespaceKind {
 		name = h.Name

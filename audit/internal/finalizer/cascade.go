@@ -23,7 +23,7 @@ type Cascade struct {
 	Evidence []string
 }
 
-// After words the aftermath of a deleting object.
+// After says what Kubernetes deletes once the object is gone.
 func (c *Deletions) After(owner audit.Ref, meta metav1.Object) Cascade {
 	if owner.GroupKind() == namespaceKind {
 		// Its dependents lie outside it, where its own audit does not look.
@@ -33,7 +33,7 @@ func (c *Deletions) After(owner audit.Ref, meta metav1.Object) Cascade {
 		return Cascade{Other: []string{"What it owns in the cluster is kept, as its deletion asked."}}
 	}
 	doomed, shared := byFate(c.Owned[meta.GetUID()])
-	after := Cascade{Basis: []string{fmt.Sprint(doomed), fmt.Sprint(shared)}, Evidence: c.doubt(owner)}
+	after := Cascade{Basis: []string{fmt.Sprint(doomed), fmt.Sprint(shared)}, Evidence: c.unreadKinds(owner)}
 	switch sentence := fmt.Sprintf("What it owns is deleted next, including %s. Whatever that owns follows.", listOf(doomed)); {
 	case len(doomed) == 0:
 		after.Other = []string{"Anything that it alone owns is deleted next; unjam saw no such object."}
@@ -48,8 +48,8 @@ func (c *Deletions) After(owner audit.Ref, meta metav1.Object) Cascade {
 	return after
 }
 
-// doubt names the unread kinds among which the object could have a dependent.
-func (c *Deletions) doubt(owner audit.Ref) []string {
+// unreadKinds names the unread kinds among which the object could have a dependent.
+func (c *Deletions) unreadKinds(owner audit.Ref) []string {
 	kinds := sets.New[string]()
 	for _, m := range c.missed {
 		if owner.Namespace == "" || m.namespaced && (m.namespace == "" || m.namespace == owner.Namespace) {

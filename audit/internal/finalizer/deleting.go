@@ -77,7 +77,7 @@ type miss struct {
 	namespace string
 }
 
-// NewDeletions returns an empty census, to Add to and then Tidy.
+// NewDeletions returns an empty list, to Add to and then Finish.
 func NewDeletions() Deletions {
 	return Deletions{Owned: map[types.UID][]Dependent{}}
 }
@@ -101,9 +101,9 @@ func (c *Deletions) Missed(failure *cluster.Failure, namespaced bool) {
 	c.missed = append(c.missed, miss{cmp.Or(failure.Kind, failure.Group, "those not in the dump"), namespaced, failure.Namespace})
 }
 
-// Tidy fixes the order, keeps one of an object that two API groups serve, and
+// Finish fixes the order, keeps one of an object that two API groups serve, and
 // forgets the dependents of whatever is not being deleted.
-func (c *Deletions) Tidy() {
+func (c *Deletions) Finish() {
 	slices.SortFunc(c.Deleting, func(a, b Object) int { return a.Compare(b.Handle) })
 	owned := map[types.UID][]Dependent{}
 	c.Deleting = slices.DeleteFunc(c.Deleting, func(o Object) bool {

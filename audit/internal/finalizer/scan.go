@@ -61,7 +61,7 @@ func listingsOf(resources []cluster.Resource, namespaces []string) (listings []L
 	return listings
 }
 
-// Scan is a census of the listings alone.
+// Scan reads the listings alone.
 func Scan(ctx context.Context, src *cluster.Source, listings []Listing) (Deletions, error) {
 	failures := make([]error, len(listings))
 	c := NewDeletions()
@@ -77,7 +77,7 @@ func Scan(ctx context.Context, src *cluster.Source, listings []Listing) (Deletio
 		})
 	}
 	lists.Run()
-	c.Tidy()
+	c.Finish()
 	var unread []error
 	for i, err := range failures {
 		for _, failure := range cluster.Failures(err) {

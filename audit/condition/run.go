@@ -23,9 +23,9 @@ import (
 // whole kind is one gap.
 const maxGapsPerKind = 5
 
-// examination is one run of the check. Kinds are listed side by side, and
+// run is one pass of the check. Kinds are listed side by side, and
 // objects judged one at a time.
-type examination struct {
+type run struct {
 	Options
 	in audit.Input
 
@@ -41,8 +41,8 @@ type examination struct {
 	deleting map[audit.Ref]metav1.Object
 }
 
-func newExamination(ctx context.Context, opts Options, in audit.Input) *examination {
-	return &examination{
+func newRun(ctx context.Context, opts Options, in audit.Input) *run {
+	return &run{
 		Options: opts, in: in, related: rules.NewCluster(ctx, in),
 		controllers: finalizer.NewControllers(ctx, in.Source),
 		busyUntil:   map[audit.Ref]time.Time{}, undecided: map[schema.GroupKind][]audit.Gap{},
@@ -50,14 +50,14 @@ func newExamination(ctx context.Context, opts Options, in audit.Input) *examinat
 	}
 }
 
-func (e *examination) unread(err error) {
+func (e *run) unread(err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.result.Unread(err)
 }
 
 // judge lets the first rule that sees a fault speak for the object.
-func (e *examination) judge(covering []*rules.Rule, resource cluster.Resource, object *unstructured.Unstructured) {
+func (e *run) judge(covering []*rules.Rule, resource cluster.Resource, object *unstructured.Unstructured) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, r := range covering {
@@ -75,7 +75,7 @@ func (e *examination) judge(covering []*rules.Rule, resource cluster.Resource, o
 	}
 }
 
-func (e *examination) record(r *rules.Rule, v rules.Verdict, object *unstructured.Unstructured) {
+func (e *run) record(r *rules.Rule, v rules.Verdict, object *unstructured.Unstructured) {
 	deleting := v.Finalizer != ""
 	if v.Paused && !deleting {
 		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: v.Object, Why: "paused on purpose"})
@@ -119,7 +119,7 @@ func pausedDeletion(v rules.Verdict) rules.Verdict {
 	}}
 }
 
-func (e *examination) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructured) {
+func (e *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructured) {
 	held := "It is held by finalizer " + v.Finalizer
 	if whose := finalizer.Whose(object, v.Finalizer); whose != "" {
 		held += ", which belongs to " + whose
@@ -137,7 +137,7 @@ func (e *examination) explainFinalizer(v *rules.Verdict, object *unstructured.Un
 
 // nameDependents adds what is deleted next to each high-risk action on a deletion,
 // since those let the object go.
-func (e *examination) nameDependents(ctx context.Context) {
+func (e *run) nameDependents(ctx context.Context) {
 	lettingGo := func(a audit.Action) bool { return a.Risk == audit.High }
 	for i := range e.result.Suspects {
 		suspect := &e.result.Suspects[i]
@@ -157,7 +157,7 @@ func (e *examination) nameDependents(ctx context.Context) {
 	}
 }
 
-func (e *examination) finish(ctx context.Context) audit.Result {
+func (e *run) finish(ctx context.Context) audit.Result {
 	e.nameDependents(ctx)
 	e.result.Waits = append(e.result.Waits, e.blame.waits()...)
 	e.result.Postpone(e.busyUntil)

@@ -11,16 +11,16 @@ import (
 	"github.com/unjam/unjam/internal/rules"
 )
 
-// stake is what the rules know of a deleting object. It is zero if none covers it.
-type stake struct {
+// ruling is what the rules know of a deleting object. It is zero if none covers it.
+type ruling struct {
 	rules.Stake
 	// unknown says that a rule covers it and could not be asked.
 	unknown bool
 }
 
-// readStakes asks the rules about each object from which a finalizer might be removed.
-func (g *gatherer) readStakes(ctx context.Context, load func() ([]*rules.Rule, error)) {
-	g.stakes = map[audit.Ref]stake{}
+// askRules asks the rules about each object from which a finalizer might be removed.
+func (g *reader) askRules(ctx context.Context, load func() ([]*rules.Rule, error)) {
+	g.ruled = map[audit.Ref]ruling{}
 	byResource := map[string][]finalizer.Object{}
 	for _, o := range g.Deleting {
 		if releasable(o) {
@@ -37,12 +37,12 @@ func (g *gatherer) readStakes(ctx context.Context, load func() ([]*rules.Rule, e
 		}
 		whole := find[unstructured.Unstructured](ctx, g, resource.GroupKind(), g.Names(resource.GroupKind()))
 		for _, o := range objects {
-			s := stake{unknown: true}
+			s := ruling{unknown: true}
 			if current := whole[o.Name]; current != nil && loadErr == nil {
 				known, err := rules.StakeIn(covering, current, related)
-				s = stake{known, err != nil}
+				s = ruling{known, err != nil}
 			}
-			g.stakes[o.Ref()] = s
+			g.ruled[o.Ref()] = s
 		}
 	}
 	g.unread.Unread(related.Err())
