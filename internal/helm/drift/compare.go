@@ -14,6 +14,7 @@ func (p *Pair) Compare(root *Schema) []Difference {
 	w.declared(place{schema: root}, p.want, p.live)
 	for i := range w.found {
 		d := &w.found[i]
+		p.maskKeys(d.Path)
 		if d.Excuse == "" {
 			d.Excuse = p.excuse(*d)
 		}

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"maps"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -37,8 +36,8 @@ type Release struct {
 	ServerSide bool
 	// Upgraded says that there was an earlier revision, and so a merge.
 	Upgraded bool
-	// Values are the user's, as JSON. The credentials among them are never shown.
-	Values []byte
+	// Credentials are those among the user's values and the chart's defaults.
+	Credentials Credentials
 }
 
 // Stamp adds the label and annotations that Helm puts on all that it writes.
@@ -109,8 +108,6 @@ type Pair struct {
 	// stringData holds the Secret keys that were declared in plain text.
 	stringData map[string]any
 	release    Release
-	// credentials are the release's, found on first use.
-	credentials func() []string
 }
 
 // Pair prepares a comparison. It changes neither object.
@@ -119,7 +116,6 @@ func (r Release) Pair(want, live *unstructured.Unstructured) *Pair {
 		kind: want.GroupVersionKind(), name: live.GetName(), release: r,
 		want: withoutServerFields(want.Object), live: withoutServerFields(live.Object), owners: readOwners(live.Object, r.Writer),
 	}
-	p.credentials = sync.OnceValue(r.credentials)
 	p.stringData = foldStringData(p.want)
 	return p
 }

@@ -25,6 +25,8 @@ type step struct {
 	key any
 	// index is the item's place in the manifest or, if it is not there, live.
 	index int
+	// masked says that the key is one of the release's credentials.
+	masked bool
 }
 
 func itemStep(list *Schema, item any, index int) step {
@@ -100,11 +102,11 @@ func keyValue(value any) string {
 func (p Path) String() string {
 	var out strings.Builder
 	for i, s := range p {
-		// An item of a set is its own value.
-		if s.isItem() && asMap(s.key) == nil && slices.ContainsFunc(p[:i], func(s step) bool { return namesCredential(s.field) }) {
-			s.key = hidden
+		if s.isItem() && asMap(s.key) == nil {
+			out.WriteString("[=" + shownKey(s, p[:i].scope(scope{})) + "]")
+		} else {
+			out.WriteString(s.String())
 		}
-		out.WriteString(s.String())
 	}
 	return out.String()
 }

@@ -1,168 +1,213 @@
 package drift
 
 import (
-	"encoding/base64"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/text"
 )
 
+// A value is one of three things. A recognised credential is hidden and goes
+// nowhere. A plainly harmless value is shown. Any other is not shown, because it
+// may be a credential that nobody recognised, but it counts in a digest.
 const (
-	hidden        = "(hidden)"
+	hidden   = "(hidden)"
+	notShown = "(not shown)"
+	differs  = "(differs, not shown)"
+
 	maxShownChars = 200
-
-	credentialWord = `passw|passphrase|secret|token|credential|api[-_.]?key|access[-_.]?key|private[-_.]?key|licen[cs]e|` +
-		`authoriz|bearer|cookie|signature|connection[-_.]?string|webhook[-_.]?url|` +
-		`(?:\b|_)(?:pass|pwd|pw|auth|dsn|salt|pat|jwt|creds?|pin)(?:\b|_)|[-_.]keys?(?:\b|_)|(?-i:[a-z](?:Key|Pass|Pwd|Auth)\b)`
 )
-
-var (
-	credentialName = regexp.MustCompile(`(?i)` + credentialWord)
-	// A reference to a Secret, or a scheduling key, only sounds like a credential.
-	harmlessName     = regexp.MustCompile(`(?:Name|Refs?)$|^(?:topologyKey|secret|secrets|imagePullSecrets|serviceAccountToken)$`)
-	credentialInText = regexp.MustCompile(`(?i)(?:` + credentialWord + `)[\w.-]*["']?(?:\s*[=:]|,\s*["']?value)|--[\w-]*(?:` + credentialWord + `)[\w-]*\s|` +
-		`\bbearer\s|://[^/\s]*@|:[^\s:@]+@tcp\(|-----BEGIN|hooks\.slack\.com/|[?&](?:key|sig)=`)
-)
-
-func holdsCredential(word string) bool { return credentialInText.MatchString(word) }
-
-func namesCredential(name string) bool {
-	return name != "key" && namesVariable(name) && !harmlessName.MatchString(name)
-}
-
-// minCredentialChars keeps a word such as "admin" from hiding all that holds it.
-const minCredentialChars = 6
-
-// credentials returns the user's values that are named like one. A chart can
-// render them under any name.
-func (r Release) credentials() []string {
-	var values any
-	_ = json.Unmarshal(r.Values, &values) // A release may have none.
-	return credentialsIn(nil, values, false)
-}
-
-func credentialsIn(found []string, value any, named bool) []string {
-	if word := asString(value); named && len(word) >= minCredentialChars {
-		return append(found, word, base64.RawStdEncoding.EncodeToString([]byte(word)))
-	}
-	for name, field := range asMap(value) {
-		found = credentialsIn(found, field, keyHoldsCredential(asMap(value), name))
-	}
-	for _, item := range asList(value) {
-		found = credentialsIn(found, item, named)
-	}
-	return found
-}
-
-// keyHoldsCredential judges a field by its name or, in a pair such as a variable,
-// by the pair's.
-func keyHoldsCredential(fields map[string]any, name string) bool {
-	return namesCredential(name) || name == "secret" && isScalar(fields[name]) ||
-		name == "value" && (namesVariable(fields["name"]) || namesVariable(fields["key"]))
-}
 
 // Shown is a difference's values, fit to be printed and stored.
 type Shown struct {
 	Want, Live string
-	// Exact is the whole live value as JSON, or empty if any of it is confidential.
+	// Exact is the whole live value as JSON, or empty if any of it is not shown.
 	Exact string
+	// Withheld says that some of either value is not shown. See ShowCommand.
+	Withheld bool
+	// Basis is a hash of both values, shown or not, without their credentials.
+	Basis string
+	// Credential says that Basis leaves out a part of the live value, and so does
+	// not change when only that part does.
+	Credential bool
 }
 
-// Show words a difference's values, with whatever may be a credential hidden.
+// Show words a difference's values. Only what is plainly harmless is spelled out.
 func (p *Pair) Show(d Difference) Shown {
-	secret := p.confidentialAt(d.Path)
-	want, live := redactor{known: p.credentials()}, redactor{known: p.credentials()}
-	shown := Shown{Want: display(want.redact(d.want, secret))}
-	// What took the place of a credential is likely to be one.
-	shown.Live = display(live.redact(d.live, secret || want.hidKnown))
-	if !live.hid {
+	want, live := p.redact(d)
+	sum := sha256.Sum256([]byte(compact([]any{want.basis, live.basis})))
+	shown := Shown{
+		Want: display(want.shown), Live: display(live.shown), Withheld: want.withheld || live.withheld,
+		Basis: hex.EncodeToString(sum[:]), Credential: live.credential,
+	}
+	if !live.withheld {
 		shown.Exact = compact(d.live)
+	}
+	if shown.Withheld && shown.Want == shown.Live && shown.Live != hidden {
+		shown.Live = differs
 	}
 	return shown
 }
 
-// Confidential reports whether either side may hold a credential, which an API
-// error about the object could quote.
-func (p *Pair) Confidential() bool {
-	return p.release.Confidential(p.want) || p.release.Confidential(p.live)
+func (p *Pair) redact(d Difference) (want, live redacted) {
+	at := p.scopeAt(d.Path)
+	want = p.release.Credentials.redact(d.want, at)
+	// What took the place of a credential is likely to be one.
+	at.secret = at.secret || want.known
+	return want, p.release.Credentials.redact(d.live, at)
 }
 
-// Confidential reports whether an object of the release may hold a credential.
+// Confidential reports whether a patch that undoes the differences may not be
+// printed, nor an API error about it, which could quote the object.
+func (p *Pair) Confidential(differences ...Difference) bool {
+	return slices.ContainsFunc(differences, func(d Difference) bool {
+		want, _ := p.redact(d)
+		return want.withheld
+	}) || p.release.Credentials.heldBy(p.want) || p.release.Credentials.heldBy(p.live)
+}
+
+// Confidential reports whether a whole object of the release holds a value that is not shown.
 func (r Release) Confidential(object map[string]any) bool {
-	if strings.HasSuffix(asString(object["kind"]), secretKind) || object["binaryData"] != nil {
-		return true
+	at := rootScope(asString(object["kind"]))
+	return at.secret || r.Credentials.redact(object, at).withheld
+}
+
+func (c Credentials) heldBy(object map[string]any) bool {
+	at := rootScope(asString(object["kind"]))
+	return at.secret || c.redact(object, at).credential
+}
+
+func (p *Pair) scopeAt(path Path) scope {
+	if path.Under("metadata", "labels") {
+		return path.scope(scope{})
 	}
-	for key := range asMap(object["data"]) {
-		if namesVariable(key) {
-			return true
+	return path.scope(rootScope(p.kind.Kind))
+}
+
+// scope returns the scope at the end of the path.
+func (p Path) scope(at scope) scope {
+	for i, s := range p {
+		if !s.isItem() {
+			at = at.field(s.field, asMap(p[:i].back(0).key))
 		}
 	}
-	all := redactor{known: r.credentials()}
-	all.redact(object, false)
-	return all.hid
+	return at
 }
 
-func (p *Pair) confidentialAt(path Path) bool {
-	if strings.HasSuffix(p.kind.Kind, secretKind) && !path.Under("metadata", "labels") || path.Under("binaryData") {
-		return true
+// maskKeys marks the items in the path whose keys are, or hold, a credential.
+func (p *Pair) maskKeys(path Path) {
+	for i, s := range path {
+		if s.isItem() && asMap(s.key) == nil {
+			path[i].masked = p.release.Credentials.redact(s.key, p.scopeAt(path[:i])).credential
+		}
 	}
-	last := path.back(0).field
-	switch {
-	case last == "kubectl.kubernetes.io/last-applied-configuration", last == "secret":
-		return true
-	case path.Under("data") && namesVariable(last), last == "value" && keyHoldsCredential(asMap(path.back(1).key), last):
-		return true
+}
+
+// shownKey spells an item of a set, which is its own value.
+func shownKey(s step, at scope) string {
+	switch key := (Credentials{}).redact(s.key, at); {
+	case s.masked || key.credential:
+		return hidden
+	case key.withheld && !isPlainName(asString(s.key)):
+		return notShown
 	}
-	return slices.ContainsFunc(path, func(s step) bool { return namesCredential(s.field) })
+	return keyValue(s.key)
 }
 
-// namesVariable judges a name that a user chose, which may run its words together.
-func namesVariable(name any) bool {
-	word := strings.ToLower(asString(name))
-	return credentialName.MatchString(asString(name)) || strings.HasSuffix(word, "key") || strings.HasSuffix(word, "pass")
+// ShowCommand returns the command that prints a live value under the reader's own
+// RBAC, or the whole object if the path is empty.
+func ShowCommand(object audit.Ref, path Path) string {
+	args := []string{"kubectl", "get", strings.ToLower(object.GroupKind().String()) + "/" + object.Name}
+	if object.Namespace != "" {
+		args = append(args, "-n", object.Namespace)
+	}
+	if expression := path.jsonPath(); expression != "" {
+		return text.Command(append(args, "-o", "jsonpath={"+expression+"}")...)
+	}
+	return text.Command(append(args, "-o", "yaml")...)
 }
 
-type redactor struct {
-	// known are credentials to look for in any text.
-	known         []string
-	hid, hidKnown bool
+// jsonPath follows the path as far as kubectl's JSONPath safely can.
+func (p Path) jsonPath() string {
+	var out strings.Builder
+	for _, s := range p {
+		name := asString(s.keyField("name"))
+		switch {
+		case !s.isItem() && identifier.MatchString(s.field):
+			out.WriteString("." + strings.ReplaceAll(s.field, ".", `\.`))
+		case identifier.MatchString(name) && !holdsCredential(name):
+			fmt.Fprintf(&out, "[?(@.name==%q)]", name)
+		default:
+			return out.String()
+		}
+	}
+	return out.String()
 }
 
-// redact copies a value. If it is secret, only its shape and its booleans stay.
-func (r *redactor) redact(value any, secret bool) any {
+// redacted is two copies of a value, and what was taken out of them.
+type redacted struct {
+	// shown has only what is plainly harmless, and basis all but the credentials.
+	shown, basis any
+	// withheld says that shown lacks something, and credential that basis does.
+	withheld, credential bool
+	// known says that one of the release's own credentials was found.
+	known bool
+}
+
+func (r *redacted) include(part redacted) (shown, basis any) {
+	r.withheld, r.credential, r.known = r.withheld || part.withheld, r.credential || part.credential, r.known || part.known
+	return part.shown, part.basis
+}
+
+// redact keeps the shape of a value and its booleans, whatever else it takes out.
+func (c Credentials) redact(value any, at scope) (r redacted) {
 	switch value := value.(type) {
 	case nil, bool:
-		return value
+		r.shown, r.basis = value, value
 	case map[string]any:
-		out := make(map[string]any, len(value))
+		shown, basis := make(map[string]any, len(value)), make(map[string]any, len(value))
 		for name, field := range value {
-			out[name] = r.redact(field, secret || keyHoldsCredential(value, name))
+			shown[name], basis[name] = r.include(c.redact(field, at.field(name, value)))
 		}
-		return out
+		r.shown, r.basis = shown, basis
 	case []any:
-		out, afterFlag := make([]any, len(value)), false
+		shown, basis := make([]any, len(value)), make([]any, len(value))
 		for i, item := range value {
-			out[i] = r.redact(item, secret || afterFlag)
-			word := asString(item)
-			afterFlag = strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && credentialName.MatchString(word)
+			shown[i], basis[i] = r.include(c.redact(item, at.item(value, i)))
 		}
-		return out
+		r.shown, r.basis = shown, basis
+	default:
+		return c.redactScalar(value, at)
 	}
-	// A file can hold a credential in any syntax, so none is shown.
-	word := asString(value)
-	if lines := strings.Count(strings.TrimSpace(word), "\n") + 1; lines > 1 && !secret {
-		r.hid = true
-		return "(" + text.Count(lines, "line") + ")"
+	return r
+}
+
+func (c Credentials) redactScalar(value any, at scope) redacted {
+	word, isString := value.(string)
+	if !isString {
+		word = compact(value)
 	}
-	known := slices.ContainsFunc(r.known, func(credential string) bool { return strings.Contains(word, credential) })
-	if secret || known || holdsCredential(word) {
-		r.hid, r.hidKnown = true, r.hidKnown || known
-		return hidden
+	secret := at.holdsSecret()
+	r := redacted{shown: value, basis: value, known: (isString || !at.counts()) && c.within(word, at)}
+	r.credential = secret || r.known || isString && holdsCredential(word)
+	r.withheld = r.credential || isString && !isPlain(word, at)
+	if r.credential {
+		r.basis = nil
 	}
-	return value
+	switch lines := strings.Count(strings.TrimSpace(word), "\n") + 1; {
+	case lines > 1 && !secret:
+		r.shown = "(" + text.Count(lines, "line") + ")"
+	case r.credential:
+		r.shown = hidden
+	case r.withheld:
+		r.shown = notShown
+	}
+	return r
 }
 
 func display(value any) string {

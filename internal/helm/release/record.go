@@ -15,6 +15,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unjam/unjam/internal/helm/drift"
 )
@@ -56,6 +57,8 @@ type Record struct {
 
 	// JSON is the whole record, unpacked.
 	JSON []byte `json:"-"`
+
+	credentials drift.Credentials
 }
 
 // Info is what Helm knows of a revision. Helm trusts this status, not the label.
@@ -93,8 +96,21 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 // Owner returns what comparing the revision's objects needs to know of it.
 func (r *Record) Owner() drift.Release {
 	return drift.Release{
-		Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer, ServerSide: r.ApplyMethod == "ssa", Upgraded: r.Revision > 1, Values: r.Config,
+		Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer, ServerSide: r.ApplyMethod == "ssa", Upgraded: r.Revision > 1,
+		Credentials: r.credentials,
 	}
+}
+
+// fluxNamespaceLabel names the namespace of the HelmRelease that Flux installed an object for.
+const fluxNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+
+// Owns reports whether a live object names this release as its owner. Anyone can
+// write another namespace into a record, which does not make it that namespace's
+// release. So the object must also point to where the record is kept, as Flux's do.
+func (r *Record) Owns(live *unstructured.Unstructured) bool {
+	namespace, name := drift.ClaimedBy(live)
+	return name == r.Name && namespace == r.TargetNamespace &&
+		(namespace == r.Namespace || live.GetLabels()[fluxNamespaceLabel] == r.Namespace)
 }
 
 var (
@@ -125,6 +141,7 @@ func decodeRecord(header Header, stored []byte) (*Record, error) {
 	if record.Info.LastDeployed.IsZero() {
 		record.Info.LastDeployed.Time = header.Created
 	}
+	record.credentials = drift.CredentialsIn(record.Config, record.Chart.Values)
 	return record, nil
 }
 

@@ -1,0 +1,212 @@
+package drift
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+const (
+	// minCredentialChars keeps a setting such as "1" or "on" from hiding all its equals.
+	minCredentialChars = 4
+	// minPartChars keeps a word such as "admin" from hiding longer words that hold it.
+	minPartChars = 6
+	// maxPartChars is how much of a long credential is looked for.
+	maxPartChars = 32
+	// maxCredentials bounds the search. Past it, every value counts as a credential.
+	maxCredentials = 2000
+)
+
+// Credentials are a release's values that are named like a credential or lie under
+// such a name. A chart can render them under any name. The zero value has none.
+type Credentials struct {
+	documents [][]byte
+	index     func() *credentialIndex
+}
+
+// CredentialsIn finds the credentials in values documents, as JSON, on first use.
+func CredentialsIn(documents ...[]byte) Credentials {
+	return Credentials{documents, sync.OnceValue(func() *credentialIndex {
+		found := sets.New[string]()
+		for _, document := range documents {
+			var values any
+			_ = json.Unmarshal(document, &values) // A release may have none.
+			collect(found, values, scope{})
+		}
+		return indexCredentials(found)
+	})}
+}
+
+// With adds the credentials of another revision, which may still be live.
+func (c Credentials) With(other Credentials) Credentials {
+	return CredentialsIn(slices.Concat(c.documents, other.documents)...)
+}
+
+func collect(found sets.Set[string], value any, at scope) {
+	switch value := value.(type) {
+	case nil, bool:
+	case map[string]any:
+		for name, field := range value {
+			if !isSetting(name, field) {
+				collect(found, field, at.field(name, value))
+			}
+		}
+	case []any:
+		for i, item := range value {
+			collect(found, item, at.item(value, i))
+		}
+	case string:
+		if at.holdsSecret() {
+			found.Insert(strings.TrimSpace(value))
+		}
+	default:
+		if at.holdsSecret() && !at.counts() {
+			found.Insert(compact(value))
+			// Helm reads a values file's numbers as floats, and prints a long one as 1.2345678e+07.
+			if number, whole := value.(int64); whole {
+				found.Insert(strconv.FormatFloat(float64(number), 'g', -1, 64))
+			}
+		}
+	}
+}
+
+// isSetting reports whether a value configures a component, which may well be
+// called "auth" or "external-secrets", or names a Secret.
+func isSetting(name string, value any) bool {
+	return asMap(value) != nil && (name == "image" || name == "resources") ||
+		name == "existingSecret" || strings.HasSuffix(name, "SecretName") || name == "secretName"
+}
+
+type credentialIndex struct {
+	// words are the short credentials, which count as whole words, in lower case.
+	words sets.Set[string]
+	// parts removes the longer ones and what templates make of them, in lower case.
+	parts   *strings.Replacer
+	tooMany bool
+}
+
+func indexCredentials(found sets.Set[string]) *credentialIndex {
+	index := &credentialIndex{words: sets.New[string](), tooMany: found.Len() > maxCredentials}
+	if index.tooMany {
+		return index
+	}
+	var pairs []string
+	for credential := range found {
+		if len(credential) < minCredentialChars {
+			continue
+		}
+		index.words.Insert(strings.ToLower(credential))
+		for _, form := range formsOf(credential) {
+			if len(form) >= minPartChars {
+				pairs = append(pairs, strings.ToLower(form[:min(len(form), maxPartChars)]), "")
+			}
+		}
+	}
+	index.parts = strings.NewReplacer(pairs...)
+	return index
+}
+
+// formsOf returns a credential as urlquery, quote, sha256sum, b64dec and b64enc leave it.
+func formsOf(credential string) []string {
+	sum := sha256.Sum256([]byte(credential))
+	forms := []string{
+		credential, url.QueryEscape(credential), url.PathEscape(credential), strings.Trim(strconv.Quote(credential), `"`),
+		hex.EncodeToString([]byte(credential)), hex.EncodeToString(sum[:]), base64.RawStdEncoding.EncodeToString([]byte(credential)),
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(credential); err == nil {
+		forms = append(forms, string(decoded))
+	}
+	// Inside longer text, base64 spells it in one of three ways. These leave out the
+	// characters at each end, which depend on its neighbours.
+	for offset, skipped := range []int{0, 2, 3} {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), credential...))
+		forms = append(forms, encoded[skipped:(offset+len(credential))*8/6])
+	}
+	return forms
+}
+
+// within reports whether the text holds one of the credentials, or was made from one.
+func (c Credentials) within(text string, at scope) bool {
+	if c.index == nil {
+		return false
+	}
+	index, lower := c.index(), strings.ToLower(text)
+	switch {
+	case index.tooMany || index.words.Has(lower):
+		return true
+	case at.isImage() && image.MatchString(text):
+		// A database's user or default password often is the name of its image.
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(lower, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if index.words.Has(word) {
+			return true
+		}
+	}
+	return len(index.parts.Replace(lower)) < len(lower)
+}
+
+var (
+	// tokenPrefixes start the tokens of well-known services.
+	tokenPrefixes = []string{
+		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "gldt-", "glsa_", "glc_", "xox", "xapp-",
+		"AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "SG.", "eyJ",
+		"hvs.", "hvb.", "npm_", "pypi-", "dckr_pat_", "dop_v1_", "hf_", "shpat_", "tskey-", "AGE-SECRET-KEY-", "NRAK-", "dapi",
+	}
+	credentialMarks = []string{
+		"-----begin", "bearer ", "@tcp(", "hooks.slack.com/", "/api/webhooks/", "webhook.office.com/", "api.telegram.org/bot",
+		"?sig=", "&sig=", "?code=", "&code=",
+	}
+	// A password in an address may hold any character, even a slash.
+	userInAddress = regexp.MustCompile(`://(?:[^/\s]*|[^/\s:]*:\S*)@|^jdbc:\S*/\S*@`)
+	hookAddress   = regexp.MustCompile(`(?i)://\S*hook\S*/[\w-]{16,}`)
+	namedValue    = regexp.MustCompile(`^\\?["']?(?:\s*[=:]|,\s*\\?["']?value)`)
+)
+
+// minTokenChars is the length of the shortest well-known token.
+const minTokenChars = 20
+
+// holdsCredential recognises a credential by the text around it, or by its shape.
+func holdsCredential(text string) bool {
+	lower := strings.ToLower(text)
+	if slices.ContainsFunc(credentialMarks, func(mark string) bool { return strings.Contains(lower, mark) }) ||
+		strings.Contains(text, "@") && userInAddress.MatchString(text) ||
+		strings.Contains(lower, "hook") && hookAddress.MatchString(text) {
+		return true
+	}
+	var flag string
+	for argument := range strings.FieldsSeq(text) {
+		if takesCredential(flag, argument) || strings.Contains(argument, ":") &&
+			(strings.HasPrefix(argument, "-u") || strings.HasPrefix(argument, "--user=")) {
+			return true
+		}
+		flag = argument
+	}
+	for word, rest := nextWord(text); word != ""; word, rest = nextWord(rest) {
+		if isToken(word) || namedValue.MatchString(rest) && namesVariable(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func nextWord(text string) (word, rest string) {
+	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_.-", r) }
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return !inWord(r) })
+	rest = strings.TrimLeftFunc(text, inWord)
+	return text[:len(text)-len(rest)], rest
+}
+
+func isToken(word string) bool {
+	return len(word) >= minTokenChars && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+}
