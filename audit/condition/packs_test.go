@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
@@ -73,7 +73,7 @@ func (e example) dump(t *testing.T, object []byte) string {
 // auditDump audits objects as though they were all that a cluster has.
 func auditDump(t testing.TB, check audit.Check, objects string, now time.Time) audit.Report {
 	t.Helper()
-	reader, _, err := cluster.Load([]string{"testdata/whole-cluster.yaml", "-"}, strings.NewReader(objects))
+	reader, _, err := dump.Load([]string{"testdata/whole-cluster.yaml", "-"}, strings.NewReader(objects))
 	testkit.Check(t, err)
 	return testkit.Must(audit.Run(t.Context(), reader, []audit.Check{check}, audit.Options{Now: now}))(t)
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/condition"
-	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
@@ -185,7 +185,7 @@ spec: {instanceRef: {name: db}}
 `
 
 func TestAbandonIsNotOfferedWhileTheInstanceIsUnknown(t *testing.T) {
-	reader, _, err := cluster.Load([]string{"-"}, strings.NewReader(deletedBinding))
+	reader, _, err := dump.Load([]string{"-"}, strings.NewReader(deletedBinding))
 	testkit.Check(t, err)
 
 	report := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{newCheck(t)}, audit.Options{}))(t)
@@ -240,7 +240,7 @@ func BenchmarkTenThousandHealthyBindings(b *testing.B) {
 		fmt.Fprintf(&objects, `{"apiVersion": "servicecatalog.k8s.io/v1beta1", "kind": "ServiceBinding", "metadata": {"name": "b%d", "namespace": "shop"},
 			"status": {"conditions": [{"type": "Ready", "status": "True", "reason": "InjectedBindResult"}]}}`, i)
 	}
-	reader, _, err := cluster.Load([]string{"-"}, strings.NewReader(objects.String()))
+	reader, _, err := dump.Load([]string{"-"}, strings.NewReader(objects.String()))
 	testkit.Check(b, err)
 	for b.Loop() {
 		testkit.Must(audit.Run(b.Context(), reader, []audit.Check{newCheck(b)}, audit.Options{}))(b)

@@ -17,7 +17,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/helm"
-	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
@@ -109,9 +109,9 @@ func TestPartialDumpIsOneGap(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)
 	s.deploy(deployment + service)
-	dump, _, err := cluster.Load([]string{s.file(s.kubectl("get secrets,configmaps -o json"))}, nil)
+	saved, _, err := dump.Load([]string{s.file(s.kubectl("get secrets,configmaps -o json"))}, nil)
 	testkit.Check(t, err)
-	report := testkit.Must(audit.Run(t.Context(), dump, []audit.Check{s.check}, audit.Options{}))(t)
+	report := testkit.Must(audit.Run(t.Context(), saved, []audit.Check{s.check}, audit.Options{}))(t)
 	if gaps := gapsOf(report); len(slices.DeleteFunc(gaps, func(gap string) bool { return strings.HasPrefix(gap, "Release/") })) > 0 || len(gaps) == 0 {
 		t.Errorf("want gaps on releases alone, got %q", gapsOf(report))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/terminal"
 	"github.com/unjam/unjam/internal/text"
 	"github.com/unjam/unjam/internal/text/describe"
@@ -111,7 +112,7 @@ func (a *app) openReader(cmd *cobra.Command, from []string) (audit.Reader, error
 		return audit.Connect(a.cluster)
 	}
 	a.settings.ClusterName = "the dump"
-	reader, passedOver, err := cluster.Load(from, cmd.InOrStdin())
+	reader, passedOver, err := dump.Load(from, cmd.InOrStdin())
 	if len(passedOver) > 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), "unjam: passed over, as not part of the dump:", text.Line(text.List(passedOver, maxPassedOver)))
 	}

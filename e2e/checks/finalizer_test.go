@@ -8,7 +8,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/condition"
 	"github.com/unjam/unjam/audit/deletion"
-	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
@@ -41,7 +41,7 @@ func TestNoFinalizerIsRemovedWithLessWarningThanARuleHas(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reader, _, err := cluster.Load([]string{"-"}, strings.NewReader("---\n"+c.dump))
+			reader, _, err := dump.Load([]string{"-"}, strings.NewReader("---\n"+c.dump))
 			testkit.Check(t, err)
 			findings := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{c.check}, audit.Options{}))(t).Findings
 			s, finding := scene{T: t}, findings[0]

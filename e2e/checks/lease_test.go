@@ -11,7 +11,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/lease"
-	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/incident"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -192,9 +192,9 @@ func TestRequestsDoNotGrowWithLeases(t *testing.T) {
 }
 
 func TestWhatADumpOfLeasesLacksIsNotCalledMissing(t *testing.T) {
-	dump := strings.ReplaceAll(heldBy("x", "runner-0")+expired("node-1", "node-1"), "{name: node-1}", "{name: node-1, namespace: kube-node-lease}")
-	dump = strings.Replace(dump, `"Who"`, `"Created":"2999-01-01T00:00:00Z","Who"`, 1)
-	reader, _, err := cluster.Load([]string{"-"}, strings.NewReader(dump))
+	saved := strings.ReplaceAll(heldBy("x", "runner-0")+expired("node-1", "node-1"), "{name: node-1}", "{name: node-1, namespace: kube-node-lease}")
+	saved = strings.Replace(saved, `"Who"`, `"Created":"2999-01-01T00:00:00Z","Who"`, 1)
+	reader, _, err := dump.Load([]string{"-"}, strings.NewReader(saved))
 	testkit.Check(t, err)
 
 	report := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{anyLease}, audit.Options{}))(t)

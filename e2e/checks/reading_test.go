@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
@@ -85,11 +85,11 @@ func TestRequestsGrowWithKindsAlone(t *testing.T) {
 
 func TestWhatADumpLacksIsNotCalledMissing(t *testing.T) {
 	const deleted = `namespace: shop, uid: u, deletionTimestamp: "2020-01-01T00:00:00Z", `
-	dump := strings.Join([]string{
+	saved := strings.Join([]string{
 		strings.ReplaceAll(webhookOn(`{operations: ["*"], apiGroups: ["*"], resources: ["*"]}`, ""), "NS", "ops"),
 		configMap("stuck", deleted+"finalizers: ["+cleanup+"]"),
 	}, "\n---\n")
-	reader, _, err := cluster.Load([]string{"-"}, strings.NewReader(dump))
+	reader, _, err := dump.Load([]string{"-"}, strings.NewReader(saved))
 	testkit.Check(t, err)
 
 	report := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{atOnce}, audit.Options{}))(t)

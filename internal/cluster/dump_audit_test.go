@@ -25,6 +25,7 @@ import (
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/audit/lease"
 	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/incident"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -42,7 +43,7 @@ func everyCheck(t *testing.T) []audit.Check {
 
 func auditDump(t *testing.T, now time.Time, stdin string, paths ...string) audit.Report {
 	t.Helper()
-	reader, _, err := cluster.Load(paths, strings.NewReader(stdin))
+	reader, _, err := dump.Load(paths, strings.NewReader(stdin))
 	testkit.Check(t, err)
 	return testkit.Must(audit.Run(t.Context(), reader, everyCheck(t), audit.Options{Now: now}))(t)
 }
@@ -168,12 +169,13 @@ func TestFullDumpGivesTheFindingsOfTheLiveAudit(t *testing.T) {
 	}
 
 	asYAML, asJSON := dumpEverything(t, l, "yaml"), dumpEverything(t, l, "json")
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	for name, dump := range map[string]string{
 		"YAML": asYAML, "JSON": asJSON,
 		"YAML with CRLF and a byte order mark": "\ufeff" + crlf(asYAML),
-		"JSON from PowerShell":                 utf16(unicode.LittleEndian, crlf(asJSON)),
-		"YAML read item by item":               padding + asYAML,
+		"JSON from PowerShell":                 testkit.Must(utf16.String(crlf(asJSON)))(t),
+		"YAML read item by item":               "#" + strings.Repeat(" ", 1<<20) + "\n" + asYAML,
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := auditDump(t, now, dump, "-")

@@ -1,8 +1,7 @@
-package cluster
+package dump
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 
@@ -10,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 var (
@@ -20,24 +21,21 @@ var (
 	usualVerbs = []string{"list", "create", "patch", "delete"}
 )
 
-// catalog serves the kinds that the dump has objects or definitions of.
-func (d *dump) catalog(context.Context) (*Catalog, error) {
-	catalog := &Catalog{lacks: d.lacks, unavailable: d.unavailable}
+func (d *dump) Resources() []cluster.Resource {
 	resources := d.definedResources()
 	for kind, saved := range d.kinds {
 		resource, defined := resources[kind]
 		if !defined {
 			plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
-			resource = Resource{Plural: plural.Resource, Verbs: usualVerbs, Namespaced: len(saved.ordered) == 0}
+			resource = cluster.Resource{Plural: plural.Resource, Verbs: usualVerbs, Namespaced: len(saved.ordered) == 0}
 		}
 		resource.GroupVersionKind = kind.WithVersion(saved.version)
-		resource.Namespaced = resource.Namespaced || slices.ContainsFunc(saved.ordered, func(o *savedObject) bool { return o.Namespace != "" })
+		resource.Namespaced = resource.Namespaced || slices.ContainsFunc(saved.ordered, func(o *cluster.SavedObject) bool { return o.Namespace != "" })
 		resources[kind] = resource
 	}
-	for _, resource := range slices.SortedFunc(maps.Values(resources), func(a, b Resource) int { return cmp.Compare(a.String(), b.String()) }) {
-		catalog.add(resource)
-	}
-	return catalog, nil
+	return slices.SortedFunc(maps.Values(resources), func(a, b cluster.Resource) int {
+		return cmp.Compare(a.String(), b.String())
+	})
 }
 
 type savedDefinition struct {
@@ -55,15 +53,15 @@ type savedDefinition struct {
 	} `json:"spec"`
 }
 
-func (d *dump) definedResources() map[schema.GroupKind]Resource {
-	resources := map[schema.GroupKind]Resource{}
-	for _, object := range d.objectsOf(definitionKind) {
+func (d *dump) definedResources() map[schema.GroupKind]cluster.Resource {
+	resources := map[schema.GroupKind]cluster.Resource{}
+	for _, object := range d.Objects(definitionKind) {
 		var definition savedDefinition
-		if json.Unmarshal(object.json, &definition) != nil {
+		if json.Unmarshal(object.JSON, &definition) != nil {
 			continue
 		}
 		spec := definition.Spec
-		resource := Resource{
+		resource := cluster.Resource{
 			GroupVersionKind: schema.GroupVersionKind{Group: spec.Group, Kind: spec.Names.Kind},
 			Plural:           spec.Names.Plural, Namespaced: spec.Scope == "Namespaced", Verbs: usualVerbs, Categories: spec.Names.Categories,
 		}
@@ -87,9 +85,9 @@ type savedAPIService struct {
 
 func (d *dump) unavailableVersions() []schema.GroupVersion {
 	var versions []schema.GroupVersion
-	for _, object := range d.objectsOf(apiServiceKind) {
+	for _, object := range d.Objects(apiServiceKind) {
 		var api savedAPIService
-		if json.Unmarshal(object.json, &api) == nil && meta.IsStatusConditionFalse(api.Status.Conditions, "Available") {
+		if json.Unmarshal(object.JSON, &api) == nil && meta.IsStatusConditionFalse(api.Status.Conditions, "Available") {
 			versions = append(versions, schema.GroupVersion(api.Spec))
 		}
 	}

@@ -1,4 +1,4 @@
-package cluster
+package dump
 
 import (
 	"maps"
@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // A dump does not record what was asked for, so where it is complete has to be
@@ -39,7 +41,7 @@ func (d *dump) cover(list savedList) {
 	}
 	filtered := shareALabel(list.objects)
 	for _, object := range list.objects {
-		saved := d.kind(object.GroupVersionKind)
+		saved := d.kind(object.Kind)
 		saved.cutShort = saved.cutShort || list.cutShort
 		switch {
 		case filtered:
@@ -52,13 +54,13 @@ func (d *dump) cover(list savedList) {
 }
 
 // shareALabel reports whether a label selector may have chosen the objects.
-func shareALabel(objects []*savedObject) bool {
+func shareALabel(objects []*cluster.SavedObject) bool {
 	if len(objects) == 0 {
 		return false
 	}
-	shared := maps.Clone(objects[0].labels)
+	shared := maps.Clone(objects[0].Labels)
 	for _, object := range objects[1:] {
-		maps.DeleteFunc(shared, func(key, value string) bool { return !object.labels.Has(key) || object.labels[key] != value })
+		maps.DeleteFunc(shared, func(key, value string) bool { return !object.Labels.Has(key) || object.Labels[key] != value })
 	}
 	return len(shared) > 0
 }
@@ -75,27 +77,27 @@ func (d *dump) looksWhole() bool {
 		{rbac, "Role", metav1.NamespaceSystem},
 		{rbac, "Role", metav1.NamespacePublic},
 	} {
-		objects := d.objectsOf(schema.GroupKind{Group: sign.group, Kind: sign.kind})
-		if !slices.ContainsFunc(objects, func(o *savedObject) bool { return o.Namespace == sign.namespace }) {
+		objects := d.Objects(schema.GroupKind{Group: sign.group, Kind: sign.kind})
+		if !slices.ContainsFunc(objects, func(o *cluster.SavedObject) bool { return o.Namespace == sign.namespace }) {
 			return false
 		}
 	}
 	return true
 }
 
-// lacks reports whether the cluster may have objects of a kind that the dump does
+// Lacks reports whether the cluster may have objects of a kind that the dump does
 // not mention. The empty kind stands for any. Secrets are often left out even of
 // a dump of everything.
-func (d *dump) lacks(kind schema.GroupKind) bool {
+func (d *dump) Lacks(kind schema.GroupKind) bool {
 	return !d.whole || kind == schema.GroupKind{Kind: "Secret"} ||
 		slices.ContainsFunc(d.unavailable, func(v schema.GroupVersion) bool { return v.Group == kind.Group })
 }
 
-func (d *dump) proves(kind schema.GroupKind, namespace string) bool {
+func (d *dump) Proves(kind schema.GroupKind, namespace string) bool {
 	saved := d.kinds[kind]
 	switch {
 	case saved == nil:
-		return !d.lacks(kind)
+		return !d.Lacks(kind)
 	case saved.cutShort:
 		return false
 	case saved.lists == 1 && saved.emptyLists == 1 && len(saved.objects) == 0:

@@ -1,4 +1,4 @@
-package cluster_test
+package dump_test
 
 import (
 	"errors"
@@ -13,10 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
-var podKind = schema.GroupKind{Kind: "Pod"}
+var (
+	podKind = schema.GroupKind{Kind: "Pod"}
+	secrets = cluster.Query{Kind: schema.GroupKind{Kind: "Secret"}}
+)
 
 const (
 	podsAsYAML = `apiVersion: v1
@@ -43,7 +47,7 @@ func open(t *testing.T, stdin string, paths ...string) *cluster.Source {
 	if len(paths) == 0 {
 		paths = []string{"-"}
 	}
-	reader, _, err := cluster.Load(paths, strings.NewReader(stdin))
+	reader, _, err := dump.Load(paths, strings.NewReader(stdin))
 	testkit.Check(t, err)
 	return testkit.Must(cluster.Open(t.Context(), reader, nil))(t)
 }
@@ -179,7 +183,7 @@ func TestBrokenDumpIsNamedWithItsCauseAndNeverQuoted(t *testing.T) {
 		{strings.Repeat("[", 20_000), "not valid JSON"},
 	} {
 		t.Run(c.cause, func(t *testing.T) {
-			_, _, err := cluster.Load([]string{"-"}, strings.NewReader(c.content))
+			_, _, err := dump.Load([]string{"-"}, strings.NewReader(c.content))
 			if err == nil || !strings.HasPrefix(err.Error(), "standard input: ") || !strings.Contains(err.Error(), c.cause) || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("the error is %q", err)
 			}
@@ -211,7 +215,7 @@ func TestOtherFilesInAFolderAreNamedAndPassedOver(t *testing.T) {
 	dir := folder(t, files)
 	testkit.Check(t, os.Symlink(dir, filepath.Join(dir, "loop")))
 
-	_, passedOver, err := cluster.Load([]string{dir}, nil)
+	_, passedOver, err := dump.Load([]string{dir}, nil)
 
 	testkit.Check(t, err)
 	want := ".git empty.yaml etcd/health.json etcd/members.json kubeconfig.yaml loop namespaces/shop/pods/a/a.log"
@@ -226,13 +230,13 @@ func TestOtherFilesInAFolderAreNamedAndPassedOver(t *testing.T) {
 func TestEveryUnusablePathIsReported(t *testing.T) {
 	dir := folder(t, map[string]string{"good.yaml": podsAsYAML, "cut.json": podA[:40], "huge.json": ""})
 	testkit.Check(t, os.Truncate(filepath.Join(dir, "huge.json"), 257<<20))
-	_, _, err := cluster.Load([]string{dir, "missing.yaml"}, nil)
+	_, _, err := dump.Load([]string{dir, "missing.yaml"}, nil)
 	for _, want := range []string{"cut.json: the JSON is cut short", "huge.json: it is larger than 256 MiB", "missing.yaml: no such file"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %q, want one with %q", err, want)
 		}
 	}
-	if _, _, err := cluster.Load([]string{folder(t, map[string]string{"notes.txt": ""})}, nil); err == nil {
+	if _, _, err := dump.Load([]string{folder(t, map[string]string{"notes.txt": ""})}, nil); err == nil {
 		t.Error("a folder without objects loads as a healthy cluster")
 	}
 }

@@ -1,4 +1,4 @@
-package cluster
+package dump
 
 import (
 	"bytes"
@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // maxFileSize bounds the memory that parsing one file takes.
@@ -24,7 +26,7 @@ var errTooLarge = fmt.Errorf("it is larger than %d MiB: save one file for each k
 // Load reads a dump from files, folders and, for "-", standard input. It also
 // returns the files in folders that hold no Kubernetes objects. The error names
 // each broken file and the cause, and never quotes a file, which may hold Secrets.
-func Load(paths []string, stdin io.Reader) (reader Reader, passedOver []string, err error) {
+func Load(paths []string, stdin io.Reader) (reader cluster.Reader, passedOver []string, err error) {
 	l := &loader{dump: &dump{kinds: map[schema.GroupKind]*savedKind{}}}
 	for i, path := range paths {
 		switch info, err := os.Stat(path); {
@@ -46,7 +48,7 @@ func Load(paths []string, stdin io.Reader) (reader Reader, passedOver []string, 
 		return nil, l.passedOver, errors.Join(l.problems...)
 	}
 	l.dump.seal()
-	return l.dump, l.passedOver, nil
+	return cluster.FromSnapshot(l.dump), l.passedOver, nil
 }
 
 type loader struct {

@@ -1,4 +1,4 @@
-package cluster
+package dump
 
 import (
 	"cmp"
@@ -10,9 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 var (
@@ -24,7 +25,7 @@ var kindName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
 // savedList is the objects of one document.
 type savedList struct {
-	objects []*savedObject
+	objects []*cluster.SavedObject
 	// listed says that they are the answer to a list, and not picked one by one.
 	listed   bool
 	cutShort bool
@@ -91,7 +92,7 @@ func parseDocument(data []byte) (savedList, error) {
 		return savedList{}, errors.New("it is a table or metadata alone, not whole objects")
 	case !isList || outer.Items == nil:
 		object, err := parseObject(data, outer, schema.GroupVersionKind{})
-		return savedList{objects: []*savedObject{object}}, err
+		return savedList{objects: []*cluster.SavedObject{object}}, err
 	}
 	var paging metav1.ListMeta
 	_ = json.Unmarshal(outer.Metadata, &paging) // A list needs no metadata.
@@ -107,12 +108,12 @@ func parseDocument(data []byte) (savedList, error) {
 	return list, err
 }
 
-func parseItems(data []byte, kind schema.GroupVersionKind) ([]*savedObject, error) {
+func parseItems(data []byte, kind schema.GroupVersionKind) ([]*cluster.SavedObject, error) {
 	var items []stdjson.RawMessage
 	if json.Unmarshal(data, &items) != nil {
 		return nil, errors.New("its items are not a list")
 	}
-	objects := make([]*savedObject, len(items))
+	objects := make([]*cluster.SavedObject, len(items))
 	for i, item := range items {
 		var outer envelope
 		err := errNotObject
@@ -127,7 +128,7 @@ func parseItems(data []byte, kind schema.GroupVersionKind) ([]*savedObject, erro
 }
 
 // parseObject takes the kind from its list if the object has none.
-func parseObject(data []byte, outer envelope, listed schema.GroupVersionKind) (*savedObject, error) {
+func parseObject(data []byte, outer envelope, listed schema.GroupVersionKind) (*cluster.SavedObject, error) {
 	kind := schema.FromAPIVersionAndKind(cmp.Or(outer.APIVersion, listed.GroupVersion().String()), cmp.Or(outer.Kind, listed.Kind))
 	if kind.Kind == "" || kind.Version == "" || outer.Metadata == nil {
 		return nil, errNotObject
@@ -148,8 +149,8 @@ func parseObject(data []byte, outer envelope, listed schema.GroupVersionKind) (*
 	if !kindName.MatchString(kind.Kind) {
 		return nil, errors.New("its kind is not one word, such as ServiceBinding")
 	}
-	return &savedObject{
-		GroupVersionKind: kind, NamespacedName: types.NamespacedName{Namespace: metadata.Namespace, Name: metadata.Name},
-		resourceVersion: metadata.ResourceVersion, labels: metadata.Labels, json: data,
+	return &cluster.SavedObject{
+		Kind: kind, Namespace: metadata.Namespace, Name: metadata.Name,
+		ResourceVersion: metadata.ResourceVersion, Labels: metadata.Labels, JSON: data,
 	}, nil
 }
