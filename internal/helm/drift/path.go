@@ -25,7 +25,7 @@ type step struct {
 	key any
 	// index is the item's place in the manifest or, if it is not there, live.
 	index int
-	// masked says that the key is one of the release's credentials.
+	// masked says that the key may not be shown.
 	masked bool
 }
 
@@ -102,8 +102,9 @@ func keyValue(value any) string {
 func (p Path) String() string {
 	var out strings.Builder
 	for i, s := range p {
-		if s.isItem() && asMap(s.key) == nil {
-			out.WriteString("[=" + shownKey(s, p[:i].scope(scope{})) + "]")
+		// An item of a set is its own value.
+		if s.masked || s.isItem() && asMap(s.key) == nil && (Credentials{}).redact(s.key, p[:i].scope(scope{})).withheld {
+			out.WriteString("[" + strconv.Itoa(s.index) + "]")
 		} else {
 			out.WriteString(s.String())
 		}

@@ -99,24 +99,14 @@ func (p Path) scope(at scope) scope {
 	return at
 }
 
-// maskKeys marks the items in the path whose keys are, or hold, a credential.
+// maskKeys marks the items of sets in the path that are not shown. Such an item is
+// its own value, so the path gives its index instead.
 func (p *Pair) maskKeys(path Path) {
 	for i, s := range path {
 		if s.isItem() && asMap(s.key) == nil {
-			path[i].masked = p.release.Credentials.redact(s.key, p.scopeAt(path[:i])).credential
+			path[i].masked = p.release.Credentials.redact(s.key, p.scopeAt(path[:i])).withheld
 		}
 	}
-}
-
-// shownKey spells an item of a set, which is its own value.
-func shownKey(s step, at scope) string {
-	switch key := (Credentials{}).redact(s.key, at); {
-	case s.masked || key.credential:
-		return hidden
-	case key.withheld && !isPlainName(asString(s.key)):
-		return notShown
-	}
-	return keyValue(s.key)
 }
 
 // ShowCommand returns the command that prints a live value under the reader's own

@@ -73,7 +73,8 @@ func (at scope) isImage() bool { return lastWord(at.name) == "image" }
 
 // isName reports whether the API puts the name of something here, or a path.
 func (at scope) isName() bool {
-	return !at.chosen && slices.Contains([]string{"name", "namespace", "key", "path", "kind", "version", "group"}, lastWord(at.name))
+	words := []string{"name", "namespace", "key", "path", "kind", "version", "group", "finalizers"}
+	return !at.chosen && slices.Contains(words, lastWord(at.name))
 }
 
 // isReference reports whether a field of an API only sounds like a credential.

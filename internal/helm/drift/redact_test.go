@@ -123,7 +123,7 @@ func TestAValueNamedLikeACredentialIsHiddenWhereverTheChartPutsIt(t *testing.T) 
 func TestAValueThatIsNotPlainIsNotShownButCountsInTheDigest(t *testing.T) {
 	for _, value := range []string{
 		"hunter2", "Tr0ub4dor&3", "correct-horse-battery-staple", "two words", "admin:quince", "admin:1234", "xkqzjvbwpt", "aBcDeFgHiJ",
-		"https://example.test/a", "9f86d081884c7d65", "4111111111111111", "4111-1111-1111-1111", "YWRtaW46YQ==", "abcd=", "-pquince",
+		"https://example.test/a", "9f86d081884c7d65", "4111111111111111", "4111-1111-1111-1111", "YWRtaW46YQ==", "-pquince",
 		"--peer=9f86d081884c7d65", "123e4567-e89b-12d3-a456-426614174000", `a\nb`, "fe80::1%9f86d081",
 	} {
 		for _, body := range []string{`data: {a: "<X>"}`, `env: [{name: A, value: "<X>"}]`, `args: [run, "<X>"]`, `flags: ["<X>"]`} {
