@@ -57,7 +57,9 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	}
 	var lists cluster.Lists
 	for _, resource := range resources {
-		covering := slices.DeleteFunc(slices.Clone(c.rules), func(r *rules.Rule) bool { return !r.Covers(resource) })
+		covering := slices.DeleteFunc(slices.Clone(c.rules), func(r *rules.Rule) bool {
+			return !r.Covers(resource) || !r.Applies(in.Source.Catalog)
+		})
 		query, wanted := queryFor(resource, in)
 		if !wanted || len(covering) == 0 {
 			continue

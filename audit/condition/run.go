@@ -37,6 +37,8 @@ type run struct {
 	busyUntil map[audit.Ref]time.Time
 	undecided map[schema.GroupKind][]audit.Gap
 	blame     blame
+	// paused holds the suspects that are stuck only if something waits for them.
+	paused map[audit.Ref]bool
 	// deleting holds the suspects that are being deleted.
 	deleting map[audit.Ref]metav1.Object
 }
@@ -46,7 +48,7 @@ func newRun(ctx context.Context, opts Options, in audit.Input) *run {
 		Options: opts, in: in, related: rules.NewCluster(ctx, in),
 		controllers: finalizer.NewControllers(ctx, in.Source),
 		busyUntil:   map[audit.Ref]time.Time{}, undecided: map[schema.GroupKind][]audit.Gap{},
-		blame: newBlame(), deleting: map[audit.Ref]metav1.Object{},
+		blame: newBlame(), paused: map[audit.Ref]bool{}, deleting: map[audit.Ref]metav1.Object{},
 	}
 }
 
@@ -94,7 +96,13 @@ func (e *run) record(r *rules.Rule, v rules.Verdict, object *unstructured.Unstru
 		e.deleting[v.Object] = object
 	}
 	for _, cause := range v.WaitsFor {
-		e.result.Waits = append(e.result.Waits, audit.Wait{Waiter: v.Object, On: cause})
+		e.result.DeclaredWaits = append(e.result.DeclaredWaits, audit.Wait{Waiter: v.Object, On: cause})
+	}
+	for _, waiter := range v.HoldsUp {
+		e.result.Waits = append(e.result.Waits, audit.Wait{Waiter: waiter, On: v.Object})
+	}
+	if v.IfWaitedFor {
+		e.paused[v.Object] = true
 	}
 	suspect := audit.Suspect{Finding: v.Finding, Threshold: e.Age, OptedOut: audit.OptedOut(object)}
 	if deleting && e.DeletionAge != nil {
@@ -159,7 +167,8 @@ func (e *run) nameDependents(ctx context.Context) {
 
 func (e *run) finish(ctx context.Context) audit.Result {
 	e.nameDependents(ctx)
-	e.result.Waits = append(e.result.Waits, e.blame.waits()...)
+	e.result.DeclaredWaits = append(e.result.DeclaredWaits, e.blame.waits()...)
+	e.setAsidePauses()
 	e.result.Postpone(e.busyUntil)
 	for kind, gaps := range e.undecided {
 		if len(gaps) > maxGapsPerKind {

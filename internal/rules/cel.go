@@ -60,7 +60,7 @@ func annotationOf(object map[string]any, key string) string {
 
 var (
 	objectType    = cel.MapType(cel.StringType, cel.DynType)
-	conditionType = cel.ObjectType("rule.Condition")
+	conditionType = cel.ObjectType("rules.Condition")
 )
 
 // language has no clock, so neither prose nor an action can change with time alone.
@@ -83,8 +83,12 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 		cel.Variable("object", objectType),
 		cel.Variable("condition", conditionType),
+		cel.Variable("namespaceTerminating", cel.BoolType),
 		method("condition", conditionType, func(object map[string]any, key string) any { return conditionOf(object, key) }),
 		method("annotation", cel.StringType, func(object map[string]any, key string) any { return annotationOf(object, key) }),
+		cel.Function("lastChange", cel.MemberOverload("object_lastChange", []*cel.Type{objectType}, cel.StringType,
+			cel.UnaryBinding(lastChange))),
+		ofList("earliest", earliest), ofList("latest", latest), ofList("token", token),
 		cel.Function("quote", cel.Overload("quote_for_shell", []*cel.Type{cel.StringType}, cel.StringType,
 			cel.UnaryBinding(func(word ref.Val) ref.Val { return types.String(text.Command(fmt.Sprint(word.Value()))) }))),
 	)
@@ -146,6 +150,9 @@ var (
 	anything   = result{"anything", []*cel.Type{cel.DynType}}
 	truth      = result{"true or false", []*cel.Type{cel.BoolType}}
 	moment     = result{"a time", []*cel.Type{cel.StringType, cel.TimestampType, cel.OptionalType(cel.DynType)}}
+	references = result{"a mapping with a name, or a list of those", []*cel.Type{
+		cel.MapType(cel.StringType, cel.DynType), cel.ListType(cel.DynType), cel.OptionalType(cel.DynType),
+	}}
 	fieldValue = result{
 		"text, a whole number, true, false or a list of text",
 		[]*cel.Type{cel.StringType, cel.IntType, cel.BoolType, cel.ListType(cel.StringType)},

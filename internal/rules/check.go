@@ -10,8 +10,6 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/unjam/unjam/audit"
 )
 
 var (
@@ -32,6 +30,7 @@ func (r *Rule) check() error {
 	if r.spec.Disabled {
 		return r.wrap(errors.Join(c.problems...))
 	}
+	c.versionedFields()
 	c.selection()
 	c.template("finalizer", r.spec.Finalizer)
 	c.template("externalID", r.spec.ExternalID)
@@ -39,6 +38,7 @@ func (r *Rule) check() error {
 	for _, name := range slices.Sorted(maps.Keys(r.spec.Related)) {
 		c.link(name, r.spec.Related[name])
 	}
+	c.lines("notWorkingYet", r.spec.NotWorkingYet)
 	c.require(len(r.spec.Faults) > 0, "faults", "needs at least one entry")
 	for i, f := range r.spec.Faults {
 		c.fault(fmt.Sprintf("faults[%d]", i), f)
@@ -53,6 +53,7 @@ func (c *checker) require(ok bool, field, otherwise string) {
 }
 
 func (c *checker) selection() {
+	c.group("needsGroup", c.spec.NeedsGroup)
 	c.require(len(c.spec.Groups)+len(c.spec.Categories) > 0, "groups", "is required, unless categories is given")
 	for _, group := range c.spec.Groups {
 		c.group("groups", strings.TrimPrefix(group, "*."))
@@ -74,24 +75,11 @@ func (c *checker) kind(field, kind string) {
 	c.require(camelCase.MatchString(kind), field, fmt.Sprintf("%q is not a kind as objects spell it, such as ServiceBinding", kind))
 }
 
-func (c *checker) link(name string, l link) {
-	field := "related." + name
-	c.require(identifier.MatchString(name), field, "must be one word that starts in lower case, such as myInstance")
-	c.group(field+".group", l.Group)
-	c.kind(field+".kind", l.Kind)
-	c.require(!isSecret(l.Group, l.Kind), field, "a rule may not read Secrets")
-	c.require((l.Name == "") != (l.NamedBy == ""), field, "needs either name or namedBy")
-	c.require(l.Namespace == "" || l.Name != "", field+".namespace", "goes with name, not with namedBy")
-	for _, t := range []template{l.Name, l.Namespace, l.NamedBy} {
-		c.template(field, t)
-		c.require(!c.usesRelated(t), field, "cannot itself use related")
-	}
-}
-
 func (c *checker) fault(field string, f fault) {
 	c.require(camelCase.MatchString(f.Reason), field+".reason", "must be one CamelCase word, such as BackupFailed")
 	c.require(f.Severity == "" || f.Severity.Rank() > 0, field+".severity", "must be critical, warning or info")
 	c.require(!f.Deleting || c.spec.Finalizer != "", field+".deleting", "needs the rule's finalizer")
+	c.require(f.Deleting || !f.Unattended, field+".unattended", "goes only with deleting: true")
 	c.require(f.Deleting || f.When != "", field+".when", "is required")
 	c.require(strings.TrimSpace(string(f.Summary)) != "", field+".summary", "is required")
 	c.expression(field+".when", f.When, truth)
@@ -99,10 +87,10 @@ func (c *checker) fault(field string, f fault) {
 	c.template(field+".summary", f.Summary)
 	c.lines(field+".evidence", f.Evidence)
 	c.lines(field+".advice", f.Advice)
-	for _, name := range f.WaitsFor {
-		_, declared := c.spec.Related[name]
-		c.require(declared, field+".waitsFor", fmt.Sprintf("%q is not an entry of related", name))
-	}
+	c.expression(field+".deadline", f.Deadline, moment)
+	c.require(!f.Paused || len(f.Actions) == 0, field+".actions", "do not go with paused: resuming is for whoever paused it")
+	c.linkNames(field+".waitsFor", f.WaitsFor...)
+	c.linkNames(field+".holdsUp", f.HoldsUp...)
 	c.mentionPattern(field+".blames", f)
 	for i, a := range f.Actions {
 		field := fmt.Sprintf("%s.actions[%d]", field, i)
@@ -111,43 +99,6 @@ func (c *checker) fault(field string, f fault) {
 		c.require(f.Deleting || !a.removesFinalizer(), field, "only a fault with deleting: true may remove a finalizer")
 		c.action(field, a)
 	}
-}
-
-func (c *checker) action(field string, a action) {
-	switch a.Name {
-	case retry:
-		c.require(slices.Contains([]audit.Risk{"", audit.Low, audit.Medium, audit.High}, a.Risk), field+".risk", "must be low, medium or high")
-	case keepExternal, removeFinalizer, abandon:
-		c.require(a.Risk == "" || a.Risk == audit.High, field+".risk", a.Name+" can orphan something, so its risk is always high")
-	default:
-		c.require(false, field+".name", "must be retry, keep-external, remove-finalizer or abandon")
-		return
-	}
-	if a.removesFinalizer() {
-		never := c.finalizers.Never(string(c.spec.Finalizer))
-		c.require(never == "", field, fmt.Sprintf("unjam never removes %s. %s", c.spec.Finalizer, never))
-		c.require(len(a.Set) == 0, field+".set", "does not go with "+a.Name)
-	} else {
-		c.require(len(a.Set) > 0, field+".set", "is required")
-	}
-	for i, set := range a.Set {
-		field := fmt.Sprintf("%s.set[%d]", field, i)
-		c.require(settable(set.Path), field+".path", "must lead to an annotation, a label or a field under spec")
-		c.require(set.Value != "", field+".value", "is required")
-		c.expression(field+".value", set.Value, fieldValue)
-	}
-	c.expression(field+".when", a.When, truth)
-	c.require(slices.ContainsFunc(a.Consequences, func(l line) bool { return l.When == "" }),
-		field+".consequences", "needs a line that is always shown")
-	c.lines(field+".consequences", a.Consequences)
-}
-
-// settable keeps a rule away from finalizers, which a Namespace has under spec.
-func settable(path []string) bool {
-	if len(path) == 3 && path[0] == "metadata" {
-		return (path[1] == "annotations" || path[1] == "labels") && len(validation.IsQualifiedName(path[2])) == 0
-	}
-	return len(path) > 1 && path[0] == "spec" && path[1] != "finalizers" && !slices.Contains(path, "")
 }
 
 func (c *checker) lines(field string, lines []line) {
@@ -180,11 +131,4 @@ func (c *checker) expression(field string, e expression, want result) {
 	got := program.ast.OutputType()
 	fits := func(t *cel.Type) bool { return t.IsAssignableType(got) || got.IsAssignableType(t) }
 	c.require(slices.ContainsFunc(want.types, fits), field, fmt.Sprintf("must give %s, not %s", want.words, got))
-}
-
-func (c *checker) usesRelated(t template) bool {
-	return slices.ContainsFunc(t.expressions(), func(e expression) bool {
-		program, err := c.compile(e)
-		return err == nil && program.usesRelated()
-	})
 }

@@ -16,10 +16,12 @@ import (
 // Cluster finds the objects that rules refer to. It lists a kind when it is
 // first asked for, and not again. It is not for concurrent use.
 type Cluster struct {
-	in      audit.Input
-	list    func(cluster.Query) ([]*unstructured.Unstructured, error)
-	indexes map[indexID]*index
-	err     error
+	in   audit.Input
+	list func(q cluster.Query, keep func(*unstructured.Unstructured) bool) ([]*unstructured.Unstructured, error)
+	// isTerminating is false for a namespace that cannot be read.
+	isTerminating func(namespace string) bool
+	indexes       map[indexID]*index
+	err           error
 }
 
 type indexID struct {
@@ -39,9 +41,29 @@ type place struct{ namespace, key string }
 
 // NewCluster reads nothing until a rule asks.
 func NewCluster(ctx context.Context, in audit.Input) *Cluster {
-	return &Cluster{in: in, indexes: map[indexID]*index{}, list: func(q cluster.Query) ([]*unstructured.Unstructured, error) {
-		return cluster.Shared[unstructured.Unstructured](ctx, in.Source, q)
-	}}
+	list := func(q cluster.Query, keep func(*unstructured.Unstructured) bool) (kept []*unstructured.Unstructured, err error) {
+		if keep == nil {
+			return cluster.Shared[unstructured.Unstructured](ctx, in.Source, q)
+		}
+		err = cluster.Each(ctx, in.Source, q, func(object *unstructured.Unstructured) {
+			if keep(object) {
+				kept = append(kept, object)
+			}
+		})
+		return kept, err
+	}
+	isTerminating := func(name string) bool {
+		// This is the query that the audit makes for opt-outs, so it costs no request.
+		q := cluster.Query{Kind: schema.GroupKind{Kind: "Namespace"}}
+		if len(in.Source.Namespaces()) > 0 {
+			q.Name = name
+		}
+		namespaces, _ := cluster.Shared[cluster.Metadata](ctx, in.Source, q)
+		return slices.ContainsFunc(namespaces, func(n *cluster.Metadata) bool {
+			return n.DeletionTimestamp != nil && n.Name == name
+		})
+	}
+	return &Cluster{in: in, indexes: map[indexID]*index{}, list: list, isTerminating: isTerminating}
 }
 
 // Err returns what could not be read so far, for Result.Unread.
@@ -54,7 +76,7 @@ func (c *Cluster) find(kind schema.GroupKind, namespace string, by key, wanted s
 		namespace = ""
 	}
 	byName := by == key{}
-	query := cluster.Query{Kind: kind}
+	query := cluster.Query{Kind: kind, Labels: by.labels()}
 	if audited := c.in.Source.Namespaces(); c.in.Focus != nil || len(audited) > 0 && !slices.Contains(audited, namespace) {
 		query.Namespace, query.Everywhere = namespace, namespace == ""
 	}
@@ -81,16 +103,18 @@ func (c *Cluster) index(id indexID) *index {
 	}
 	ix := &index{objects: map[place][]*unstructured.Unstructured{}}
 	c.indexes[id] = ix
-	objects, err := c.list(id.query)
+	objects, err := c.list(id.query, id.by.filter(&ix.keyErr))
 	c.err = errors.Join(c.err, err)
 	for _, failure := range cluster.Failures(err) {
 		ix.unread = append(ix.unread, failure.Namespace)
 	}
 	for _, object := range objects {
-		value, err := id.by.of(object)
+		values, err := id.by.of(object)
 		ix.keyErr = cmp.Or(ix.keyErr, err)
 		for _, namespace := range slices.Compact([]string{"", object.GetNamespace()}) {
-			ix.objects[place{namespace, value}] = append(ix.objects[place{namespace, value}], object)
+			for _, value := range values {
+				ix.objects[place{namespace, value}] = append(ix.objects[place{namespace, value}], object)
+			}
 		}
 	}
 	return ix

@@ -15,64 +15,91 @@ import (
 	"github.com/unjam/unjam/internal/config"
 )
 
-const formatVersion = 1
+// newestVersion is the latest version of the format. Every earlier one is read too.
+const newestVersion = 2
 
 // document is one YAML document. Its rules are decoded one by one, so that an
 // error can name the rule.
 type document struct {
 	Version int               `json:"version"`
+	Actions []declaration     `json:"actions"`
 	Rules   []json.RawMessage `json:"rules"`
+}
+
+// declaration gives the rules of a document one more action name, with its lowest risk.
+type declaration struct {
+	Name string     `json:"name"`
+	Risk audit.Risk `json:"risk"`
 }
 
 // spec says how the objects of some kinds get stuck.
 type spec struct {
-	Name       string          `json:"name"`
-	Disabled   bool            `json:"disabled"`
-	Groups     []string        `json:"groups"`
-	Categories []string        `json:"categories"`
-	Kinds      []string        `json:"kinds"`
-	Finalizer  template        `json:"finalizer"`
-	ExternalID template        `json:"externalID"`
-	Paused     expression      `json:"paused"`
-	Related    map[string]link `json:"related"`
-	Faults     []fault         `json:"faults"`
+	Name          string          `json:"name"`
+	Disabled      bool            `json:"disabled"`
+	Groups        []string        `json:"groups"`
+	Categories    []string        `json:"categories"`
+	Kinds         []string        `json:"kinds"`
+	NeedsGroup    string          `json:"needsGroup"`
+	Finalizer     template        `json:"finalizer"`
+	ExternalID    template        `json:"externalID"`
+	Paused        expression      `json:"paused"`
+	Related       map[string]link `json:"related"`
+	NotWorkingYet []line          `json:"notWorkingYet"`
+	Faults        []fault         `json:"faults"`
 }
 
-// link leads from an object to those of another kind that it names, or that name it.
+// link leads from an object to others, by one of Name, Refs, NamedBy, Selector, OwnerOf and OwnedBy.
 type link struct {
-	Group     string   `json:"group"`
-	Kind      string   `json:"kind"`
-	Name      template `json:"name"`
-	Namespace template `json:"namespace"`
-	NamedBy   template `json:"namedBy"`
+	Group     string              `json:"group"`
+	Kind      string              `json:"kind"`
+	Name      template            `json:"name"`
+	Namespace template            `json:"namespace"`
+	Refs      expression          `json:"refs"`
+	NamedBy   template            `json:"namedBy"`
+	KnownAs   template            `json:"knownAs"`
+	Selector  map[string]template `json:"selector"`
+	OwnerOf   string              `json:"ownerOf"`
+	OwnedBy   string              `json:"ownedBy"`
+	Where     expression          `json:"where"`
 }
+
+// itself is what OwnerOf and OwnedBy call the rule's own object.
+const itself = "object"
 
 // fault is one way to be stuck.
 type fault struct {
-	Reason    string          `json:"reason"`
-	Severity  audit.Severity  `json:"severity"`
-	Deleting  bool            `json:"deleting"`
-	Condition string          `json:"condition"`
-	When      expression      `json:"when"`
-	Since     expression      `json:"since"`
-	Patience  duration        `json:"patience"`
-	Summary   template        `json:"summary"`
-	Evidence  []line          `json:"evidence"`
-	Advice    []line          `json:"advice"`
-	WaitsFor  []string        `json:"waitsFor"`
-	Blames    *mentionPattern `json:"blames"`
-	Actions   []action        `json:"actions"`
+	Reason     string          `json:"reason"`
+	Severity   audit.Severity  `json:"severity"`
+	Deleting   bool            `json:"deleting"`
+	Unattended bool            `json:"unattended"`
+	Paused     bool            `json:"paused"`
+	Condition  string          `json:"condition"`
+	When       expression      `json:"when"`
+	Since      expression      `json:"since"`
+	Patience   duration        `json:"patience"`
+	Deadline   expression      `json:"deadline"`
+	Summary    template        `json:"summary"`
+	Evidence   []line          `json:"evidence"`
+	Advice     []line          `json:"advice"`
+	WaitsFor   []string        `json:"waitsFor"`
+	HoldsUp    []string        `json:"holdsUp"`
+	Blames     *mentionPattern `json:"blames"`
+	Actions    []action        `json:"actions"`
 }
 
 type action struct {
-	Name         string       `json:"name"`
-	Risk         audit.Risk   `json:"risk"`
-	When         expression   `json:"when"`
-	Set          []assignment `json:"set"`
-	Consequences []line       `json:"consequences"`
+	Name         string        `json:"name"`
+	Risk         audit.Risk    `json:"risk"`
+	When         expression    `json:"when"`
+	Target       string        `json:"target"`
+	Subresource  string        `json:"subresource"`
+	Set          []assignment  `json:"set"`
+	SetCondition *newCondition `json:"setCondition"`
+	Delete       bool          `json:"delete"`
+	Consequences []line        `json:"consequences"`
 }
 
-// The actions that a rule can offer.
+// The actions that a rule can offer without declaring them.
 const (
 	retry           = "retry"
 	keepExternal    = "keep-external"
@@ -82,9 +109,26 @@ const (
 
 func (a action) removesFinalizer() bool { return a.Name == removeFinalizer || a.Name == abandon }
 
+func (a action) verb() audit.Verb {
+	if a.Delete {
+		return audit.Delete
+	}
+	return audit.Patch
+}
+
 type assignment struct {
-	Path  []string   `json:"path"`
-	Value expression `json:"value"`
+	Path      []string   `json:"path"`
+	When      expression `json:"when"`
+	Value     expression `json:"value"`
+	Increment bool       `json:"increment"`
+}
+
+// newCondition is an entry for status.conditions.
+type newCondition struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
 }
 
 // expression is CEL.

@@ -20,8 +20,13 @@ type Verdict struct {
 	// Patience is how long this state may last as work in progress, if it is that.
 	Patience time.Duration
 	// Paused says that someone told the operator to leave the object alone.
-	Paused   bool
-	WaitsFor []audit.Ref
+	Paused bool
+	// IfWaitedFor marks a state that someone chose. It is a fault only while a stuck object waits for this one.
+	IfWaitedFor bool
+	// Unattended says that the operator has not taken up the object's deletion.
+	Unattended bool
+	// WaitsFor and HoldsUp are the objects that this one waits for, and those that wait for it.
+	WaitsFor, HoldsUp []audit.Ref
 	// Blames is what the condition names as its cause, if anything.
 	Blames Mention
 	// Finalizer is the one that holds the object, if the fault is a deletion.
@@ -48,7 +53,7 @@ func (r *Rule) Judge(resource cluster.Resource, object *unstructured.Unstructure
 		if matches, err := s.holds(f.When); err != nil {
 			return nil, err
 		} else if matches {
-			j := &judgement{scope: s, fault: f, resource: resource, verdict: &Verdict{Finalizer: held}}
+			j := &evaluation{scope: s, fault: f, resource: resource, verdict: &Verdict{Finalizer: held}}
 			j.explain()
 			return j.verdict, errors.Join(j.problems...)
 		}
@@ -56,8 +61,26 @@ func (r *Rule) Judge(resource cluster.Resource, object *unstructured.Unstructure
 	return nil, nil
 }
 
-// judgement works out the verdict on a fault that matched.
-type judgement struct {
+// Waiting says what is not working yet about an object that was fixed, and is empty if
+// the rule sees it working. Work in progress is not working yet, however young it is.
+func (r *Rule) Waiting(resource cluster.Resource, object *unstructured.Unstructured, cluster *Cluster) (string, error) {
+	if object.GetDeletionTimestamp() == nil {
+		sentences, err := (&scope{rule: r, object: object, cluster: cluster}).lines(r.spec.NotWorkingYet)
+		if len(sentences) > 0 {
+			return sentences[0], nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+	verdict, err := r.Judge(resource, object, cluster)
+	if verdict == nil {
+		return "", err
+	}
+	return verdict.Summary, nil
+}
+
+// evaluation works out the verdict on a fault that matched.
+type evaluation struct {
 	*scope
 	fault    fault
 	resource cluster.Resource
@@ -66,12 +89,12 @@ type judgement struct {
 }
 
 // failed keeps an error, so that the rest of the verdict can still be worked out.
-func (j *judgement) failed(err error) bool {
+func (j *evaluation) failed(err error) bool {
 	j.problems = append(j.problems, err)
 	return err != nil
 }
 
-func (j *judgement) explain() {
+func (j *evaluation) explain() {
 	v, f := j.verdict, j.fault
 	v.Reason, v.Severity, v.Patience = f.Reason, cmp.Or(f.Severity, audit.Warning), time.Duration(f.Patience)
 	v.Object, v.Instance = refOf(j.object), string(j.object.GetUID())
@@ -89,6 +112,8 @@ func (j *judgement) explain() {
 	v.Evidence = append(v.Evidence, j.prose(f.Evidence)...)
 	v.Advice = j.prose(f.Advice)
 	j.date()
+	j.applyDeadline()
+	v.IfWaitedFor, v.Unattended = f.Paused, f.Unattended
 	j.findWaits()
 	v.Blames = j.blamed()
 
@@ -102,20 +127,30 @@ func (j *judgement) explain() {
 	}
 }
 
-func (j *judgement) prose(lines []line) []string {
+func (j *evaluation) prose(lines []line) []string {
 	sentences, err := j.lines(lines)
 	j.failed(err)
 	return sentences
 }
 
-func (j *judgement) findWaits() {
-	for _, name := range j.fault.WaitsFor {
-		objects, err := j.related(name)
-		j.failed(err)
-		for _, object := range objects {
-			j.verdict.WaitsFor = append(j.verdict.WaitsFor, refOf(object))
+func (j *evaluation) findWaits() {
+	for _, object := range j.allRelated(j.fault.WaitsFor) {
+		j.verdict.WaitsFor = append(j.verdict.WaitsFor, refOf(object))
+	}
+	for _, object := range j.allRelated(j.fault.HoldsUp) {
+		if j.speaksFor(object) {
+			j.verdict.HoldsUp = append(j.verdict.HoldsUp, refOf(object))
 		}
 	}
+}
+
+func (j *evaluation) allRelated(names []string) (all []*unstructured.Unstructured) {
+	for _, name := range names {
+		objects, err := j.related(name)
+		j.failed(err)
+		all = append(all, objects...)
+	}
+	return all
 }
 
 func (c Condition) sentence() string {

@@ -147,48 +147,52 @@ func readFile(path string) ([]*Rule, error) {
 
 // parse returns the rules that decode, beside the errors of those that do not.
 func parse(file string, data []byte) ([]*Rule, error) {
-	entries, err := ruleEntries(data)
+	documents, err := decodeDocuments(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	var (
 		rules    []*Rule
 		problems []error
+		position int
 	)
-	for i, entry := range entries {
-		r := &Rule{file: file, position: i + 1}
-		if err := decodeStrictly(entry, &r.spec); err != nil {
-			// Decoding may have stopped before the name.
-			_ = json.Unmarshal(entry, &struct{ Name *string }{&r.spec.Name})
-			problems = append(problems, r.wrap(err))
-			continue
+	for _, doc := range documents {
+		for _, entry := range doc.Rules {
+			position++
+			r := &Rule{file: file, position: position, version: doc.Version, declared: doc.Actions}
+			if err := decodeStrictly(entry, &r.spec); err != nil {
+				// Decoding may have stopped before the name.
+				_ = json.Unmarshal(entry, &struct{ Name *string }{&r.spec.Name})
+				problems = append(problems, r.wrap(err))
+				continue
+			}
+			rules = append(rules, r)
 		}
-		rules = append(rules, r)
 	}
 	return rules, errors.Join(problems...)
 }
 
-func ruleEntries(data []byte) ([]json.RawMessage, error) {
-	var entries []json.RawMessage
-	documents := yamlstream.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
-	for count := 0; ; {
-		source, err := documents.Read()
+func decodeDocuments(data []byte) ([]*document, error) {
+	var documents []*document
+	stream := yamlstream.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for {
+		source, err := stream.Read()
 		switch {
-		case errors.Is(err, io.EOF) && count == 0:
-			return nil, fmt.Errorf(`it is empty: a rule file has "version: %d" and "rules"`, formatVersion)
+		case errors.Is(err, io.EOF) && len(documents) == 0:
+			return nil, fmt.Errorf(`it is empty: a rule file has "version: %d" and "rules"`, newestVersion)
 		case errors.Is(err, io.EOF):
-			return entries, nil
+			return documents, nil
 		case err != nil:
 			return nil, err
 		}
 		doc, err := decodeDocument(source)
-		if err != nil && count > 0 {
-			return nil, fmt.Errorf("document %d: %w", count+1, err)
+		if err != nil && len(documents) > 0 {
+			return nil, fmt.Errorf("document %d: %w", len(documents)+1, err)
 		} else if err != nil {
 			return nil, err
 		}
 		if doc != nil {
-			entries, count = append(entries, doc.Rules...), count+1
+			documents = append(documents, doc)
 		}
 	}
 }
@@ -202,10 +206,12 @@ func decodeDocument(source []byte) (*document, error) {
 	var doc *document
 	err = decodeStrictly(data, &doc)
 	switch {
-	case doc != nil && doc.Version > formatVersion:
-		return nil, fmt.Errorf("version %d needs a newer unjam: this one reads version %d", doc.Version, formatVersion)
-	case doc != nil && doc.Version != formatVersion && err == nil:
-		return nil, fmt.Errorf(`it needs "version: %d"`, formatVersion)
+	case doc != nil && doc.Version > newestVersion:
+		return nil, fmt.Errorf("version %d needs a newer unjam: this one reads up to version %d", doc.Version, newestVersion)
+	case doc == nil || err != nil:
+		return nil, err
+	case doc.Version < 1:
+		return nil, fmt.Errorf(`it needs "version: %d"`, newestVersion)
 	}
-	return doc, err
+	return doc, doc.checkDeclarations()
 }

@@ -108,8 +108,8 @@ func TestBadRuleIsRefusedWithItsFileNameAndCause(t *testing.T) {
 func TestBadFileIsRefusedWithItsNameAndCause(t *testing.T) {
 	for content, cause := range map[string]string{
 		"# nothing\n":                    "it is empty",
-		"rules: []":                      `it needs "version: 1"`,
-		"version: 2\nlater: true":        "needs a newer unjam",
+		"rules: []":                      `it needs "version: 2"`,
+		"version: 3\nlater: true":        "needs a newer unjam",
 		"version: 1\nrule: []":           `unknown field "rule"`,
 		"version: 1\nrules: [":           "line 2",
 		"version: 1\nversion: 1":         "already set",

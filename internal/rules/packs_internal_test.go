@@ -1,6 +1,10 @@
 package rules
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/unjam/unjam/internal/policy"
+)
 
 // Built-in rules are not checked at start, so they are checked here.
 func TestPacksPassTheChecksOfAUsersRule(t *testing.T) {
@@ -11,6 +15,12 @@ func TestPacksPassTheChecksOfAUsersRule(t *testing.T) {
 	for _, r := range rules {
 		if err := r.check(); err != nil {
 			t.Error(err)
+		}
+		// The chart takes each action's verbs from the table, so a pack cannot add to it.
+		for _, declared := range r.declared {
+			if _, ok := policy.Lookup(declared.Name); !ok {
+				t.Errorf("%s declares %s, which is not in policy.Actions", r.file, declared.Name)
+			}
 		}
 	}
 }

@@ -3,7 +3,13 @@ package rules
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -12,24 +18,85 @@ import (
 // could not read related objects.
 var ErrUnread = errors.New("related objects could not be read")
 
-// key is what objects are found by. The zero key is the name.
-type key struct {
-	rule *Rule
-	text template
-}
+func (l link) groupKind() schema.GroupKind { return schema.GroupKind{Group: l.Group, Kind: l.Kind} }
 
-func (k key) of(object *unstructured.Unstructured) (string, error) {
-	if k == (key{}) {
-		return object.GetName(), nil
-	}
-	return (&scope{rule: k.rule, object: object}).render(k.text)
-}
-
+// related returns each object that the link leads to once, as the rule may see it.
 func (s *scope) related(name string) ([]*unstructured.Unstructured, error) {
-	l := s.rule.spec.Related[name]
-	kind := schema.GroupKind{Group: l.Group, Kind: l.Kind}
-	if l.NamedBy != "" {
-		return s.cluster.find(kind, s.object.GetNamespace(), key{s.rule, l.NamedBy}, s.object.GetName())
+	// How a link is followed is no fact of the line that uses it.
+	quiet := &scope{rule: s.rule, object: s.object, condition: s.condition, cluster: s.cluster}
+	found, err := quiet.follow(name)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*unstructured.Unstructured
+	seen := map[*unstructured.Unstructured]bool{}
+	for _, object := range found {
+		if seen[object] {
+			continue
+		}
+		seen[object] = true
+		if s.rule.version > 1 && object.GetNamespace() != "" && !s.speaksFor(object) {
+			object = nameOnly(object)
+		}
+		keep, err := (&scope{rule: s.rule, object: object}).holds(s.rule.spec.Related[name].Where)
+		if err != nil {
+			return nil, err
+		} else if keep {
+			objects = append(objects, object)
+		}
+	}
+	return objects, nil
+}
+
+// speaksFor reports whether whoever wrote the rule's object could have written the other too.
+func (s *scope) speaksFor(other *unstructured.Unstructured) bool {
+	return s.object.GetNamespace() == "" || s.object.GetNamespace() == other.GetNamespace()
+}
+
+// nameOnly is all that a reference shows of another team's object. That it is being
+// deleted is kept, because a fix here may be what lets that deletion finish.
+func nameOnly(object *unstructured.Unstructured) *unstructured.Unstructured {
+	shown := &unstructured.Unstructured{}
+	shown.SetGroupVersionKind(object.GroupVersionKind())
+	shown.SetNamespace(object.GetNamespace())
+	shown.SetName(object.GetName())
+	shown.SetDeletionTimestamp(object.GetDeletionTimestamp())
+	return shown
+}
+
+func (s *scope) follow(name string) ([]*unstructured.Unstructured, error) {
+	l, own, by := s.rule.spec.Related[name], s.object.GetNamespace(), key{s.rule, name}
+	switch {
+	case l.Refs != "":
+		return s.referenced(l)
+	case l.OwnerOf != "":
+		return s.fromEach(l.OwnerOf, func(from *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+			return s.owners(l, from)
+		})
+	case l.OwnedBy != "":
+		return s.fromEach(l.OwnedBy, func(from *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+			wanted := joinKey(from.GetKind(), from.GetName(), string(from.GetUID()))
+			return s.cluster.find(l.groupKind(), from.GetNamespace(), by, wanted)
+		})
+	case len(l.Selector) > 0:
+		var values []string
+		for _, label := range slices.Sorted(maps.Keys(l.Selector)) {
+			value, err := s.render(l.Selector[label])
+			if err != nil || value == "" {
+				return nil, err
+			}
+			values = append(values, value)
+		}
+		return s.cluster.find(l.groupKind(), own, by, joinKey(values...))
+	case l.NamedBy != "":
+		wanted, err := s.render(l.KnownAs)
+		if l.KnownAs == "" {
+			wanted = s.object.GetName()
+		}
+		if err != nil || wanted == "" {
+			return nil, err
+		}
+		return s.cluster.find(l.groupKind(), own, by, wanted)
 	}
 	wanted, err := s.render(l.Name)
 	if err != nil || wanted == "" {
@@ -39,5 +106,122 @@ func (s *scope) related(name string) ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.cluster.find(kind, cmp.Or(namespace, s.object.GetNamespace()), key{}, wanted)
+	return s.cluster.find(l.groupKind(), cmp.Or(namespace, own), key{}, wanted)
 }
+
+// fromEach goes on from the rule's object, or from each object of another link.
+func (s *scope) fromEach(
+	start string, next func(*unstructured.Unstructured) ([]*unstructured.Unstructured, error),
+) (all []*unstructured.Unstructured, err error) {
+	if start == itself {
+		return next(s.object)
+	}
+	starts, err := s.related(start)
+	for _, from := range starts {
+		found, nextErr := next(from)
+		all, err = append(all, found...), cmp.Or(err, nextErr)
+	}
+	return all, err
+}
+
+// owners compares UIDs, as the garbage collector does: a namesake is not the owner.
+func (s *scope) owners(l link, of *unstructured.Unstructured) (all []*unstructured.Unstructured, err error) {
+	for _, owner := range of.GetOwnerReferences() {
+		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+		if l.Kind != "" && kind != l.groupKind() || l.Group != "" && !groupMatches(l.Group, kind.Group) ||
+			isSecret(kind.Group, kind.Kind) {
+			continue
+		}
+		found, findErr := s.cluster.find(kind, of.GetNamespace(), key{}, owner.Name)
+		err = cmp.Or(err, findErr)
+		for _, object := range found {
+			if object.GetUID() == owner.UID {
+				all = append(all, object)
+			}
+		}
+	}
+	return all, err
+}
+
+// referenced passes over a reference that names another kind or group than the link's.
+func (s *scope) referenced(l link) (all []*unstructured.Unstructured, err error) {
+	value, err := s.eval(l.Refs)
+	if err != nil || value == types.NullValue {
+		return nil, err
+	}
+	refs := []ref.Val{value}
+	if list, ok := value.(traits.Lister); ok {
+		refs = make([]ref.Val, list.Size().(types.Int))
+		for i := range refs {
+			refs[i] = list.Get(types.Int(i))
+		}
+	}
+	for _, reference := range refs {
+		fields, ok := reference.(traits.Mapper)
+		if !ok {
+			return nil, l.Refs.failure(references.mismatch())
+		}
+		get := func(key, otherwise string) string {
+			value, _ := fields.Find(types.String(key))
+			word, _ := value.(types.String)
+			return cmp.Or(string(word), otherwise)
+		}
+		if get("name", "") == "" || get("kind", l.Kind) != l.Kind || get("group", l.Group) != l.Group {
+			continue
+		}
+		found, findErr := s.cluster.find(l.groupKind(), get("namespace", s.object.GetNamespace()), key{}, get("name", ""))
+		all, err = append(all, found...), cmp.Or(err, findErr)
+	}
+	return all, err
+}
+
+// key is what objects are found by: the zero key is their name, and any other is what a link asks of them.
+type key struct {
+	rule *Rule
+	link string
+}
+
+func (k key) spec() link {
+	if k.rule == nil {
+		return link{}
+	}
+	return k.rule.spec.Related[k.link]
+}
+
+func (k key) of(object *unstructured.Unstructured) (values []string, err error) {
+	switch l := k.spec(); {
+	case l.NamedBy != "":
+		value, err := (&scope{rule: k.rule, object: object}).render(l.NamedBy)
+		return []string{value}, err
+	case len(l.Selector) > 0:
+		for _, label := range slices.Sorted(maps.Keys(l.Selector)) {
+			values = append(values, object.GetLabels()[label])
+		}
+		return []string{joinKey(values...)}, nil
+	case l.OwnedBy != "":
+		for _, owner := range object.GetOwnerReferences() {
+			values = append(values, joinKey(owner.Kind, owner.Name, string(owner.UID)))
+		}
+		return values, nil
+	}
+	return []string{object.GetName()}, nil
+}
+
+// labels selects the objects that have every label of the link's selector, with any value.
+func (k key) labels() string { return strings.Join(slices.Sorted(maps.Keys(k.spec().Selector)), ",") }
+
+// filter returns the link's where, or nil if it has none. It is applied while the kind
+// is listed, so that a link to a few pods does not keep them all in memory.
+func (k key) filter(firstErr *error) func(*unstructured.Unstructured) bool {
+	where := k.spec().Where
+	if where == "" {
+		return nil
+	}
+	return func(object *unstructured.Unstructured) bool {
+		keep, err := (&scope{rule: k.rule, object: object}).holds(where)
+		*firstErr = cmp.Or(*firstErr, err)
+		return keep
+	}
+}
+
+func joinKey(parts ...string) string { return strings.Join(parts, "\x00") }

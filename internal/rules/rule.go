@@ -28,6 +28,8 @@ type Rule struct {
 	spec       spec
 	file       string
 	position   int
+	version    int
+	declared   []declaration
 	finalizers Finalizers
 
 	envOnce sync.Once
@@ -49,12 +51,23 @@ func (r *Rule) Covers(resource cluster.Resource) bool {
 		slices.ContainsFunc(resource.Categories, func(category string) bool { return slices.Contains(r.spec.Categories, category) })
 }
 
+// Applies reports whether the cluster serves the API group that the rule needs, if it needs one.
+func (r *Rule) Applies(catalog *cluster.Catalog) bool {
+	if r.spec.NeedsGroup == "" {
+		return true
+	}
+	resources, _ := catalog.Resources() // The caller reports the groups that did not answer.
+	return slices.ContainsFunc(resources, func(other cluster.Resource) bool { return other.Group == r.spec.NeedsGroup })
+}
+
 // NamesGroup reports whether the rule is about some kind in the API group.
 func (r *Rule) NamesGroup(group string) bool {
-	return slices.ContainsFunc(r.spec.Groups, func(pattern string) bool {
-		suffix, wildcard := strings.CutPrefix(pattern, "*")
-		return pattern == group || wildcard && strings.HasSuffix(group, suffix)
-	})
+	return slices.ContainsFunc(r.spec.Groups, func(pattern string) bool { return groupMatches(pattern, group) })
+}
+
+func groupMatches(pattern, group string) bool {
+	suffix, wildcard := strings.CutPrefix(pattern, "*")
+	return pattern == group || wildcard && strings.HasSuffix(group, suffix)
 }
 
 // A rule's text could print a Secret's values, so no rule ever sees one.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
@@ -29,6 +30,8 @@ type scope struct {
 	object    *unstructured.Unstructured
 	condition Condition
 	cluster   *Cluster
+	// facts, if set, collects the lines that apply and the values put into them.
+	facts *[]string
 }
 
 // ResolveName reads related objects only when an expression reaches them.
@@ -38,6 +41,8 @@ func (s *scope) ResolveName(name string) (any, bool) {
 		return s.object.Object, true
 	case "condition":
 		return s.condition, true
+	case "namespaceTerminating":
+		return s.cluster != nil && s.cluster.isTerminating(s.object.GetNamespace()), true
 	}
 	objects, err := s.related(strings.TrimPrefix(name, relatedPrefix))
 	if err != nil {
@@ -64,13 +69,7 @@ func (s *scope) eval(e expression) (ref.Val, error) {
 	if err != nil {
 		return nil, e.failure(err)
 	}
-	if optional, ok := value.(*types.Optional); ok {
-		if !optional.HasValue() {
-			return types.NullValue, nil
-		}
-		return optional.GetValue(), nil
-	}
-	return value, nil
+	return unwrap(value), nil
 }
 
 // holds evaluates a test. One that was left out holds.
@@ -109,6 +108,7 @@ func (s *scope) render(t template) (string, error) {
 			first = cmp.Or(first, err)
 			return ""
 		}
+		s.note("value", inside(match), fact(value))
 		return text.Clip(display(value), maxValueLength)
 	})
 	if first != nil {
@@ -126,6 +126,7 @@ func (s *scope) lines(lines []line) ([]string, error) {
 	for _, l := range lines {
 		applies, err := s.holds(l.When)
 		if applies {
+			s.note("line", l.When, "")
 			var sentence string
 			if sentence, err = s.render(l.Text); sentence != "" {
 				shown = append(shown, sentence)
@@ -134,6 +135,29 @@ func (s *scope) lines(lines []line) ([]string, error) {
 		problems = append(problems, err)
 	}
 	return shown, errors.Join(problems...)
+}
+
+// note keeps a fact under the expression that gave it, so that neither the wording
+// of lines nor their order matters.
+func (s *scope) note(kind string, e expression, value string) {
+	if s.facts != nil && e != "" {
+		*s.facts = append(*s.facts, fmt.Sprintf("%s %q %q", kind, oneLine(string(e)), value))
+	}
+}
+
+// fact is display without its limits, and free of how unjam writes times and lists.
+func fact(value ref.Val) string {
+	switch value := value.(type) {
+	case types.Timestamp:
+		return value.UTC().Format(time.RFC3339)
+	case traits.Lister:
+		items := make([]string, value.Size().(types.Int))
+		for i := range items {
+			items[i] = fact(value.Get(types.Int(i)))
+		}
+		return fmt.Sprintf("%q", items)
+	}
+	return display(value)
 }
 
 // display names an object and never prints its content.

@@ -10,7 +10,7 @@ import (
 
 // date takes the fault's own time if it has one. A deletion does not count from
 // its condition unless the rule says so: that may be older, and about something else.
-func (j *judgement) date() {
+func (j *evaluation) date() {
 	v := j.verdict
 	if j.fault.Since != "" {
 		var err error
@@ -30,6 +30,16 @@ func (j *judgement) date() {
 		var from string
 		v.Since, from = lastWrite(j.object)
 		v.Evidence = append(v.Evidence, "The status does not say when this began, so its age is counted from "+from+".")
+	}
+}
+
+// applyDeadline lets the object's own deadline, if it has one, take the place of the fault's patience.
+func (j *evaluation) applyDeadline() {
+	if j.fault.Deadline == "" {
+		return
+	}
+	if deadline, err := j.moment(j.fault.Deadline); !j.failed(err) && plausible(deadline) {
+		j.verdict.Patience = max(deadline.Sub(j.verdict.Since), 0)
 	}
 }
 
