@@ -121,9 +121,9 @@ func (l *live) list(ctx context.Context, req request, each func(item) error) err
 }
 
 func (l *live) page(ctx context.Context, req request, token string) (page, error) {
-	var selector string
+	selector := req.fields
 	if req.name != "" {
-		selector = kube.NameSelector(req.name)
+		selector = strings.TrimSuffix(kube.NameSelector(req.name)+","+req.fields, ",")
 	}
 	call := kube.At(l.get(), req.GroupVersion().WithResource(req.Plural), req.namespace).SetHeader("Accept", req.accept)
 	limit := pageSize

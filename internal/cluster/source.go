@@ -24,7 +24,7 @@ type Reader interface {
 // request is a Query resolved to one resource and at most one namespace.
 type request struct {
 	Resource
-	namespace, name, labels string
+	namespace, name, labels, fields string
 	// accept names the encodings that the caller can decode.
 	accept       string
 	packed       bool
@@ -78,6 +78,9 @@ type Query struct {
 	Name       string
 	// Labels is a selector in the API's syntax.
 	Labels string
+	// Fields is a field selector, such as status.phase=Pending. It only saves traffic:
+	// a dump ignores it, so the caller must test each object too.
+	Fields string
 	// Packed says that the objects are large and compressed already, so they are
 	// fetched few at a time and not compressed again.
 	Packed bool
@@ -101,7 +104,7 @@ func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error 
 		return err
 	}
 	req := request{
-		Resource: resource, name: q.Name, labels: q.Labels,
+		Resource: resource, name: q.Name, labels: q.Labels, fields: q.Fields,
 		accept: accept[T](resource), packed: q.Packed, notOlderThan: q.NotOlderThan,
 	}
 	var failures []error

@@ -50,3 +50,17 @@ metadata:
 		t.Errorf("read %v, want one Secret without its value", got)
 	}
 }
+
+func TestFieldsNarrowAList(t *testing.T) {
+	l, ctx, namespace := testkit.ControlPlane(t), t.Context(), testkit.Namespace(t)
+	const secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: %s}\ntype: acme.test/%[1]s\n"
+	testkit.Check(t, l.Apply(ctx, namespace, fmt.Sprintf(secret, "a")+fmt.Sprintf(secret, "b")))
+	src := testkit.Must(cluster.Open(ctx, testkit.Reader(t), []string{namespace}))(t)
+
+	for name, want := range map[string]int{"": 1, "a": 1, "b": 0} {
+		query := cluster.Query{Kind: secrets.Kind, Name: name, Fields: "type=acme.test/a"}
+		if got := testkit.Must(cluster.All[cluster.Metadata](ctx, src, query))(t); len(got) != want {
+			t.Errorf("with name %q it read %d Secrets, want %d", name, len(got), want)
+		}
+	}
+}
