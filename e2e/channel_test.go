@@ -177,7 +177,7 @@ func TestRemindersSnoozeAndDismiss(t *testing.T) {
 	s.audit()
 	s.says("Still stuck", 1)
 
-	testkit.Must(s.book.UpdateFinding(t.Context(), audit.ID("leases", lock), func(f *v1.Finding) error {
+	testkit.Must(s.store.UpdateFinding(t.Context(), audit.ID("leases", lock), func(f *v1.Finding) error {
 		f.Spec.Silence.Until = v1.Now()
 		return nil
 	}))(t)
@@ -228,7 +228,7 @@ func TestSlackTroubleExitsOneAndTheNextRunDelivers(t *testing.T) {
 
 func (s site) lastAuditWas(ago time.Duration) {
 	s.t.Helper()
-	testkit.Must(s.book.UpdateOverview(s.t.Context(), func(o *v1.Overview) error {
+	testkit.Must(s.store.UpdateOverview(s.t.Context(), func(o *v1.Overview) error {
 		o.AuditedAt = v1.At(time.Now().Add(-ago))
 		return nil
 	}))(s.t)

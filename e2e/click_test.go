@@ -138,7 +138,7 @@ func TestBadClicksChangeNothing(t *testing.T) {
 	s.told("U0GUEST14", "not one of unjam's approvers")
 
 	s.logs(lock, "opened"+strings.Repeat(" refused", 10))
-	if fixes := testkit.Must(s.book.Fixes(t.Context(), ""))(t); len(fixes) > 0 || s.version(lock) != before {
+	if fixes := testkit.Must(s.store.Fixes(t.Context(), ""))(t); len(fixes) > 0 || s.version(lock) != before {
 		t.Errorf("bad clicks stored %d Fixes or changed the lock", len(fixes))
 	}
 }
@@ -180,7 +180,7 @@ func TestNothingTheAuditorWritesMovesTheGate(t *testing.T) {
 	s.audit()
 	s.serve()
 	auditors := testkit.Must(state.New(s.Auditor.Config, s.namespace, "", slog.New(slog.DiscardHandler)))(t)
-	otherAction := testkit.Must(s.book.Finding(ctx, audit.ID("leases", other)))(t).Spec.Report.Actions[0]
+	otherAction := testkit.Must(s.store.Finding(ctx, audit.ID("leases", other)))(t).Spec.Report.Actions[0]
 	before := s.version(lock) + s.version(other) + s.version(binding)
 
 	for _, c := range []struct {
@@ -204,7 +204,7 @@ func TestNothingTheAuditorWritesMovesTheGate(t *testing.T) {
 		button.Value = fmt.Sprintf("%s/%s/%s/1", forged.Report.ID, forged.ID, action.Digest)
 		s.click(install.OnCall, button)
 		testkit.Eventually(t, func(ctx context.Context) error {
-			fixes, err := s.book.Fixes(ctx, forged.Report.ID)
+			fixes, err := s.store.Fixes(ctx, forged.Report.ID)
 			if err == nil && (len(fixes) != 1 || !fixes[0].Status.Outdated) {
 				err = fmt.Errorf("the forged finding on %s has not been refused", c.object)
 			}
@@ -229,11 +229,11 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 		api.ServeHTTP(w, r)
 	})
 	server := s.serve()
-	occurrence := testkit.Must(s.book.Finding(ctx, shown.ID))(t).Spec.ID
+	occurrence := testkit.Must(s.store.Finding(ctx, shown.ID))(t).Spec.ID
 
 	for attempt, terminal := range []bool{false, true} {
 		spec := v1.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: attempt + 1}
-		testkit.Must(s.book.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
+		testkit.Must(s.store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
 			fix.Status.Phase, fix.Status.Terminal = v1.Approved, terminal
 			fix.Status.Approvals = []v1.Approval{{Actor: v1.Actor{ID: install.OnCall}, Time: v1.Now(), Seal: "00"}}
 			return nil
@@ -242,7 +242,7 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 
 	s.logs(lock, "opened refused refused")
 	spec := v1.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: 3}
-	testkit.Must(s.book.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
+	testkit.Must(s.store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
 		fix.Status.Phase, fix.Status.Terminal = v1.Applying, true
 		fix.Status.Steps = []v1.Step{{State: v1.Done, Object: lock, Resource: "leases", HandOverTo: "helm"}}
 		return nil

@@ -113,7 +113,7 @@ func (w *tripwire) writes(resource string, object audit.Ref) (count int) {
 func (s site) finished(id string) (fix *v1.Fix) {
 	s.t.Helper()
 	testkit.Eventually(s.t, func(ctx context.Context) error {
-		fixes, err := s.book.Fixes(ctx, id)
+		fixes, err := s.store.Fixes(ctx, id)
 		if err != nil || len(fixes) == 0 {
 			return fmt.Errorf("there is no Fix: %w", err)
 		}
@@ -318,9 +318,9 @@ func TestOldFixesAreClearedAwayOnceTheirFindingIsGone(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
 	shown := s.lock("network")
 	found := s.audit().Findings[0]
-	for _, occurrence := range []string{"earlier", testkit.Must(s.book.Finding(ctx, found.ID))(t).Spec.ID} {
+	for _, occurrence := range []string{"earlier", testkit.Must(s.store.Finding(ctx, found.ID))(t).Spec.ID} {
 		spec := v1.FixSpec{Finding: found.ID, Occurrence: occurrence, Object: shown, Action: found.Actions[0], Attempt: 1}
-		testkit.Must(s.book.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
+		testkit.Must(s.store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
 			fix.Status.Phase, fix.Status.FinishedAt = v1.Failed, v1.At(time.Now().AddDate(0, 0, -8))
 			return nil
 		}))(t)
@@ -329,7 +329,7 @@ func TestOldFixesAreClearedAwayOnceTheirFindingIsGone(t *testing.T) {
 
 	s.await(shown, "unlock failed")
 	testkit.Eventually(t, func(ctx context.Context) error {
-		fixes, err := s.book.Fixes(ctx, "")
+		fixes, err := s.store.Fixes(ctx, "")
 		if len(fixes) != 1 || fixes[0].Spec.Occurrence == "earlier" {
 			return fmt.Errorf("%d Fixes are left: %w", len(fixes), err)
 		}

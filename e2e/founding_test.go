@@ -52,8 +52,8 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 		t.Errorf("the binding blocks %v, want its instance", blocks)
 	}
 
-	auditorsBook := testkit.Must(state.New(s.Auditor.Config, "unjam", "", nil))(t)
-	_, err := auditorsBook.UpsertFix(ctx, v1.FixSpec{Finding: "forged"}, func(*v1.Fix) error { return nil })
+	auditorsStore := testkit.Must(state.New(s.Auditor.Config, "unjam", "", nil))(t)
+	_, err := auditorsStore.UpsertFix(ctx, v1.FixSpec{Finding: "forged"}, func(*v1.Fix) error { return nil })
 	if !apierrors.IsForbidden(err) {
 		t.Fatalf("the auditor's attempt to create a Fix gave %v, want it forbidden", err)
 	}

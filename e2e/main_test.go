@@ -39,7 +39,7 @@ type site struct {
 	t *testing.T
 	// namespace is both the state namespace and the one that audit looks at.
 	namespace string
-	book      *state.Store
+	store     *state.Store
 }
 
 func newSite(t *testing.T, settings ...string) site {
@@ -76,7 +76,7 @@ func siteOn(t *testing.T, l *testenv.ControlPlane, namespace string, settings ..
 			t.Errorf("Slack refused or pinged: %q", trouble)
 		}
 	})
-	return site{Installation: r, t: t, namespace: namespace, book: testkit.Must(state.New(l.Config, namespace, "lab", slog.New(slog.DiscardHandler)))(t)}
+	return site{Installation: r, t: t, namespace: namespace, store: testkit.Must(state.New(l.Config, namespace, "lab", slog.New(slog.DiscardHandler)))(t)}
 }
 
 func (s site) with(settings ...string) site {
@@ -191,7 +191,7 @@ func (s site) version(object audit.Ref) string {
 // entries returns the log's entries about an object.
 func (s site) entries(object audit.Ref) (entries []v1.Chained) {
 	s.t.Helper()
-	testkit.Check(s.t, s.book.Records(s.t.Context(), func(record *v1.Record) error {
+	testkit.Check(s.t, s.store.Records(s.t.Context(), func(record *v1.Record) error {
 		if entry := decode[v1.Chained](s.t, record.Spec.Entry); entry.Object == object {
 			entries = append(entries, entry)
 		}

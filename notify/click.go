@@ -133,11 +133,11 @@ func (r *Receiver) store(ctx context.Context, actionID string, request v1.Reques
 	case strings.HasPrefix(actionID, approvePrefix):
 		return r.gate.Approve(ctx, request)
 	case actionID == snoozeDayID:
-		return r.notifier.ledger.Snooze(ctx, request, day)
+		return r.notifier.store.Snooze(ctx, request, day)
 	case actionID == snoozeWeekID:
-		return r.notifier.ledger.Snooze(ctx, request, 7*day)
+		return r.notifier.store.Snooze(ctx, request, 7*day)
 	case actionID == dismissID:
-		return r.notifier.ledger.Dismiss(ctx, request)
+		return r.notifier.store.Dismiss(ctx, request)
 	case actionID == moreID:
 		return r.notifier.requestMore(ctx, request.Attempt)
 	}
@@ -151,19 +151,19 @@ func (r *Receiver) followUp(ctx context.Context, c click, request v1.Request, re
 		if strings.HasPrefix(c.actionID, approvePrefix) || request.Finding == "" {
 			return nil // The server's own loop shows what comes of it.
 		}
-		return errors.Join(n.Refresh(ctx, request.Finding), n.ledger.FlushFinding(ctx, request.Finding))
+		return errors.Join(n.Refresh(ctx, request.Finding), n.store.FlushFinding(ctx, request.Finding))
 	}
 	if repeat, repeated := errors.AsType[state.Repeat](result); repeated {
-		return n.reply(ctx, c, whisper(string(repeat)))
+		return n.reply(ctx, c, ephemeral(string(repeat)))
 	}
 	if refusal, refused := errors.AsType[policy.Refusal](result); refused {
-		return errors.Join(n.ledger.LogRefusal(ctx, request, refusal), n.reply(ctx, c, whisper(string(refusal)+" Nothing was changed.")))
+		return errors.Join(n.store.LogRefusal(ctx, request, refusal), n.reply(ctx, c, ephemeral(string(refusal)+" Nothing was changed.")))
 	}
 	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
-	content := whisper(words)
+	content := ephemeral(words)
 	switch {
 	case errors.Is(result, state.ErrUnwritable) && !kube.Refused(result):
-		content = whisper("The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again.")
+		content = ephemeral("The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again.")
 	case strings.HasPrefix(c.actionID, approvePrefix):
 		content = r.byHand(ctx, request, words)
 	}

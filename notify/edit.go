@@ -73,7 +73,7 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*v1.Find
 		case err != nil && !frozen(err):
 			return nil, err
 		}
-		if _, err := n.ledger.UpdateFinding(ctx, id, func(f *v1.Finding) error {
+		if _, err := n.store.UpdateFinding(ctx, id, func(f *v1.Finding) error {
 			if f.Spec.Message.TS != at.TS || f.Spec.Message.Shows == now.Shows {
 				return state.ErrUnchanged
 			}
@@ -91,11 +91,11 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*v1.Find
 
 // read returns the Finding as it is now, after closing its earlier occurrences' messages.
 func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, error) {
-	finding, err := n.ledger.Finding(ctx, id)
+	finding, err := n.store.Finding(ctx, id)
 	if err != nil {
 		return nil, view{}, err
 	}
-	fixes, err := n.ledger.Fixes(ctx, id)
+	fixes, err := n.store.Fixes(ctx, id)
 	if err != nil {
 		return nil, view{}, err
 	}
@@ -105,7 +105,7 @@ func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, erro
 				return nil, view{}, err
 			}
 		}
-		if finding, err = n.ledger.UpdateFinding(ctx, id, func(f *v1.Finding) error {
+		if finding, err = n.store.UpdateFinding(ctx, id, func(f *v1.Finding) error {
 			f.Earlier = slices.DeleteFunc(f.Earlier, func(o v1.Occurrence) bool { return o.ID == earlier.ID })
 			return nil
 		}); err != nil {

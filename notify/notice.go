@@ -63,7 +63,7 @@ func (t *turn) remind(ctx context.Context) error {
 			}
 			continue
 		}
-		if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), finding.Name, func(f *v1.Finding) error {
+		if _, err := t.store.UpdateFinding(context.WithoutCancel(ctx), finding.Name, func(f *v1.Finding) error {
 			if f.Spec.Message.TS != v.Message.TS {
 				return state.ErrUnchanged
 			}
@@ -99,7 +99,7 @@ func (t *turn) tellGaps(ctx context.Context, gaps []audit.Gap) error {
 			return err
 		}
 	}
-	return t.store(ctx, func(c *v1.Channel) {
+	return t.save(ctx, func(c *v1.Channel) {
 		maps.DeleteFunc(c.ToldGaps, func(_ string, last v1.Time) bool { return time.Since(last.Time) > gapMemory })
 		if c.ToldGaps == nil {
 			c.ToldGaps = seen

@@ -23,7 +23,7 @@ const (
 // Notifier speaks in one channel. It is safe for concurrent use.
 type Notifier struct {
 	settings config.Config
-	ledger   *state.Store
+	store    *state.Store
 	log      *slog.Logger
 
 	http     *http.Client
@@ -36,10 +36,10 @@ type Notifier struct {
 }
 
 // New returns a Notifier. It makes no request yet.
-func New(settings config.Config, book *state.Store, log *slog.Logger) *Notifier {
+func New(settings config.Config, store *state.Store, log *slog.Logger) *Notifier {
 	client := &http.Client{Timeout: callTimeout}
 	return &Notifier{
-		settings: settings, ledger: book, log: log, http: client, pace: rate.NewLimiter(postsPerSecond, postBurst),
+		settings: settings, store: store, log: log, http: client, pace: rate.NewLimiter(postsPerSecond, postBurst),
 		api: slack.New(settings.Slack.BotToken, slack.OptionHTTPClient(client),
 			slack.OptionAPIURL(settings.Slack.APIURL), slack.OptionAppLevelToken(settings.Slack.AppToken)),
 	}

@@ -21,17 +21,17 @@ type Remedy struct {
 	Advice, Commands []string
 }
 
-// TellLedgerDown posts a notice without buttons, for an audit that began at a
+// TellStateUnwritable posts a notice without buttons, for an audit that began at a
 // time and could not be recorded. Nothing can remember that it was told, so on a
 // schedule it speaks only in the first slot after the last recorded audit, and then daily.
-func (n *Notifier) TellLedgerDown(ctx context.Context, began time.Time, cause error, remedy Remedy) error {
-	if overview, err := n.ledger.Overview(ctx); err == nil && !firstOfItsDay(n.settings.Schedule, overview.AuditedAt.Time, began) {
+func (n *Notifier) TellStateUnwritable(ctx context.Context, began time.Time, cause error, remedy Remedy) error {
+	if overview, err := n.store.Overview(ctx); err == nil && !firstOfItsDay(n.settings.Schedule, overview.AuditedAt.Time, began) {
 		return nil
 	}
-	return n.postLedgerDown(ctx, cause, remedy)
+	return n.postStateUnwritable(ctx, cause, remedy)
 }
 
-func (n *Notifier) postLedgerDown(ctx context.Context, cause error, remedy Remedy) error {
+func (n *Notifier) postStateUnwritable(ctx context.Context, cause error, remedy Remedy) error {
 	m := n.notice("🔴 unjam cannot write its ledger")
 	m.addText(paragraph("", text.Clip(cause.Error(), noticeChars)),
 		paragraph("", "Until that is mended, no finding is posted and no button works. unjam audit in a terminal still shows what is stuck."))
@@ -67,7 +67,7 @@ func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time
 		told := o.Channel.ToldMissedAt.After(o.AuditedAt.Time) || n.toldMissedAt.After(o.AuditedAt.Time)
 		return !told && !due.IsZero() && time.Since(due) > missedGrace+n.settings.AuditTimeout
 	}
-	if overview, err := n.ledger.Overview(ctx); err != nil || !missed(overview) {
+	if overview, err := n.store.Overview(ctx); err != nil || !missed(overview) {
 		return err
 	}
 	err := n.inTurn(ctx, func(ctx context.Context, t *turn) error {
@@ -78,10 +78,10 @@ func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time
 			return err
 		}
 		n.toldMissedAt = time.Now()
-		return t.store(ctx, func(c *v1.Channel) { c.ToldMissedAt = v1.Now() })
+		return t.save(ctx, func(c *v1.Channel) { c.ToldMissedAt = v1.Now() })
 	})
 	if errors.Is(err, state.ErrUnwritable) && kube.Refused(err) {
-		if err = n.postLedgerDown(ctx, err, diagnose(ctx)); err == nil {
+		if err = n.postStateUnwritable(ctx, err, diagnose(ctx)); err == nil {
 			n.toldMissedAt = time.Now()
 		}
 	}

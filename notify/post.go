@@ -23,8 +23,8 @@ func (v view) needsAttention() bool {
 	return v.State == v1.Open && v.Report.Severity != audit.Info && !v.Dismissed() && v.fixes.Cleared() == nil
 }
 
-// newsKey names an occurrence in the channel's lists. One that gets worse is news again.
-func newsKey(o v1.Occurrence) string {
+// postKey names an occurrence in the channel's lists. One that gets worse is news again.
+func postKey(o v1.Occurrence) string {
 	return v1.Hash([]string{o.Report.ID, o.ID, string(o.Report.Severity)})
 }
 
@@ -48,11 +48,11 @@ func (t *turn) plan(ctx context.Context, report audit.Report) error {
 	if channel := t.overview.Channel; len(waiting)+len(channel.Due)+len(channel.Backlog) == 0 {
 		return nil
 	}
-	return t.store(ctx, func(c *v1.Channel) {
+	return t.save(ctx, func(c *v1.Channel) {
 		wasDue, wasBacklog := sets.New(c.Due...), sets.New(c.Backlog...)
 		c.Due, c.Backlog = nil, nil
 		for _, v := range waiting {
-			switch key := newsKey(v.Occurrence); {
+			switch key := postKey(v.Occurrence); {
 			case wasBacklog.Has(key):
 				c.Backlog = append(c.Backlog, key)
 			case wasDue.Has(key) || reported.Has(v.Report.ID) && len(c.Due) < batch:
@@ -79,7 +79,7 @@ func (t *turn) postDue(ctx context.Context) error {
 		return nil
 	}
 	for _, v := range t.unposted() {
-		if !slices.Contains(due, newsKey(v.Occurrence)) {
+		if !slices.Contains(due, postKey(v.Occurrence)) {
 			continue
 		}
 		if err := t.postFinding(ctx, v); unfit(err) {
@@ -88,7 +88,7 @@ func (t *turn) postDue(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.store(ctx, func(c *v1.Channel) {
+	return t.save(ctx, func(c *v1.Channel) {
 		c.Due = slices.DeleteFunc(c.Due, func(key string) bool { return slices.Contains(due, key) })
 	})
 }
@@ -98,7 +98,7 @@ func (t *turn) postFinding(ctx context.Context, v view) error {
 	if err != nil {
 		return err
 	}
-	if _, err := t.ledger.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *v1.Finding) error {
+	if _, err := t.store.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *v1.Finding) error {
 		if f.Spec.ID == v.ID {
 			f.Spec.Message = posted
 		} else {
@@ -119,7 +119,7 @@ func (t *turn) syncSummary(ctx context.Context) error {
 	backlog := sets.New(channel.Backlog...)
 	var waiting []audit.Finding
 	for _, v := range t.unposted() {
-		if backlog.Has(newsKey(v.Occurrence)) {
+		if backlog.Has(postKey(v.Occurrence)) {
 			waiting = append(waiting, v.Report)
 		}
 	}
@@ -148,7 +148,7 @@ func (t *turn) syncSummary(ctx context.Context) error {
 	if at.TS == channel.Summary.TS && !channel.SummaryDue {
 		return nil
 	}
-	return t.store(ctx, func(c *v1.Channel) { c.Summary, c.SummaryDue = at, false })
+	return t.save(ctx, func(c *v1.Channel) { c.Summary, c.SummaryDue = at, false })
 }
 
 func (n *Notifier) summary(waiting []audit.Finding, page int) message {
@@ -174,7 +174,7 @@ func (n *Notifier) summary(waiting []audit.Finding, page int) message {
 
 // requestMore makes the worst of the backlog due.
 func (n *Notifier) requestMore(ctx context.Context, page int) error {
-	_, err := n.ledger.UpdateOverview(ctx, func(o *v1.Overview) error {
+	_, err := n.store.UpdateOverview(ctx, func(o *v1.Overview) error {
 		c := &o.Channel
 		if page != c.Page || len(c.Backlog) == 0 {
 			return state.Repeat("Those have been asked for already.")

@@ -11,7 +11,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-func whisper(words string, commands ...string) message {
+func ephemeral(words string, commands ...string) message {
 	m := message{fallback: words}
 	m.addText(paragraph("", text.Clip(words, 1500)))
 	for _, command := range commands {
@@ -54,7 +54,7 @@ func (r *Receiver) TellApprovers(ctx context.Context, fix *v1.Fix) {
 	if fix.Status.Phase != v1.Applied {
 		verdict := fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name)
 		r.tellApprovers(ctx, fix, func(context.Context) message {
-			return whisper(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict, fix.Status.Outcome))
+			return ephemeral(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict, fix.Status.Outcome))
 		})
 	}
 }
@@ -64,7 +64,7 @@ func (r *Receiver) TellHeldUp(ctx context.Context, fix *v1.Fix, cause error) {
 	words := fmt.Sprintf("%s: %s goes no further, because %v. It goes on if that is mended before the approval expires.", fix.Spec.Object, fix.Spec.Action.Name, cause)
 	r.tellApprovers(ctx, fix, func(ctx context.Context) message {
 		if fix.Wrote() {
-			return whisper(words + " Some of it may have been applied.")
+			return ephemeral(words + " Some of it may have been applied.")
 		}
 		return r.byHand(ctx, fix.Spec.Request(), words+" Nothing has been changed.")
 	})
@@ -81,7 +81,7 @@ func (r *Receiver) tellApprovers(ctx context.Context, fix *v1.Fix, content func(
 func (r *Receiver) byHand(ctx context.Context, request v1.Request, words string) message {
 	commands, err := r.gate.ByHand(ctx, request)
 	if err != nil || len(commands) == 0 {
-		return whisper(words)
+		return ephemeral(words)
 	}
-	return whisper(words+" To do it by hand, without a record:", commands...)
+	return ephemeral(words+" To do it by hand, without a record:", commands...)
 }

@@ -33,7 +33,7 @@ func (n *Notifier) Sync(ctx context.Context, report audit.Report) error {
 // PostRequested posts what is due, such as the findings that somebody asked for
 // with the summary's button.
 func (n *Notifier) PostRequested(ctx context.Context) error {
-	overview, err := n.ledger.Overview(ctx)
+	overview, err := n.store.Overview(ctx)
 	if err != nil || len(overview.Channel.Due) == 0 || !n.watchdog.Free(overview.Channel.Claim) {
 		return err
 	}
@@ -76,7 +76,7 @@ func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn
 func (t *turn) claim(ctx context.Context) (claimed bool, err error) {
 	claim := v1.NewClaim("")
 	t.token = claim.Token
-	t.overview, err = t.ledger.UpdateOverview(ctx, func(o *v1.Overview) error {
+	t.overview, err = t.store.UpdateOverview(ctx, func(o *v1.Overview) error {
 		if !t.watchdog.Free(o.Channel.Claim) {
 			return state.ErrUnchanged
 		}
@@ -87,19 +87,19 @@ func (t *turn) claim(ctx context.Context) (claimed bool, err error) {
 }
 
 func (t *turn) load(ctx context.Context) (err error) {
-	if t.findings, err = t.ledger.Findings(ctx); err != nil {
+	if t.findings, err = t.store.Findings(ctx); err != nil {
 		return err
 	}
 	slices.SortStableFunc(t.findings, func(a, b *v1.Finding) int {
 		x, y := a.Spec.Report, b.Spec.Report
 		return cmp.Or(cmp.Compare(y.Severity.Rank(), x.Severity.Rank()), x.Since.Compare(y.Since))
 	})
-	t.fixes, err = t.ledger.Fixes(ctx, "")
+	t.fixes, err = t.store.Fixes(ctx, "")
 	return err
 }
 
 func (t *turn) edit(ctx context.Context, change func(*v1.Channel)) (v1.Overview, error) {
-	return t.ledger.UpdateOverview(ctx, func(o *v1.Overview) error {
+	return t.store.UpdateOverview(ctx, func(o *v1.Overview) error {
 		if o.Channel.Claim.Token != t.token {
 			return state.ErrClaimLost
 		}
@@ -109,8 +109,8 @@ func (t *turn) edit(ctx context.Context, change func(*v1.Channel)) (v1.Overview,
 	})
 }
 
-// store changes what the ledger knows of the channel, if it is still this turn.
-func (t *turn) store(ctx context.Context, change func(*v1.Channel)) error {
+// save changes what the ledger knows of the channel, if it is still this turn.
+func (t *turn) save(ctx context.Context, change func(*v1.Channel)) error {
 	overview, err := t.edit(context.WithoutCancel(ctx), change)
 	if err == nil {
 		t.overview = overview

@@ -16,9 +16,9 @@ import (
 const (
 	// raceTries is how often an object may change between its re-check and its dry run.
 	raceTries = 3
-	// stumbleLimit is how many rounds may fail to ask the cluster before a Fix
+	// retryLimit is how many rounds may fail to ask the cluster before a Fix
 	// ends. Rounds in which the ledger is down too do not count.
-	stumbleLimit = 5
+	retryLimit = 5
 )
 
 // changed is the live finding, when it no longer offers what was approved.
@@ -34,7 +34,7 @@ func (j *job) carryOut(ctx context.Context) error {
 		return err
 	}
 	if err := j.settleSentStep(ctx); err != nil {
-		return j.stumble(ctx, err)
+		return j.retryLater(ctx, err)
 	}
 	if j.inDoubt() || j.allDone() || !j.ownsIntent() {
 		return j.close(ctx, interrupted)
@@ -50,7 +50,7 @@ func (j *job) carryOut(ctx context.Context) error {
 	case errors.Is(err, audit.ErrGone):
 		return j.finish(ctx, "Nothing is wrong with it any more.", func(s *v1.FixStatus) { s.Cleared = true })
 	case err != nil:
-		return j.stumble(ctx, err)
+		return j.retryLater(ctx, err)
 	}
 	return j.apply(ctx, action)
 }
@@ -102,7 +102,7 @@ func (g *Gate) underCap(ctx context.Context, name string) error {
 	if limit == 0 {
 		return nil
 	}
-	fixes, err := g.config.Ledger.Fixes(ctx, "")
+	fixes, err := g.config.Store.Fixes(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -115,14 +115,14 @@ func (g *Gate) underCap(ctx context.Context, name string) error {
 	return nil
 }
 
-// stumble gives the Fix up for another round, so that an API server's restart
+// retryLater gives the Fix up for another round, so that an API server's restart
 // costs no approval. A person at a terminal is told at once.
-func (j *job) stumble(ctx context.Context, cause error) error {
-	if !j.isServer() || j.fix.Status.Stumbles >= stumbleLimit {
+func (j *job) retryLater(ctx context.Context, cause error) error {
+	if !j.isServer() || j.fix.Status.Retries >= retryLimit {
 		return j.finish(ctx, fmt.Sprintf("The cluster could not be asked: %v.", cause))
 	}
 	return errors.Join(cause, j.store(ctx, func(s *v1.FixStatus) {
-		s.Stumbles++
+		s.Retries++
 		s.Claim = v1.Claim{}
 	}))
 }

@@ -36,7 +36,7 @@ func (j *job) apply(ctx context.Context, action audit.Action) error {
 		}
 		err := j.writer.Apply(ctx, step)
 		if err != nil && !write.Refused(err) {
-			return j.stumble(ctx, err)
+			return j.retryLater(ctx, err)
 		}
 		if err != nil {
 			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err), func(s *v1.FixStatus) { s.Steps[i].State = v1.Planned })

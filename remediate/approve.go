@@ -34,7 +34,7 @@ func (g *Gate) Approve(ctx context.Context, request v1.Request) error {
 	if err := g.underCap(ctx, spec.Name()); err != nil {
 		return err
 	}
-	_, err = g.config.Ledger.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
+	_, err = g.config.Store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
 		if fix.Status.Phase != v1.Pending {
 			return state.Repeat(fmt.Sprintf("That was already approved by %s. The message shows how it goes.", text.List(fix.Approvers(), 5)))
 		}
@@ -57,7 +57,7 @@ func (g *Gate) Approve(ctx context.Context, request v1.Request) error {
 
 // lookUp finds what the request refers to, and refuses it if that is no longer on offer.
 func (g *Gate) lookUp(ctx context.Context, request v1.Request) (v1.Occurrence, v1.FixSpec, v1.Fixes, error) {
-	occurrence, err := g.config.Ledger.OpenOccurrence(ctx, request.Finding, request.Occurrence)
+	occurrence, err := g.config.Store.OpenOccurrence(ctx, request.Finding, request.Occurrence)
 	if err != nil {
 		return occurrence, v1.FixSpec{}, nil, err
 	}
@@ -66,7 +66,7 @@ func (g *Gate) lookUp(ctx context.Context, request v1.Request) (v1.Occurrence, v
 	if !offered || action.Digest != request.Digest {
 		return occurrence, v1.FixSpec{}, nil, policy.Refusal("The finding has changed since that was offered. Read it again before you approve.")
 	}
-	fixes, err := g.config.Ledger.Fixes(ctx, request.Finding)
+	fixes, err := g.config.Store.Fixes(ctx, request.Finding)
 	return occurrence, v1.FixSpec{
 		Finding: request.Finding, Occurrence: occurrence.ID, Check: shown.Check, Reason: shown.Reason, Object: shown.Object, Action: action,
 	}, fixes.Of(occurrence), err
@@ -76,7 +76,7 @@ func (g *Gate) addApproval(ctx context.Context, fix *v1.Fix, approval v1.Approva
 	fix.Status.Approvals = append(fix.Status.Approvals, approval)
 	entry := fix.Entry(v1.EventApproved)
 	entry.Consequences = fix.Spec.Action.Consequences
-	return g.config.Ledger.Queue(ctx, &fix.Status.Outbox, entry)
+	return g.config.Store.Queue(ctx, &fix.Status.Outbox, entry)
 }
 
 // standing returns the approvals that count: sealed, unexpired, and one per person.

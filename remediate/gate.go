@@ -22,7 +22,7 @@ import (
 type Config struct {
 	// Cluster gives the rights that re-checks and writes are made with.
 	Cluster *rest.Config
-	Ledger  *state.Store
+	Store   *state.Store
 	Checks  []audit.Check
 	Policy  policy.Policy
 	// Worker names this process. Two living processes must never share a name;

@@ -24,7 +24,7 @@ type work func(*job, context.Context) error
 // The claiming write also stores alsoEdit. It returns the Fix as it left it.
 func (g *Gate) run(ctx context.Context, seen *v1.Fix, alsoEdit func(*v1.Fix) error, work work) (*v1.Fix, error) {
 	claim := v1.NewClaim(g.config.Worker)
-	fix, err := g.config.Ledger.UpsertFix(ctx, seen.Spec, func(fix *v1.Fix) error {
+	fix, err := g.config.Store.UpsertFix(ctx, seen.Spec, func(fix *v1.Fix) error {
 		if fix.ResourceVersion != seen.ResourceVersion {
 			return state.ErrClaimLost
 		}
@@ -49,14 +49,14 @@ func (g *Gate) run(ctx context.Context, seen *v1.Fix, alsoEdit func(*v1.Fix) err
 
 // edit stores a change to the status, if the Fix is still this job's.
 func (j *job) edit(ctx context.Context, change func(*v1.FixStatus), entries ...func(*v1.Fix) v1.Entry) (*v1.Fix, error) {
-	fix, err := j.config.Ledger.UpdateFix(ctx, j.name, func(fix *v1.Fix) error {
+	fix, err := j.config.Store.UpdateFix(ctx, j.name, func(fix *v1.Fix) error {
 		if fix.Status.Claim.Token != j.token {
 			return state.ErrClaimLost
 		}
 		fix.Status.Claim.Beat = v1.Now()
 		change(&fix.Status)
 		for _, entry := range entries {
-			if err := j.config.Ledger.Queue(ctx, &fix.Status.Outbox, entry(fix)); err != nil {
+			if err := j.config.Store.Queue(ctx, &fix.Status.Outbox, entry(fix)); err != nil {
 				return err
 			}
 		}
@@ -80,7 +80,7 @@ func (j *job) store(ctx context.Context, change func(*v1.FixStatus), entries ...
 }
 
 func (j *job) flush(ctx context.Context) error {
-	fix, err := j.config.Ledger.FlushFix(ctx, j.fix)
+	fix, err := j.config.Store.FlushFix(ctx, j.fix)
 	if err == nil {
 		j.fix = fix
 	}

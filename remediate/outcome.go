@@ -25,7 +25,7 @@ func (j *job) closeAbandoned(ctx context.Context) error {
 // close ends the Fix without a further step. It says why unless every step landed.
 func (j *job) close(ctx context.Context, why string) error {
 	if err := j.settleSentStep(ctx); err != nil {
-		return j.stumble(ctx, err)
+		return j.retryLater(ctx, err)
 	}
 	if j.allDone() {
 		why = ""

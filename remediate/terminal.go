@@ -46,13 +46,13 @@ func (g *Gate) Apply(ctx context.Context, of v1.Occurrence, action audit.Action,
 		}
 		return g.addApproval(ctx, fix, v1.Approval{Actor: actor, Time: v1.Now()})
 	}
-	return g.seeThrough(ctx, spec, waiting, approve, (*job).carryOut)
+	return g.awaitOutcome(ctx, spec, waiting, approve, (*job).carryOut)
 }
 
 // Settle waits for every terminal's fix on a finding, and closes those whose
 // process has died. It returns them, finished, and makes none of their steps.
 func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (v1.Fixes, error) {
-	fixes, err := g.config.Ledger.Fixes(ctx, finding)
+	fixes, err := g.config.Store.Fixes(ctx, finding)
 	if err != nil {
 		return nil, err
 	}
@@ -60,18 +60,18 @@ func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (v1.F
 		return !fix.Status.Terminal || fix.Finished() && fix.Status.Outbox.Empty()
 	})
 	for i, fix := range fixes {
-		if fixes[i], err = g.seeThrough(ctx, fix.Spec, waiting, nil, (*job).closeAbandoned); err != nil {
+		if fixes[i], err = g.awaitOutcome(ctx, fix.Spec, waiting, nil, (*job).closeAbandoned); err != nil {
 			return nil, err
 		}
 	}
 	return fixes, nil
 }
 
-// seeThrough waits until the Fix is finished, doing the work itself if nobody else is.
-func (g *Gate) seeThrough(ctx context.Context, spec v1.FixSpec, waiting func(), alsoEdit func(*v1.Fix) error, work work) (last *v1.Fix, err error) {
+// awaitOutcome waits until the Fix is finished, doing the work itself if nobody else is.
+func (g *Gate) awaitOutcome(ctx context.Context, spec v1.FixSpec, waiting func(), alsoEdit func(*v1.Fix) error, work work) (last *v1.Fix, err error) {
 	waiting = sync.OnceFunc(waiting)
 	err = wait.PollUntilContextCancel(ctx, pollEvery, true, func(ctx context.Context) (bool, error) {
-		seen, err := g.config.Ledger.UpsertFix(ctx, spec, func(*v1.Fix) error { return state.ErrUnchanged })
+		seen, err := g.config.Store.UpsertFix(ctx, spec, func(*v1.Fix) error { return state.ErrUnchanged })
 		if err != nil {
 			return false, err
 		}
@@ -93,7 +93,7 @@ func (g *Gate) seeThrough(ctx context.Context, spec v1.FixSpec, waiting func(), 
 		return last.Finished(), err
 	})
 	if err == nil {
-		_, err = g.config.Ledger.FlushFix(ctx, last)
+		_, err = g.config.Store.FlushFix(ctx, last)
 	}
 	return last, err
 }

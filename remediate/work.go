@@ -19,7 +19,7 @@ import (
 // Fix that it ends, and with the cause for each that the ledger's refusal holds
 // up. Only one round may run at a time.
 func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*v1.Fix, error)) error {
-	fixes, err := g.config.Ledger.Fixes(ctx, "")
+	fixes, err := g.config.Store.Fixes(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -29,24 +29,24 @@ func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*v1.
 			break
 		}
 		// Work that has begun is finished, even if the server is told to stop.
-		if err := g.tend(context.WithoutCancel(ctx), fix, retention, tell); err != nil && !errors.Is(err, state.ErrClaimLost) {
+		if err := g.reconcileFix(context.WithoutCancel(ctx), fix, retention, tell); err != nil && !errors.Is(err, state.ErrClaimLost) {
 			problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func (g *Gate) tend(ctx context.Context, fix *v1.Fix, retention time.Duration, tell func(*v1.Fix, error)) error {
+func (g *Gate) reconcileFix(ctx context.Context, fix *v1.Fix, retention time.Duration, tell func(*v1.Fix, error)) error {
 	var work work
 	switch {
 	case fix.Finished():
-		return g.tidy(ctx, fix, retention)
+		return g.removeIfOld(ctx, fix, retention)
 	case !g.free(fix):
 		return nil
 	case fix.Status.Phase == v1.Pending:
 		why, err := g.lapsed(ctx, fix)
 		if why == "" {
-			_, flushErr := g.config.Ledger.FlushFix(ctx, fix)
+			_, flushErr := g.config.Store.FlushFix(ctx, fix)
 			return errors.Join(err, flushErr)
 		}
 		work = func(j *job, ctx context.Context) error { return j.close(ctx, why) }
@@ -86,14 +86,14 @@ func (g *Gate) lapsed(ctx context.Context, fix *v1.Fix) (why string, err error) 
 	return "", err
 }
 
-// tidy keeps a Fix while its Finding shows it, and for at least as long as the
+// removeIfOld keeps a Fix while its Finding shows it, and for at least as long as the
 // hourly cap counts it.
-func (g *Gate) tidy(ctx context.Context, fix *v1.Fix, retention time.Duration) error {
-	fix, err := g.config.Ledger.FlushFix(ctx, fix)
+func (g *Gate) removeIfOld(ctx context.Context, fix *v1.Fix, retention time.Duration) error {
+	fix, err := g.config.Store.FlushFix(ctx, fix)
 	if err != nil || time.Since(fix.Status.FinishedAt.Time) < max(retention, time.Hour) || time.Since(g.keptAt[fix.Name]) < time.Hour {
 		return err
 	}
-	finding, err := g.config.Ledger.Finding(ctx, fix.Spec.Finding)
+	finding, err := g.config.Store.Finding(ctx, fix.Spec.Finding)
 	if err == nil && finding.Spec.ID == fix.Spec.Occurrence {
 		g.keptAt[fix.Name] = time.Now()
 		return nil
@@ -101,5 +101,5 @@ func (g *Gate) tidy(ctx context.Context, fix *v1.Fix, retention time.Duration) e
 		return err
 	}
 	delete(g.keptAt, fix.Name)
-	return g.config.Ledger.RemoveFix(ctx, fix)
+	return g.config.Store.RemoveFix(ctx, fix)
 }

@@ -105,16 +105,16 @@ func (a *app) load() error {
 }
 
 // ledger is for use after load.
-func (a *app) ledger() (*state.Store, error) {
+func (a *app) store() (*state.Store, error) {
 	return state.New(a.cluster, a.settings.StateNamespace, a.settings.ClusterName, a.log)
 }
 
-// loadLedger is load, then ledger.
-func (a *app) loadLedger() (*state.Store, error) {
+// loadStore is load, then ledger.
+func (a *app) loadStore() (*state.Store, error) {
 	if err := a.load(); err != nil {
 		return nil, err
 	}
-	return a.ledger()
+	return a.store()
 }
 
 func (a *app) slackIsSetUp() bool { return a.settings.Slack.BotToken != "" }

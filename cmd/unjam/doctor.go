@@ -110,7 +110,7 @@ func (a *app) examineCluster(ctx context.Context, duties doctor.Duties) []doctor
 	if err := a.loadCluster(); err != nil {
 		return failure(err)
 	}
-	book, err := a.ledger()
+	book, err := a.store()
 	if err != nil {
 		return failure(err)
 	}

@@ -50,25 +50,25 @@ func (a *app) fix(cmd *cobra.Command, scope *selection, wish terminal.Wish) erro
 	if err := a.loadCluster(); err != nil {
 		return err
 	}
-	book, err := a.ledger()
+	store, err := a.store()
 	if err != nil {
 		return err
 	}
 	reader, readerErr := audit.Connect(a.cluster)
-	gate, gateErr := a.gate(book, "terminal/"+rand.Text(), "")
+	gate, gateErr := a.gate(store, "terminal/"+rand.Text(), "")
 	if err := errors.Join(readerErr, gateErr); err != nil {
 		return err
 	}
 	ctx := cmd.Context()
 	fix, err := terminal.Console{
-		Gate: gate, Ledger: book, Cluster: a.cluster,
+		Gate: gate, Store: store, Cluster: a.cluster,
 		In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Prompts: cmd.ErrOrStderr(),
 		Audit: func() (audit.Report, error) {
 			return a.audit(ctx, reader, checks, audit.Options{Namespaces: scope.namespaces})
 		},
 	}.Fix(ctx, wish)
 	if fix != nil && a.slackIsSetUp() {
-		if err := notify.New(a.settings, book, a.log).Refresh(ctx, wish.ID); err != nil {
+		if err := notify.New(a.settings, store, a.log).Refresh(ctx, wish.ID); err != nil {
 			a.log.Warn("the Slack message was not updated; the next audit will do it", "cause", err)
 		}
 	}

@@ -13,7 +13,7 @@ func (a *app) initCommand() *cobra.Command {
 		Long:  "Create or upgrade the ledger: three CRDs and the state namespace. It is safe to repeat.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			book, err := a.loadLedger()
+			book, err := a.loadStore()
 			if err != nil {
 				return err
 			}

@@ -55,7 +55,7 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(ctx context.Context, exporter *auditlog.Exporter) error {
-	book, err := a.loadLedger()
+	book, err := a.loadStore()
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (a *app) verify(cmd *cobra.Command, path string, verifier *auditlog.Verifie
 	case "-":
 		return verifier.File(cmd.InOrStdin())
 	case "":
-		book, err := a.loadLedger()
+		book, err := a.loadStore()
 		if err != nil {
 			return err
 		}

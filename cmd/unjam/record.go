@@ -16,12 +16,12 @@ import (
 
 // record keeps the report in the ledger and, if Slack is set up, in the channel.
 func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Report) error {
-	book, err := a.ledger()
+	store, err := a.store()
 	if err != nil {
 		return err
 	}
-	notifier := notify.New(a.settings, book, a.log)
-	err = book.Reconcile(ctx, report, a.settings.Retention)
+	notifier := notify.New(a.settings, store, a.log)
+	err = store.Reconcile(ctx, report, a.settings.Retention)
 	if err == nil && a.slackIsSetUp() {
 		return notifier.Sync(ctx, report)
 	}
@@ -31,7 +31,7 @@ func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Repo
 	remedy := a.webhooksInTheWay(ctx, reader)
 	var told error
 	if a.slackIsSetUp() {
-		told = notifier.TellLedgerDown(ctx, report.Started, err, remedy)
+		told = notifier.TellStateUnwritable(ctx, report.Started, err, remedy)
 	}
 	for _, line := range remedy.Advice {
 		err = fmt.Errorf("%w\n%s", err, line)

@@ -51,7 +51,7 @@ func (a *app) needSlackClicks() (err error) {
 }
 
 func (a *app) serve(cmd *cobra.Command) error {
-	book, err := a.ledger()
+	store, err := a.store()
 	if err != nil {
 		return err
 	}
@@ -68,11 +68,11 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	gate, err := a.gate(book, host+"/"+listener.Addr().String(), a.settings.Slack.SigningSecret+a.settings.Slack.AppToken)
+	gate, err := a.gate(store, host+"/"+listener.Addr().String(), a.settings.Slack.SigningSecret+a.settings.Slack.AppToken)
 	if err != nil {
 		return err
 	}
-	if err := book.Ready(cmd.Context()); err != nil {
+	if err := store.Ready(cmd.Context()); err != nil {
 		return err
 	}
 	if len(a.settings.Policy.Approvers) == 0 {
@@ -83,15 +83,15 @@ func (a *app) serve(cmd *cobra.Command) error {
 	}
 	a.log.Info("serving", "address", listener.Addr().String(), "version", version())
 	diagnose := func(ctx context.Context) notify.Remedy { return a.webhooksInTheWay(ctx, reader) }
-	return server.New(a.settings, book, gate, diagnose, a.log).Run(cmd.Context(), listener)
+	return server.New(a.settings, store, gate, diagnose, a.log).Run(cmd.Context(), listener)
 }
 
-func (a *app) gate(book *state.Store, worker, sealKey string) (*remediate.Gate, error) {
+func (a *app) gate(store *state.Store, worker, sealKey string) (*remediate.Gate, error) {
 	checks, err := a.checks(config.Ages{})
 	if err != nil {
 		return nil, err
 	}
 	return remediate.New(remediate.Config{
-		Cluster: a.cluster, Ledger: book, Checks: checks, Policy: a.settings.Policy, Worker: worker, SealKey: sealKey, Log: a.log,
+		Cluster: a.cluster, Store: store, Checks: checks, Policy: a.settings.Policy, Worker: worker, SealKey: sealKey, Log: a.log,
 	})
 }

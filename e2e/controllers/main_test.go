@@ -211,7 +211,7 @@ func (s scene) gate() (*remediate.Gate, *state.Store) {
 	installed.Do(func() { installed.err = store.Install(s.Context()) })
 	testkit.Check(s, installed.err)
 	return testkit.Must(remediate.New(remediate.Config{
-		Cluster: s.cluster.Config, Ledger: store, Checks: s.checks(atOnce), Worker: "test/" + s.namespace, Log: quiet,
+		Cluster: s.cluster.Config, Store: store, Checks: s.checks(atOnce), Worker: "test/" + s.namespace, Log: quiet,
 	}))(s), store
 }
 

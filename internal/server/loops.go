@@ -77,7 +77,7 @@ func (s *Server) updateSlack(ctx context.Context) error {
 
 // showFixes edits the message of each finding whose Fixes have moved on, whoever moved them.
 func (s *Server) showFixes(ctx context.Context) error {
-	fixes, err := s.ledger.Fixes(ctx, "")
+	fixes, err := s.store.Fixes(ctx, "")
 	if s.ledgerUp.Store(err == nil); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (m *metrics) Collect(samples chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
-	overview, err := m.server.ledger.Overview(ctx)
+	overview, err := m.server.store.Overview(ctx)
 	if gauge(ledgerUp, one[err == nil]); err != nil {
 		return
 	}

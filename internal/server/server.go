@@ -25,7 +25,7 @@ const stopTimeout = 10 * time.Second
 // Server is one replica. Any number can run: the ledger is their only coordinator.
 type Server struct {
 	settings config.Config
-	ledger   *state.Store
+	store    *state.Store
 	gate     *remediate.Gate
 	notifier *notify.Notifier
 	receiver *notify.Receiver
@@ -46,9 +46,9 @@ type Server struct {
 }
 
 // New returns a Server that is not yet running. It calls diagnose when the ledger refuses writes.
-func New(settings config.Config, book *state.Store, gate *remediate.Gate, diagnose func(context.Context) notify.Remedy, log *slog.Logger) *Server {
+func New(settings config.Config, store *state.Store, gate *remediate.Gate, diagnose func(context.Context) notify.Remedy, log *slog.Logger) *Server {
 	s := &Server{
-		settings: settings, ledger: book, gate: gate, diagnose: diagnose, notifier: notify.New(settings, book, log), log: log,
+		settings: settings, store: store, gate: gate, diagnose: diagnose, notifier: notify.New(settings, store, log), log: log,
 		work: newAlarm(), show: newAlarm(), started: time.Now(), shown: map[string]string{}, heldUp: map[string]bool{},
 	}
 	s.receiver = notify.NewReceiver(s.notifier, gate, func() {
@@ -81,14 +81,14 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	group.Go(func() error { return s.repeat(running, "carry out fixes", s.work, s.carryOut) })
 	group.Go(func() error { return s.repeat(running, "update Slack", s.show, s.updateSlack) })
 	err := group.Wait()
-	s.lastWords(context.WithoutCancel(ctx))
+	s.drain(context.WithoutCancel(ctx))
 	return err
 }
 
 func (s *Server) socketMode() bool { return s.settings.Slack.AppToken != "" }
 
-// lastWords gives replies and edits a moment. What is left is shown by the next server or audit.
-func (s *Server) lastWords(ctx context.Context) {
+// drain gives replies and edits a moment. What is left is shown by the next server or audit.
+func (s *Server) drain(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	go func() {

@@ -15,15 +15,15 @@ import (
 const detailLimit = 4000
 
 // Queue adds an entry to an outbox that the caller is about to store.
-func (l *Store) Queue(ctx context.Context, outbox *v1.Outbox, entry v1.Entry) error {
+func (s *Store) Queue(ctx context.Context, outbox *v1.Outbox, entry v1.Entry) error {
 	if outbox.Empty() {
-		head, err := l.head(ctx)
+		head, err := s.head(ctx)
 		if err != nil {
 			return err
 		}
 		outbox.After = head.seq
 	}
-	entry.Time, entry.Cluster, entry.Detail = v1.Now(), l.cluster, text.Clip(entry.Detail, detailLimit)
+	entry.Time, entry.Cluster, entry.Detail = v1.Now(), s.cluster, text.Clip(entry.Detail, detailLimit)
 	outbox.Entries = append(outbox.Entries, entry)
 	return nil
 }
@@ -60,62 +60,62 @@ func flush[T any, P object[T]](ctx context.Context, s client[T, P], item *T, out
 
 // appendOnce walks forward from a link until it has put the entry in a free
 // place or met it. Creating a Record is the lock on its seq.
-func (l *Store) appendOnce(ctx context.Context, at link, entry v1.Entry) (link, error) {
+func (s *Store) appendOnce(ctx context.Context, at link, entry v1.Entry) (link, error) {
 	for {
 		record, err := newRecord(at, entry)
 		if err != nil {
 			return link{}, err
 		}
-		stored, err := l.records.save(ctx, record)
+		stored, err := s.records.save(ctx, record)
 		if err == nil {
-			l.log.Info("record", "record", json.RawMessage(record.Spec.Line()))
+			s.log.Info("record", "record", json.RawMessage(record.Spec.Line()))
 		} else if errors.Is(err, ErrExists) {
-			stored, err = l.records.get(ctx, record.Name)
+			stored, err = s.records.get(ctx, record.Name)
 		}
 		if err != nil {
 			return link{}, err
 		}
-		if at = l.saw(stored); stored.Spec == record.Spec {
+		if at = s.saw(stored); stored.Spec == record.Spec {
 			return at, nil
 		}
 	}
 }
 
-func (l *Store) saw(record *v1.Record) link {
+func (s *Store) saw(record *v1.Record) link {
 	seq, _ := strconv.ParseInt(record.Name, 10, 64) // The CRD admits no other name.
 	at := link{seq: seq, hash: record.Spec.Hash}
-	l.newest.Store(&at)
+	s.newest.Store(&at)
 	return at
 }
 
-func (l *Store) linkAt(ctx context.Context, seq int64) (link, error) {
-	if known := l.newest.Load(); known != nil && known.seq == seq {
+func (s *Store) linkAt(ctx context.Context, seq int64) (link, error) {
+	if known := s.newest.Load(); known != nil && known.seq == seq {
 		return *known, nil
 	}
-	record, err := l.records.get(ctx, recordName(seq))
+	record, err := s.records.get(ctx, recordName(seq))
 	switch {
 	case err == nil:
-		return l.saw(record), nil
+		return s.saw(record), nil
 	case !errors.Is(err, ErrNotFound):
 		return link{}, err
 	case seq == 0:
 		return link{}, nil
 	}
-	return l.findHead(ctx)
+	return s.findHead(ctx)
 }
 
 // head returns the last link, in a number of requests that does not depend on the log's length.
-func (l *Store) head(ctx context.Context) (link, error) {
-	if known := l.newest.Load(); known != nil {
-		if last, err := l.isLast(ctx, *known); last || err != nil {
+func (s *Store) head(ctx context.Context) (link, error) {
+	if known := s.newest.Load(); known != nil {
+		if last, err := s.isLast(ctx, *known); last || err != nil {
 			return *known, err
 		}
 	}
-	return l.findHead(ctx)
+	return s.findHead(ctx)
 }
 
-func (l *Store) isLast(ctx context.Context, at link) (bool, error) {
-	_, err := l.records.get(ctx, recordName(at.seq+1))
+func (s *Store) isLast(ctx context.Context, at link) (bool, error) {
+	_, err := s.records.get(ctx, recordName(at.seq+1))
 	if errors.Is(err, ErrNotFound) {
 		return true, nil
 	}
@@ -123,32 +123,32 @@ func (l *Store) isLast(ctx context.Context, at link) (bool, error) {
 }
 
 // findHead works the last seq out from the first and the server's count.
-func (l *Store) findHead(ctx context.Context) (link, error) {
-	first, err := l.records.page(ctx, url.Values{"limit": {"1"}})
+func (s *Store) findHead(ctx context.Context) (link, error) {
+	first, err := s.records.page(ctx, url.Values{"limit": {"1"}})
 	if err != nil || len(first.Items) == 0 {
 		return link{}, err
 	}
-	at := l.saw(first.Items[0])
+	at := s.saw(first.Items[0])
 	if first.Metadata.Continue == "" {
 		return at, nil
 	}
 	if rest := first.Metadata.RemainingItemCount; rest != nil {
-		last, err := l.records.get(ctx, recordName(at.seq+*rest))
+		last, err := s.records.get(ctx, recordName(at.seq+*rest))
 		if err == nil {
-			return l.saw(last), nil
+			return s.saw(last), nil
 		} else if !errors.Is(err, ErrNotFound) {
 			return link{}, err
 		}
 	}
 	// Somebody has removed records, so the count misleads.
-	err = l.records.each(ctx, "", func(record *v1.Record) error {
-		at = l.saw(record)
+	err = s.records.each(ctx, "", func(record *v1.Record) error {
+		at = s.saw(record)
 		return nil
 	})
 	return at, err
 }
 
 // Records visits the whole log in order, holding one page of it at a time.
-func (l *Store) Records(ctx context.Context, visit func(*v1.Record) error) error {
-	return l.records.each(ctx, "", visit)
+func (s *Store) Records(ctx context.Context, visit func(*v1.Record) error) error {
+	return s.records.each(ctx, "", visit)
 }

@@ -20,7 +20,7 @@ type definition struct {
 }
 
 // DifferingCRDs names the CRDs that are not as Install would leave them.
-func (l *Store) DifferingCRDs(ctx context.Context) (names []string, err error) {
+func (s *Store) DifferingCRDs(ctx context.Context) (names []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	files, err := fs.Glob(v1.CRDs, "crds/*.yaml")
@@ -37,10 +37,10 @@ func (l *Store) DifferingCRDs(ctx context.Context) (names []string, err error) {
 			return nil, err
 		}
 		var live page[definition]
-		req := l.client.Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").
+		req := s.client.Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").
 			Param("fieldSelector", kube.NameSelector(own.Metadata.Name))
 		if err := kube.Do(ctx, req, &live); err != nil {
-			return nil, kube.Explain(err, l.host)
+			return nil, kube.Explain(err, s.host)
 		}
 		if len(live.Items) == 0 || !reflect.DeepEqual(live.Items[0].Spec, own.Spec) {
 			names = append(names, own.Metadata.Name)

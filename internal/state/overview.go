@@ -8,8 +8,8 @@ import (
 )
 
 // Overview returns the overview, which is empty before the first recorded audit.
-func (l *Store) Overview(ctx context.Context) (v1.Overview, error) {
-	holder, err := l.findings.get(ctx, v1.OverviewName)
+func (s *Store) Overview(ctx context.Context) (v1.Overview, error) {
+	holder, err := s.findings.get(ctx, v1.OverviewName)
 	if errors.Is(err, ErrNotFound) {
 		return v1.Overview{}, nil
 	} else if err != nil {
@@ -19,8 +19,8 @@ func (l *Store) Overview(ctx context.Context) (v1.Overview, error) {
 }
 
 // UpdateOverview stores an edit, which may be run more than once.
-func (l *Store) UpdateOverview(ctx context.Context, edit func(*v1.Overview) error) (v1.Overview, error) {
-	holder, err := l.findings.upsert(ctx, v1.OverviewName, nil, func(f *v1.Finding) error { return edit(&f.Overview) })
+func (s *Store) UpdateOverview(ctx context.Context, edit func(*v1.Overview) error) (v1.Overview, error) {
+	holder, err := s.findings.upsert(ctx, v1.OverviewName, nil, func(f *v1.Finding) error { return edit(&f.Overview) })
 	if err != nil {
 		return v1.Overview{}, err
 	}

@@ -15,16 +15,16 @@ import (
 // Reconcile opens, updates, absorbs and resolves Findings to match the report,
 // inside its scope, and clears away those closed for longer than retention.
 // Audits may overlap: an older report never undoes a newer one.
-func (l *Store) Reconcile(ctx context.Context, report audit.Report, retention time.Duration) error {
-	stored, err := l.Findings(ctx)
+func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention time.Duration) error {
+	stored, err := s.Findings(ctx)
 	if err != nil {
 		return err
 	}
-	fixes, err := l.Fixes(ctx, "")
+	fixes, err := s.Fixes(ctx, "")
 	if err != nil {
 		return err
 	}
-	news := newNews(report, stored, fixes)
+	audited := newReconciler(report, stored, fixes)
 	known := map[string]*v1.Finding{}
 	for _, finding := range stored {
 		known[finding.Name] = finding
@@ -32,66 +32,66 @@ func (l *Store) Reconcile(ctx context.Context, report audit.Report, retention ti
 	ids := slices.Sorted(maps.Keys(known))
 	for _, finding := range report.Findings {
 		if known[finding.ID] == nil {
-			ids, known[finding.ID] = append(ids, finding.ID), l.findings.blank(finding.ID)
+			ids, known[finding.ID] = append(ids, finding.ID), s.findings.blank(finding.ID)
 		}
 	}
 
 	open := map[v1.Tally]int{}
 	for _, id := range ids {
-		finding, err := l.reconcile(ctx, known[id], news)
+		finding, err := s.reconcile(ctx, known[id], audited)
 		switch {
 		case errors.Is(err, ErrNotFound): // Another audit has just cleared it away.
 		case err != nil:
 			return err
 		case finding.Spec.State == v1.Open:
 			open[v1.Tally{Reason: finding.Spec.Report.Reason, Severity: finding.Spec.Report.Severity}]++
-		case finding.Spec.State == v1.Resolved && news.started.Sub(finding.Spec.ChangedAt.Time) > max(retention, time.Hour):
-			if err := l.findings.remove(ctx, finding); err != nil {
+		case finding.Spec.State == v1.Resolved && audited.started.Sub(finding.Spec.ChangedAt.Time) > max(retention, time.Hour):
+			if err := s.findings.remove(ctx, finding); err != nil {
 				return err
 			}
 		}
 	}
-	return l.sumUp(ctx, report, open)
+	return s.sumUp(ctx, report, open)
 }
 
 // Enter opens or updates the one Finding that a person is about to fix, as they
 // saw it. It touches no other, and counts as no audit.
-func (l *Store) Enter(ctx context.Context, finding audit.Finding, seen time.Time) (*v1.Finding, error) {
-	known, err := l.Finding(ctx, finding.ID)
+func (s *Store) Enter(ctx context.Context, finding audit.Finding, seen time.Time) (*v1.Finding, error) {
+	known, err := s.Finding(ctx, finding.ID)
 	if errors.Is(err, ErrNotFound) {
-		known, err = l.findings.blank(finding.ID), nil
+		known, err = s.findings.blank(finding.ID), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	fixes, err := l.Fixes(ctx, finding.ID)
+	fixes, err := s.Fixes(ctx, finding.ID)
 	if err != nil {
 		return nil, err
 	}
-	return l.reconcile(ctx, known, newNews(audit.Report{Findings: []audit.Finding{finding}, Started: seen}, nil, fixes))
+	return s.reconcile(ctx, known, newReconciler(audit.Report{Findings: []audit.Finding{finding}, Started: seen}, nil, fixes))
 }
 
-func (l *Store) reconcile(ctx context.Context, known *v1.Finding, news news) (*v1.Finding, error) {
-	finding, err := l.findings.update(ctx, known.Name, known, func(finding *v1.Finding) error {
+func (s *Store) reconcile(ctx context.Context, known *v1.Finding, audited reconciler) (*v1.Finding, error) {
+	finding, err := s.findings.update(ctx, known.Name, known, func(finding *v1.Finding) error {
 		before := v1.Hash(finding.Spec)
-		for _, entry := range news.apply(finding) {
-			if err := l.Queue(ctx, &finding.Outbox, entry); err != nil {
+		for _, entry := range audited.apply(finding) {
+			if err := s.Queue(ctx, &finding.Outbox, entry); err != nil {
 				return err
 			}
 		}
 		if v1.Hash(finding.Spec) == before {
 			return ErrUnchanged
 		}
-		finding.Spec.ChangedAt = news.started
+		finding.Spec.ChangedAt = audited.started
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return l.flushFinding(ctx, finding)
+	return s.flushFinding(ctx, finding)
 }
 
-func (l *Store) sumUp(ctx context.Context, report audit.Report, open map[v1.Tally]int) error {
+func (s *Store) sumUp(ctx context.Context, report audit.Report, open map[v1.Tally]int) error {
 	var tallies []v1.Tally
 	for tally, count := range open {
 		tally.Count = count
@@ -100,7 +100,7 @@ func (l *Store) sumUp(ctx context.Context, report audit.Report, open map[v1.Tall
 	slices.SortFunc(tallies, func(a, b v1.Tally) int {
 		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Severity, b.Severity))
 	})
-	_, err := l.UpdateOverview(ctx, func(o *v1.Overview) error {
+	_, err := s.UpdateOverview(ctx, func(o *v1.Overview) error {
 		if newer(o.AuditedAt, v1.At(report.Started)) {
 			return ErrUnchanged
 		}

@@ -20,8 +20,8 @@ const errUnknownFinding = policy.Refusal("unjam does not know that finding. It w
 
 // OpenOccurrence returns the occurrence that a button belongs to, or a
 // policy.Refusal that says why the button is void.
-func (l *Store) OpenOccurrence(ctx context.Context, finding, occurrence string) (v1.Occurrence, error) {
-	stored, err := l.Finding(ctx, finding)
+func (s *Store) OpenOccurrence(ctx context.Context, finding, occurrence string) (v1.Occurrence, error) {
+	stored, err := s.Finding(ctx, finding)
 	if errors.Is(err, ErrNotFound) {
 		return v1.Occurrence{}, errUnknownFinding
 	} else if err != nil {
@@ -48,8 +48,8 @@ const refusalsLogged = 10
 
 // LogRefusal logs a refused click, once per person and occurrence, so that
 // clicking cannot flood the log. A click on no known finding is not logged.
-func (l *Store) LogRefusal(ctx context.Context, request v1.Request, why policy.Refusal) error {
-	err := l.note(ctx, request.Finding, func(o *v1.Occurrence) (v1.Entry, error) {
+func (s *Store) LogRefusal(ctx context.Context, request v1.Request, why policy.Refusal) error {
+	err := s.note(ctx, request.Finding, func(o *v1.Occurrence) (v1.Entry, error) {
 		if len(o.Refused) >= refusalsLogged || slices.Contains(o.Refused, request.Actor.ID) {
 			return v1.Entry{}, ErrUnchanged
 		}
@@ -63,12 +63,12 @@ func (l *Store) LogRefusal(ctx context.Context, request v1.Request, why policy.R
 	} else if err != nil {
 		return err
 	}
-	return l.FlushFinding(ctx, request.Finding)
+	return s.FlushFinding(ctx, request.Finding)
 }
 
 // Snooze pauses a finding's reminders. A snooze cannot be renewed before it ends.
-func (l *Store) Snooze(ctx context.Context, request v1.Request, length time.Duration) error {
-	return l.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+func (s *Store) Snooze(ctx context.Context, request v1.Request, length time.Duration) error {
+	return s.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
 		if o.Snoozed(time.Now()) {
 			return v1.Entry{}, Repeat("That finding is snoozed already.")
 		}
@@ -81,8 +81,8 @@ func (l *Store) Snooze(ctx context.Context, request v1.Request, length time.Dura
 
 // Dismiss silences a finding until it changes. The request's digest is the
 // Substance that the person saw.
-func (l *Store) Dismiss(ctx context.Context, request v1.Request) error {
-	return l.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+func (s *Store) Dismiss(ctx context.Context, request v1.Request) error {
+	return s.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
 		if request.Digest != o.Substance() {
 			return v1.Entry{}, policy.Refusal("The finding has changed since that was shown. Read it again before you dismiss it.")
 		}
@@ -93,8 +93,8 @@ func (l *Store) Dismiss(ctx context.Context, request v1.Request) error {
 	})
 }
 
-func (l *Store) silence(ctx context.Context, request v1.Request, edit func(*v1.Occurrence) (v1.Entry, error)) error {
-	err := l.note(ctx, request.Finding, func(o *v1.Occurrence) (v1.Entry, error) {
+func (s *Store) silence(ctx context.Context, request v1.Request, edit func(*v1.Occurrence) (v1.Entry, error)) error {
+	err := s.note(ctx, request.Finding, func(o *v1.Occurrence) (v1.Entry, error) {
 		if err := stillOpen(*o, request.Occurrence); err != nil {
 			return v1.Entry{}, err
 		}

@@ -37,12 +37,12 @@ func New(config *rest.Config, namespace, cluster string, log *slog.Logger) (*Sto
 	if err != nil {
 		return nil, err
 	}
-	l := &Store{client: api, host: config.Host, cluster: cluster, log: log}
-	l.findings = client[v1.Finding, *v1.Finding]{l, "Finding", "findings", namespace}
-	l.fixes = client[v1.Fix, *v1.Fix]{l, "Fix", "fixes", namespace}
-	l.records = client[v1.Record, *v1.Record]{l, "Record", "records", ""}
-	return l, nil
+	s := &Store{client: api, host: config.Host, cluster: cluster, log: log}
+	s.findings = client[v1.Finding, *v1.Finding]{s, "Finding", "findings", namespace}
+	s.fixes = client[v1.Fix, *v1.Fix]{s, "Fix", "fixes", namespace}
+	s.records = client[v1.Record, *v1.Record]{s, "Record", "records", ""}
+	return s, nil
 }
 
 // Namespace returns where the Findings and Fixes are.
-func (l *Store) Namespace() string { return l.findings.namespace }
+func (s *Store) Namespace() string { return s.findings.namespace }

@@ -15,11 +15,11 @@ import (
 func refuse(format string, args ...any) error { return policy.Refusal(fmt.Sprintf(format, args...)) }
 
 // find returns the finding as it is now.
-func (c Console) find(ctx context.Context, wish Wish, hasLedger bool) (audit.Finding, error) {
-	if !hasLedger {
+func (c Console) find(ctx context.Context, wish Wish, hasState bool) (audit.Finding, error) {
+	if !hasState {
 		return c.findByAuditing(wish.ID)
 	}
-	stored, err := c.Ledger.Finding(ctx, wish.ID)
+	stored, err := c.Store.Finding(ctx, wish.ID)
 	if errors.Is(err, state.ErrNotFound) || err == nil && stored.Spec.State != v1.Open {
 		return c.findByAuditing(wish.ID)
 	} else if err != nil {

@@ -33,7 +33,7 @@ type Wish struct {
 // Console is one person's sitting.
 type Console struct {
 	Gate    *remediate.Gate
-	Ledger  *state.Store
+	Store   *state.Store
 	Cluster *rest.Config
 	// Audit is called if the ledger does not have the finding.
 	Audit func() (audit.Report, error)
@@ -47,19 +47,19 @@ type Console struct {
 func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 	c.In = bufio.NewReader(c.In)
 	screen := NewTerminal(c.Out)
-	err := c.Ledger.Ready(ctx)
+	err := c.Store.Ready(ctx)
 	// Without the ledger, or the right to read it, the fix can still be shown.
-	hasLedger := err == nil
-	if !hasLedger && !errors.Is(err, state.ErrNotInstalled) && !kube.Refused(err) {
+	hasState := err == nil
+	if !hasState && !errors.Is(err, state.ErrNotInstalled) && !kube.Refused(err) {
 		return nil, err
 	}
-	if hasLedger && !wish.DryRun {
+	if hasState && !wish.DryRun {
 		if earlier, err := c.settle(ctx, screen, wish.ID); earlier != nil || err != nil {
 			return earlier, err
 		}
 	}
 	began := time.Now()
-	finding, err := c.find(ctx, wish, hasLedger)
+	finding, err := c.find(ctx, wish, hasState)
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +111,13 @@ func (c Console) settle(ctx context.Context, screen *Terminal, id string) (*v1.F
 }
 
 func (c Console) offerInit(ctx context.Context, wish Wish) error {
-	offer := fmt.Sprintf("A fix is recorded in unjam's ledger: three CRDs and namespace %s, which this cluster lacks.", c.Ledger.Namespace())
+	offer := fmt.Sprintf("A fix is recorded in unjam's store: three CRDs and namespace %s, which this cluster lacks.", c.Store.Namespace())
 	if wish.Yes {
 		fmt.Fprintln(c.Prompts, offer, "Running unjam init.")
 	} else if !c.ask(ctx, offer+" Run unjam init?") {
 		return refuse("Nothing was changed, since there would be no record of it.")
 	}
-	return c.Ledger.InstallMissing(ctx)
+	return c.Store.InstallMissing(ctx)
 }
 
 func (c Console) ask(ctx context.Context, question string) bool {
@@ -146,7 +146,7 @@ func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.
 	if err != nil {
 		return nil, err
 	}
-	stored, err := c.Ledger.Enter(ctx, finding, seen)
+	stored, err := c.Store.Enter(ctx, finding, seen)
 	if err != nil {
 		return nil, err
 	}

@@ -88,8 +88,8 @@ type FixStatus struct {
 	// A server may close it, but never carries it out.
 	Terminal bool  `json:"terminal,omitempty"`
 	Claim    Claim `json:"claim,omitzero"`
-	// Stumbles counts the times that the cluster could not be asked.
-	Stumbles int `json:"stumbles,omitempty"`
+	// Retries counts the times that the cluster could not be asked.
+	Retries int `json:"stumbles,omitempty"`
 
 	// StartedAt is when the intent was stored.
 	StartedAt Time   `json:"startedAt,omitzero"`

@@ -50,7 +50,7 @@ func TestReportMovesAFinding(t *testing.T) {
 		stored.Name, storedCause.Name, c.report.Started = "lock", "cause", began
 
 		logged := ""
-		for _, entry := range newNews(c.report, []*v1.Finding{stored, storedCause}, c.fixes).apply(stored) {
+		for _, entry := range newReconciler(c.report, []*v1.Finding{stored, storedCause}, c.fixes).apply(stored) {
 			logged += string(entry.Event) + " "
 		}
 
@@ -65,7 +65,7 @@ func TestLesserVerdictDoesNotReplaceOneBehindAGap(t *testing.T) {
 	for gapKind, want := range map[string]string{"Service": "HelmDrift", "Pod": "HelmReusedValues"} {
 		stored := &v1.Finding{Spec: v1.Occurrence{ID: "first", State: v1.Open, Report: drift}}
 		stored.Name = drift.ID
-		newNews(audit.Report{
+		newReconciler(audit.Report{
 			Scope: audit.Scope{Checks: []string{"helm"}}, Gaps: []audit.Gap{{Kind: gapKind}}, Started: time.Now(),
 			Findings: []audit.Finding{{ID: drift.ID, Check: "helm", Reason: "HelmReusedValues"}},
 		}, nil, nil).apply(stored)

@@ -14,8 +14,8 @@ const (
 
 var auditor = v1.Actor{ID: "unjam", Name: "audit"}
 
-// news is a report, arranged for judging each stored Finding against it.
-type news struct {
+// reconciler is a report, arranged for judging each stored Finding against it.
+type reconciler struct {
 	report   audit.Report
 	started  v1.Time
 	found    map[string]audit.Finding
@@ -25,8 +25,8 @@ type news struct {
 	fixes  v1.Fixes
 }
 
-func newNews(report audit.Report, stored []*v1.Finding, fixes v1.Fixes) news {
-	n := news{
+func newReconciler(report audit.Report, stored []*v1.Finding, fixes v1.Fixes) reconciler {
+	n := reconciler{
 		report: report, started: v1.At(report.Started), fixes: fixes,
 		found: map[string]audit.Finding{}, withheld: map[string]audit.Withheld{}, stored: map[string]audit.Finding{},
 	}
@@ -45,7 +45,7 @@ func newNews(report audit.Report, stored []*v1.Finding, fixes v1.Fixes) news {
 }
 
 // apply brings one Finding up to date, and returns what is to be logged.
-func (n news) apply(f *v1.Finding) []v1.Entry {
+func (n reconciler) apply(f *v1.Finding) []v1.Entry {
 	current := &f.Spec
 	if newer(current.ChangedAt, n.started) {
 		return nil
@@ -68,7 +68,7 @@ func (n news) apply(f *v1.Finding) []v1.Entry {
 	return []v1.Entry{resolve(current, "The audit no longer reports it.")}
 }
 
-func (n news) present(f *v1.Finding, found audit.Finding) (entries []v1.Entry) {
+func (n reconciler) present(f *v1.Finding, found audit.Finding) (entries []v1.Entry) {
 	current := &f.Spec
 	if current.ID != "" && current.State != v1.Resolved {
 		cleared := n.fixes.Of(*current).Cleared()
@@ -110,7 +110,7 @@ func (n news) present(f *v1.Finding, found audit.Finding) (entries []v1.Entry) {
 
 // sawCause reports whether this audit would have shown the root cause that the
 // occurrence is listed under. If not, it cannot say that the two have parted.
-func (n news) sawCause(o v1.Occurrence) bool {
+func (n reconciler) sawCause(o v1.Occurrence) bool {
 	cause, stored := n.stored[o.AbsorbedBy]
 	return !stored || n.report.WouldShow(cause)
 }
