@@ -89,8 +89,18 @@ func (r Report) WouldShow(f Finding) bool {
 	if !slices.Contains(r.Scope.Checks, f.Check) || !r.Scope.holds(f.Object) || undecided(r.SetAside, f.Check, f.Object) {
 		return false
 	}
+	objects := []Ref{f.Object}
+	for _, change := range f.Changes {
+		objects = append(objects, change.Object)
+	}
+	if f.Object.GroupKind().Group == standInGroup {
+		objects = append(objects, f.Blocks...)
+	}
 	return !slices.ContainsFunc(r.Gaps, func(gap Gap) bool {
-		return gap.covers(f.Check, f.Object) ||
-			slices.ContainsFunc(f.Changes, func(c Change) bool { return gap.covers(f.Check, c.Object) })
+		return slices.ContainsFunc(objects, func(object Ref) bool { return gap.covers(f.Check, object) })
 	})
 }
+
+// standInGroup is the API group of a finding's object that is not in the cluster, such as a
+// missing controller. Such a finding is made from the objects that it blocks.
+const standInGroup = "unjam.io"

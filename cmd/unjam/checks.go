@@ -14,11 +14,12 @@ import (
 	"github.com/unjam/unjam/audit/deletion"
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/audit/lease"
+	"github.com/unjam/unjam/audit/workload"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/text"
 )
 
-var checkNames = []string{"leases", "conditions", "deletions", "helm"}
+var checkNames = []string{"leases", "conditions", "deletions", "helm", "workloads"}
 
 // checks returns every check, with these thresholds.
 func (a *app) checks(ages config.Ages) ([]audit.Check, error) {
@@ -32,6 +33,7 @@ func (a *app) checks(ages config.Ages) ([]audit.Check, error) {
 		conditions,
 		deletion.New(deletion.Options{Age: ages.Finalizer, Conditions: conditions}),
 		releases,
+		workload.New(workload.Options{Age: ages.Workload}),
 	}, errors.Join(rulesErr, pathsErr)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/unjam/unjam/audit/deletion"
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/audit/lease"
+	"github.com/unjam/unjam/audit/workload"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
@@ -19,5 +20,6 @@ func (s scene) checks(ages config.Ages) []audit.Check {
 		conditions,
 		deletion.New(deletion.Options{Age: ages.Finalizer, Conditions: conditions}),
 		testkit.Must(helm.New(helm.Options{PendingAge: ages.HelmPending, DriftAge: ages.Drift}))(s),
+		workload.New(workload.Options{Age: ages.Workload}),
 	}
 }

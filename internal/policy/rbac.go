@@ -59,8 +59,8 @@ var Checks = map[string]Reads{
 	"deletions":  {Always: []string{"namespaces", AnyKind}},
 	"helm":       {Always: []string{"namespaces", "secrets", "configmaps"}, Sometimes: []string{AnyKind}},
 	"workloads": {
-		Always:    []string{"namespaces", "statefulsets.apps", "deployments.apps", "cronjobs.batch"},
-		Sometimes: []string{"pods", "configmaps", "replicasets.apps", "controllerrevisions.apps", "jobs.batch"},
+		Always:    []string{"namespaces", "statefulsets.apps", "deployments.apps", "cronjobs.batch", "configmaps"},
+		Sometimes: []string{"pods", "persistentvolumeclaims", "replicasets.apps", "jobs.batch"},
 	},
 	"nodes": {
 		Always:    []string{"namespaces", "nodes"},

@@ -1,0 +1,139 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // A CronJob can name any time zone, and the image has no zone files.
+
+	"github.com/robfig/cron/v3"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+)
+
+// lateCronJob has skipped a run because an earlier one is still active.
+type lateCronJob struct {
+	*batchv1.CronJob
+	missed time.Time
+}
+
+func (r *run) cronJobs(ctx context.Context) {
+	late := r.readLateCronJobs(ctx)
+	var cronJobs, active []owner
+	for _, c := range late {
+		cronJobs = append(cronJobs, asOwner(c))
+	}
+	jobs := readDependents[batchv1.Job](ctx, r, jobKind, cronJobs, "")
+
+	var hung []*hungJob
+	var uids []string
+	for _, c := range late {
+		for _, named := range c.Status.Active {
+			i := slices.IndexFunc(jobs.of(c), func(job *batchv1.Job) bool { return job.UID == named.UID })
+			if i < 0 && !jobs.complete.Has(c.Namespace) {
+				r.undecided(activeJob(c.CronJob, named), "whether it holds up its CronJob is unknown")
+			}
+			if i < 0 || endsByItself(jobs.of(c)[i]) {
+				continue
+			}
+			h := &hungJob{Job: jobs.of(c)[i], cronJob: c, longestRun: longestRun(jobs.of(c))}
+			hung, active, uids = append(hung, h), append(active, asOwner(h)), append(uids, string(h.UID))
+		}
+	}
+	pods := readDependents[corev1.Pod](ctx, r, podKind, active, selector(batchv1.ControllerUidLabel, uids))
+	var stopped []*corev1.Pod
+	for _, h := range hung {
+		h.pods, h.podsKnown = pods.of(h), pods.complete.Has(h.Namespace)
+		stopped = append(stopped, h.active()...)
+	}
+	claims := r.readClaims(ctx, stopped)
+	for _, h := range hung {
+		finding := h.finding(dataLossOf(h.active(), claims))
+		r.suspect(finding, h.threshold(r.age), audit.OptedOut(h) || audit.OptedOut(h.cronJob))
+		r.wait(ref(cronJobKind, h.cronJob), finding.Object)
+		r.waitForPods(finding.Object, h.active())
+	}
+}
+
+func (r *run) readLateCronJobs(ctx context.Context) (late []lateCronJob) {
+	isFocus := func(job corev1.ObjectReference) bool { return r.Focus == nil || job.Name == r.Focus.Name }
+	err := cluster.Each(ctx, r.Source, cluster.Query{Kind: cronJobKind}, func(c *batchv1.CronJob) {
+		if !waitsForItsJob(c) || !slices.ContainsFunc(c.Status.Active, isFocus) {
+			return
+		}
+		next, err := nextRun(c)
+		if err != nil {
+			for _, job := range c.Status.Active {
+				r.undecided(activeJob(c, job), "the schedule of its CronJob cannot be read: "+quote(err.Error()))
+			}
+		} else if !next.IsZero() && next.Before(r.Now) {
+			late = append(late, lateCronJob{c, next})
+		}
+	})
+	r.result.Unread(err)
+	// The findings are about Jobs, so the gap must be too.
+	for _, failure := range cluster.Failures(err) {
+		r.undecided(audit.Ref{APIVersion: batchv1.SchemeGroupVersion.String(), Kind: jobKind.Kind, Namespace: failure.Namespace},
+			failure.Why())
+	}
+	return late
+}
+
+// activeJob ignores the reference's own namespace, as the controller's Jobs are always beside it.
+func activeJob(c *batchv1.CronJob, job corev1.ObjectReference) audit.Ref {
+	object := ref(jobKind, c)
+	object.Name = job.Name
+	return object
+}
+
+func waitsForItsJob(c *batchv1.CronJob) bool {
+	return c.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && !ptr.Deref(c.Spec.Suspend, false) &&
+		c.DeletionTimestamp == nil && c.Status.LastScheduleTime != nil
+}
+
+// nextRun returns the first run after the last one that started, or zero if there is none.
+// With no time zone it takes UTC, which is that of nearly every controller manager.
+func nextRun(c *batchv1.CronJob) (time.Time, error) {
+	zone, err := time.LoadLocation(ptr.Deref(c.Spec.TimeZone, "UTC"))
+	if err != nil {
+		return time.Time{}, err
+	}
+	if !strings.Contains(c.Spec.Schedule, " ") && strings.Contains(c.Spec.Schedule, "TZ=") {
+		return time.Time{}, errors.New("it holds only a time zone") // The parser would panic.
+	}
+	schedule, err := cron.ParseStandard(c.Spec.Schedule)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return schedule.Next(c.Status.LastScheduleTime.In(zone)), nil
+}
+
+// verifyJobStopped wants the Job ended, and the run that follows it, if any, started.
+func verifyJobStopped(ctx context.Context, src *cluster.Source, stopped audit.Ref) (string, error) {
+	// The Job may have left the history already. Its name is its CronJob's and a number.
+	name := nameOf(stopped)
+	name.Name = name.Name[:max(strings.LastIndex(name.Name, "-"), 0)]
+	if name.Name == "" {
+		return "", nil
+	}
+	c, err := findOne[batchv1.CronJob](ctx, src, cronJobKind, name)
+	if err != nil || c == nil || len(c.Status.Active) == 0 {
+		return "", err
+	}
+	next := activeJob(c, c.Status.Active[0])
+	if next.Name == stopped.Name {
+		return fmt.Sprintf("%s still waits for %s to end.", ref(cronJobKind, c), stopped), nil
+	}
+	job, err := findOne[batchv1.Job](ctx, src, jobKind, nameOf(next))
+	if err != nil || job != nil && (ptr.Deref(job.Status.Ready, 0) > 0 || job.Status.Succeeded > 0) {
+		return "", err
+	}
+	return fmt.Sprintf("The next run, %s, has no running pod.", next), nil
+}

@@ -1,0 +1,172 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/admission"
+	"github.com/unjam/unjam/audit/internal/rollout"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// stalledRollout is a Deployment whose controller has given up waiting.
+type stalledRollout struct {
+	*appsv1.Deployment
+	// history holds its ReplicaSets, newest first. It is empty if they could not be read.
+	history []*replicaSet
+	// pods are those of the newest ReplicaSet. stopping are the older ones that they wait for.
+	pods, stopping []*corev1.Pod
+	podsKnown      bool
+}
+
+func (r *run) deployments(ctx context.Context) {
+	var stalled []*stalledRollout
+	r.result.Unread(cluster.Each(ctx, r.Source, r.query(rollout.DeploymentKind), func(d *appsv1.Deployment) {
+		switch {
+		case !hasStalled(d):
+		case d.Spec.Paused:
+			r.result.SetAside = append(r.result.SetAside,
+				audit.SetAside{Object: ref(rollout.DeploymentKind, d), Why: "paused on purpose"})
+		default:
+			stalled = append(stalled, &stalledRollout{Deployment: d})
+		}
+	}))
+	r.readRollouts(ctx, stalled)
+	var removed []*corev1.Pod
+	for _, s := range stalled {
+		removed = append(removed, s.pods...)
+	}
+	claims := r.readClaims(ctx, removed)
+	for _, s := range stalled {
+		if s.superseded() {
+			continue
+		}
+		finding := s.finding(dataLossOf(s.pods, claims))
+		r.suspect(finding, r.age, audit.OptedOut(s))
+		r.waitForPods(finding.Object, s.awaited())
+		r.result.Waits = append(r.result.Waits, admission.Waits(ctx, r.Source, finding.Object, s.refusal())...)
+	}
+}
+
+func (r *run) readRollouts(ctx context.Context, stalled []*stalledRollout) {
+	var deployments, replicaSets []owner
+	for _, s := range stalled {
+		deployments = append(deployments, asOwner(s))
+	}
+	history := readDependents[replicaSet](ctx, r, replicaSetKind, deployments, "")
+	var hashes []string
+	for _, s := range stalled {
+		s.history = history.of(s)
+		slices.SortStableFunc(s.history, func(a, b *replicaSet) int { return cmp.Compare(revisionOf(b), revisionOf(a)) })
+		if len(s.history) > 0 && revisionOf(s.history[0]) != revisionOf(s) {
+			s.history = nil
+		}
+		for i, set := range s.history {
+			if i == 0 || s.recreates() {
+				replicaSets, hashes = append(replicaSets, asOwner(set)), append(hashes, set.Labels[hashLabel])
+			}
+		}
+	}
+	pods := readDependents[corev1.Pod](ctx, r, podKind, replicaSets, selector(hashLabel, hashes))
+	for _, s := range stalled {
+		for i, set := range s.history {
+			if i == 0 {
+				s.pods, s.podsKnown = pods.of(set), pods.complete.Has(s.Namespace)
+			} else {
+				s.stopping = append(s.stopping, where(pods.of(set), func(pod *corev1.Pod) bool { return !finished(pod) })...)
+			}
+		}
+	}
+}
+
+func condition(d *appsv1.Deployment, kind appsv1.DeploymentConditionType) appsv1.DeploymentCondition {
+	for _, c := range d.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return appsv1.DeploymentCondition{}
+}
+
+// hasStalled covers both reasons for Progressing=False: the deadline has passed, or
+// the ReplicaSet cannot be created.
+func hasStalled(d *appsv1.Deployment) bool {
+	return d.DeletionTimestamp == nil && d.Status.ObservedGeneration >= d.Generation &&
+		condition(d, appsv1.DeploymentProgressing).Status == corev1.ConditionFalse && rollout.Deployment(d) != ""
+}
+
+func (s *stalledRollout) recreates() bool {
+	return s.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+}
+
+// superseded says that the deadline was an earlier rollout's. After a rollback the
+// condition stays until the first pod is replaced.
+func (s *stalledRollout) superseded() bool {
+	rest, named := strings.CutPrefix(condition(s.Deployment, appsv1.DeploymentProgressing).Message, `ReplicaSet "`)
+	return named && len(s.history) > 0 && !strings.HasPrefix(rest, s.history[0].Name+`"`)
+}
+
+// lacksReplicaSet says that the API server refuses the ReplicaSet itself, so the newest one is an old one.
+func (s *stalledRollout) lacksReplicaSet() bool {
+	return condition(s.Deployment, appsv1.DeploymentProgressing).Reason == "ReplicaSetCreateError"
+}
+
+// refusal returns the API server's error, if it refuses the new ReplicaSet or its pods.
+func (s *stalledRollout) refusal() string {
+	if s.lacksReplicaSet() {
+		return condition(s.Deployment, appsv1.DeploymentProgressing).Message
+	}
+	if failure := condition(s.Deployment, appsv1.DeploymentReplicaFailure); failure.Status == corev1.ConditionTrue {
+		return failure.Message
+	}
+	return ""
+}
+
+// awaited returns the pods that keep the rollout from going on.
+func (s *stalledRollout) awaited() []*corev1.Pod {
+	return slices.Concat(s.stopping, where(s.pods, func(pod *corev1.Pod) bool {
+		return !ready(pod) && !finished(pod) && pod.DeletionTimestamp == nil
+	}))
+}
+
+func (s *stalledRollout) finding(loss dataLoss) audit.Finding {
+	object, progressing := ref(rollout.DeploymentKind, s), condition(s.Deployment, appsv1.DeploymentProgressing)
+	finding := audit.Finding{
+		Reason: "RolloutStalled", Severity: audit.Warning, Object: object,
+		Since:    latest(progressing.LastTransitionTime.Time, s.CreationTimestamp.Time),
+		Instance: fmt.Sprintf("%s/%d", s.UID, revisionOf(s)),
+		Summary:  fmt.Sprintf("%s passed its progress deadline, and its rollout has stopped.", object),
+		Evidence: troubles(s.awaited()),
+	}
+	inspect := kubectl(object, "describe", "deployment/"+object.Name)
+	if pods := s.awaited(); len(pods) > 0 {
+		inspect = kubectl(object, "describe", "pod/"+pods[0].Name)
+	}
+	finding.Advice = []string{"Fix the cause, and the rollout goes on by itself. To find it: " + inspect}
+	if refusal := s.refusal(); refusal != "" {
+		finding.Summary = fmt.Sprintf("%s cannot roll out, because the API server refuses what it creates.", object)
+		finding.Evidence = append([]string{"The controller says: " + quote(refusal)}, finding.Evidence...)
+	}
+	wanted := int(ptr.Deref(s.Spec.Replicas, 1))
+	if s.Status.AvailableReplicas > 0 || wanted == 0 {
+		finding.Evidence = append(finding.Evidence,
+			fmt.Sprintf("It still serves, with %d of %s available.", s.Status.AvailableReplicas, text.Count(wanted, "pod")))
+	} else {
+		finding.Evidence = append(finding.Evidence, "None of its pods is available.")
+		// A first rollout takes no service away.
+		if revisionOf(s) > 1 {
+			finding.Severity = audit.Critical
+		}
+	}
+	s.offerRollback(&finding, loss)
+	return finding
+}

@@ -1,0 +1,181 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/kube/jsonpatch"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// hungJob is a Job that keeps its CronJob from starting the next run.
+type hungJob struct {
+	*batchv1.Job
+	cronJob lateCronJob
+	// longestRun is that of the CronJob's successful Jobs, or zero if none is left.
+	longestRun time.Duration
+	pods       []*corev1.Pod
+	podsKnown  bool
+}
+
+// endsByItself covers a Job that has ended or is ending, has a deadline, or is in Kueue's queue.
+func endsByItself(job *batchv1.Job) bool {
+	ending := func(c batchv1.JobCondition) bool {
+		return c.Status == corev1.ConditionTrue && c.Type != batchv1.JobSuspended
+	}
+	if job.DeletionTimestamp != nil || slices.ContainsFunc(job.Status.Conditions, ending) {
+		return true
+	}
+	if suspended(job) {
+		return job.Labels["kueue.x-k8s.io/queue-name"] != ""
+	}
+	// A pod's own deadline counts only once a node has the pod.
+	return job.Spec.ActiveDeadlineSeconds != nil ||
+		job.Spec.Template.Spec.ActiveDeadlineSeconds != nil && ptr.Deref(job.Status.Ready, 0) > 0
+}
+
+func suspended(job *batchv1.Job) bool { return ptr.Deref(job.Spec.Suspend, false) }
+
+func longestRun(jobs []*batchv1.Job) (longest time.Duration) {
+	for _, job := range jobs {
+		if job.Status.CompletionTime != nil {
+			longest = max(longest, time.Second, job.Status.CompletionTime.Sub(job.CreationTimestamp.Time))
+		}
+	}
+	return longest
+}
+
+func (h *hungJob) active() []*corev1.Pod {
+	return where(h.pods, func(pod *corev1.Pod) bool { return !finished(pod) })
+}
+
+// since is the first run that was missed, unless the Job has started a pod after that.
+func (h *hungJob) since() time.Time {
+	since := latest(h.cronJob.missed, h.CreationTimestamp.Time)
+	for _, pod := range h.pods {
+		since = latest(since, pod.CreationTimestamp.Time)
+	}
+	return since
+}
+
+// faults returns the signs that the Job does no work. Without any, it may only be slow.
+func (h *hungJob) faults() (sentences []string) {
+	if suspended(h.Job) {
+		return []string{"The Job is suspended."}
+	}
+	if h.podsKnown && len(h.active()) == 0 {
+		return []string{"The Job has no pod that runs or waits to run."}
+	}
+	for _, pod := range h.active() {
+		if done, running := leftRunning(pod); done != "" {
+			sentences = append(sentences, fmt.Sprintf(
+				"In pod %s, container %s has finished but %s still runs. A sidecar that does not exit keeps a Job active.",
+				pod.Name, done, running))
+		} else if !hasRun(pod) || containerFault(pod) != "" {
+			sentences = append(sentences, trouble(pod))
+		}
+	}
+	return sentences[:min(len(sentences), listLimit)]
+}
+
+// leftRunning names a container that has exited and one that outlives it, if the pod has both.
+func leftRunning(pod *corev1.Pod) (done, running string) {
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.State.Terminated != nil && status.RestartCount == 0 {
+			done = status.Name
+		} else if status.State.Running != nil {
+			running = status.Name
+		}
+	}
+	if done == "" || running == "" {
+		return "", ""
+	}
+	return done, running
+}
+
+// A Job with no fault in sight may run this many times as long as its longest earlier
+// run or, if there is none, wait this many times the check's age.
+const slowFactor = 4
+
+// threshold is longer for a Job that seems to work, because many CronJobs use Forbid
+// exactly so that a long run may skip the next ones.
+func (h *hungJob) threshold(age time.Duration) time.Duration {
+	switch {
+	case age == 0 || len(h.faults()) > 0 && h.longestRun == 0:
+		return age
+	case h.longestRun == 0:
+		return slowFactor * age
+	case len(h.faults()) > 0:
+		return max(age, h.CreationTimestamp.Add(h.longestRun).Sub(h.since()))
+	}
+	return max(age, h.CreationTimestamp.Add(slowFactor*h.longestRun).Sub(h.since()))
+}
+
+func (h *hungJob) finding(loss dataLoss) audit.Finding {
+	object := ref(jobKind, h)
+	finding := audit.Finding{
+		Reason: "JobBlocksCronJob", Severity: audit.Warning, Object: object, Since: h.since(), Instance: string(h.UID),
+		Summary:  fmt.Sprintf("%s does not end, so CronJob %s starts no new runs.", object, h.cronJob.Name),
+		Evidence: h.faults(),
+	}
+	if len(finding.Evidence) == 0 {
+		finding.Evidence = []string{"unjam found no cause, so the Job may still be doing real work."}
+	}
+	finding.Evidence = append(finding.Evidence, fmt.Sprintf(
+		"The CronJob has concurrencyPolicy Forbid, and has skipped every run since %s.", text.Time(h.cronJob.missed)))
+	if h.longestRun > 0 {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its longest recent run took %s.", text.Age(h.longestRun)))
+	}
+	// No deadline applies to a suspended Job.
+	if suspended(h.Job) {
+		finding.Advice = []string{"Ask whoever suspended the Job. To resume it: " +
+			kubectl(object, "patch", "job/"+h.Name, `--patch={"spec":{"suspend":false}}`)}
+		return finding
+	}
+	inspect := kubectl(object, "describe", "job/"+h.Name)
+	if h.mayHaveRun() {
+		inspect = kubectl(object, "logs", "job/"+h.Name, "--all-containers", "--tail=50")
+	}
+	finding.Advice = []string{
+		"See what the Job is doing, and fix the cause in the CronJob, or the next run may hang too: " + inspect,
+		"Set spec.jobTemplate.spec.activeDeadlineSeconds in the CronJob, so that a run which hangs ends by itself.",
+	}
+	finding.Actions = []audit.Action{loss.addTo(h.stop(object))}
+	return finding
+}
+
+func (h *hungJob) mayHaveRun() bool { return !h.podsKnown || slices.ContainsFunc(h.active(), hasRun) }
+
+// stop sets a deadline and does not delete the Job, so the Job stays as a record and
+// its controller ends the pods before the next run starts.
+func (h *hungJob) stop(object audit.Ref) audit.Action {
+	deadline := ptr.Deref(h.cronJob.Spec.StartingDeadlineSeconds, -1)
+	action := audit.Action{
+		Name: "stop-job", Risk: audit.Medium,
+		Basis: []string{fact("ran", h.mayHaveRun()), fact("cronJob", h.cronJob.UID), fact("startingDeadline", deadline)},
+		Steps: []audit.Step{{
+			Verb: audit.Patch, Object: object, Resource: "jobs", UID: h.UID, ResourceVersion: h.ResourceVersion,
+			Body:         jsonpatch.Encode(jsonpatch.Add(1, "spec", "activeDeadlineSeconds")),
+			Confidential: true, // A pod template can hold credentials.
+			Description:  "set spec.activeDeadlineSeconds to 1",
+		}},
+	}
+	if h.mayHaveRun() {
+		action.Risk = audit.High
+		action.Consequences = []string{"Whatever the Job is doing is cut off, and may be left half done."}
+	}
+	next := fmt.Sprintf("CronJob %s then starts the last run that it missed, at once.", h.cronJob.Name)
+	if deadline >= 0 {
+		next = fmt.Sprintf("CronJob %s then starts the last run that it missed, if that is less than %d seconds late.",
+			h.cronJob.Name, deadline)
+	}
+	action.Consequences = append(action.Consequences,
+		fmt.Sprintf("Job %s fails, and its unfinished pods are deleted with their logs.", h.Name), next)
+	return action
+}

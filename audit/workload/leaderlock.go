@@ -1,0 +1,144 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+)
+
+// lockName fits the names that operators choose, nearly always "<operator>-lock".
+var lockName = regexp.MustCompile(`(^|[-.])(lock|leader)($|[-.])`)
+
+// lockHolder returns the pod that holds a leader-for-life lock, as the Operator SDK
+// makes it: a ConfigMap whose only owner is a pod that does not control it.
+func lockHolder(lock *cluster.Metadata) (holder cluster.Name, isLock bool) {
+	if len(lock.OwnerReferences) != 1 || lock.DeletionTimestamp != nil || !lockName.MatchString(lock.Name) {
+		return holder, false
+	}
+	o := lock.OwnerReferences[0]
+	isLock = o.APIVersion == "v1" && o.Kind == podKind.Kind && !ptr.Deref(o.Controller, false)
+	return cluster.Name{Namespace: lock.Namespace, Name: o.Name}, isLock
+}
+
+// holds says that the pod exists and is the one that took the lock, and not a later one of that name.
+func holds(pod *corev1.Pod, lock *cluster.Metadata) bool {
+	return pod != nil && pod.UID == lock.OwnerReferences[0].UID && pod.DeletionTimestamp == nil
+}
+
+// died leaves out a pod that was meant to finish, such as a Job's.
+func died(pod *corev1.Pod) bool {
+	return finished(pod) && (pod.Status.Reason == "Evicted" || pod.Spec.RestartPolicy == corev1.RestartPolicyAlways)
+}
+
+func (r *run) leaderLocks(ctx context.Context) {
+	var locks []*cluster.Metadata
+	var holders []cluster.Name
+	r.result.Unread(cluster.Each(ctx, r.Source, r.query(configMapKind), func(lock *cluster.Metadata) {
+		if holder, isLock := lockHolder(lock); isLock {
+			locks, holders = append(locks, lock), append(holders, holder)
+		}
+	}))
+	pods := r.readHolders(ctx, holders)
+	var dead []*corev1.Pod
+	for _, pod := range pods {
+		if pod != nil && died(pod) {
+			dead = append(dead, pod)
+		}
+	}
+	claims := r.readClaims(ctx, dead)
+	for i, lock := range locks {
+		pod := pods[holders[i]]
+		if pods.Presence(holders[i]) == cluster.Unknown {
+			r.undecided(ref(configMapKind, lock), "whether the pod that holds this lock runs is unknown")
+		} else if holds(pod, lock) && died(pod) {
+			finding := deadLeader(lock, pod, dataLossOf([]*corev1.Pod{pod}, claims))
+			r.suspect(finding, r.age, audit.OptedOut(lock) || audit.OptedOut(pod))
+		}
+	}
+}
+
+// readHolders leaves running pods on the server, so they too count as absent.
+func (r *run) readHolders(ctx context.Context, holders []cluster.Name) cluster.Found[corev1.Pod] {
+	if len(holders) == 0 {
+		return nil
+	}
+	wanted, namespaces, pods := sets.New(holders...), sets.New[string](), cluster.Found[corev1.Pod]{}
+	for _, holder := range holders {
+		namespaces.Insert(holder.Namespace)
+	}
+	query := cluster.Covering(r.Source, podKind, namespaces)
+	query.Fields = "status.phase!=Running,status.phase!=Pending"
+	err := cluster.Each(ctx, r.Source, query, func(pod *corev1.Pod) {
+		if name := nameOf(ref(podKind, pod)); wanted.Has(name) {
+			pods[name] = pod
+		}
+	})
+	r.result.Unread(err)
+	for _, holder := range holders {
+		if pods[holder] == nil && cluster.Complete(r.Source, podKind, holder, err) {
+			pods[holder] = nil
+		}
+	}
+	return pods
+}
+
+func deadLeader(lock *cluster.Metadata, pod *corev1.Pod, loss dataLoss) audit.Finding {
+	object := ref(configMapKind, lock)
+	state := fmt.Sprintf("Pod %s has ended in phase %s, and does not start again.", pod.Name, pod.Status.Phase)
+	if pod.Status.Reason != "" {
+		state += " The kubelet says: " + quote(pod.Status.Reason+". "+pod.Status.Message)
+	}
+	return audit.Finding{
+		Reason: "LeaderLockAbandoned", Severity: audit.Warning, Object: object, Instance: string(lock.UID),
+		Since:    latest(lock.CreationTimestamp.Time, endedAt(pod)),
+		Summary:  fmt.Sprintf("%s is a leader lock that a dead pod holds, so no other pod can become the leader.", object),
+		Evidence: []string{state, "The lock lasts until its pod is deleted."},
+		Advice: []string{
+			"Delete the dead pod, and Kubernetes deletes the lock: " + kubectl(object, "delete", "pod", pod.Name),
+		},
+		Actions: []audit.Action{loss.addTo(audit.Action{
+			Name: "delete-leftover", Risk: audit.Medium, Basis: []string{fact("lock", lock.UID)},
+			Steps: []audit.Step{deletePod(pod)},
+			Consequences: []string{
+				fmt.Sprintf("Pod %s is deleted, with its logs, lock %s and anything else that it owns.", pod.Name, lock.Name),
+				"A pod that waits for the lock becomes the leader, and starts on the work that has built up.",
+			},
+		})},
+	}
+}
+
+func endedAt(pod *corev1.Pod) time.Time {
+	ended := pod.CreationTimestamp.Time
+	for _, condition := range pod.Status.Conditions {
+		ended = latest(ended, condition.LastTransitionTime.Time)
+	}
+	for _, status := range pod.Status.ContainerStatuses {
+		if terminated := status.State.Terminated; terminated != nil {
+			ended = latest(ended, terminated.FinishedAt.Time)
+		}
+	}
+	return ended
+}
+
+// verifyLockFreed wants the lock gone, or held by a pod that lives.
+func verifyLockFreed(ctx context.Context, src *cluster.Source, object audit.Ref) (string, error) {
+	lock, err := findOne[cluster.Metadata](ctx, src, configMapKind, nameOf(object))
+	if err != nil || lock == nil {
+		return "", err
+	}
+	if holder, isLock := lockHolder(lock); isLock {
+		pod, err := findOne[corev1.Pod](ctx, src, podKind, holder)
+		if err != nil || holds(pod, lock) && !finished(pod) {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("Kubernetes has not deleted %s yet.", object), nil
+}

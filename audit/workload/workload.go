@@ -1,0 +1,134 @@
+// Package workload finds rollouts, scheduled Jobs and leader elections that have
+// stopped and will not go on by themselves. A pod that is merely unhealthy is not a finding.
+package workload
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/rollout"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Options configure the check.
+type Options struct {
+	// Age is how long a workload may be stuck. Zero reports at once.
+	Age time.Duration
+}
+
+// New returns the check named "workloads". It is also an audit.Verifier.
+func New(opts Options) audit.Check { return check{opts} }
+
+type check struct{ Options }
+
+func (check) Name() string { return "workloads" }
+
+var (
+	replicaSetKind = schema.GroupKind{Group: appsv1.GroupName, Kind: "ReplicaSet"}
+	cronJobKind    = schema.GroupKind{Group: batchv1.GroupName, Kind: "CronJob"}
+	jobKind        = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
+	podKind        = schema.GroupKind{Kind: "Pod"}
+	claimKind      = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	configMapKind  = schema.GroupKind{Kind: "ConfigMap"}
+)
+
+func (c check) Examine(ctx context.Context, in audit.Input) audit.Result {
+	r := &run{Input: in, age: c.Age}
+	for _, part := range []struct {
+		reports schema.GroupKind
+		examine func(context.Context)
+	}{
+		{rollout.StatefulSetKind, r.statefulSets},
+		{rollout.DeploymentKind, r.deployments},
+		{jobKind, r.cronJobs},
+		{configMapKind, r.leaderLocks},
+	} {
+		if in.Focus == nil || in.Focus.GroupKind() == part.reports {
+			part.examine(ctx)
+		}
+	}
+	return r.result
+}
+
+func (check) Verify(ctx context.Context, in audit.Input, _ []audit.Ref) (waiting string, err error) {
+	switch in.Focus.GroupKind() {
+	case jobKind:
+		return verifyJobStopped(ctx, in.Source, *in.Focus)
+	case configMapKind:
+		return verifyLockFreed(ctx, in.Source, *in.Focus)
+	}
+	return rollout.Verify(ctx, in.Source, []audit.Ref{*in.Focus})
+}
+
+// run is one call of Examine.
+type run struct {
+	audit.Input
+	age    time.Duration
+	result audit.Result
+}
+
+// query selects the objects of a kind that findings may be about.
+func (r *run) query(kind schema.GroupKind) cluster.Query {
+	if r.Focus != nil {
+		return cluster.Query{Kind: kind, Namespace: r.Focus.Namespace, Name: r.Focus.Name}
+	}
+	return cluster.Query{Kind: kind}
+}
+
+func (r *run) suspect(finding audit.Finding, threshold time.Duration, optedOut bool) {
+	r.result.Suspects = append(r.result.Suspects, audit.Suspect{Finding: finding, Threshold: threshold, OptedOut: optedOut})
+}
+
+func (r *run) wait(waiter, on audit.Ref) {
+	r.result.Waits = append(r.result.Waits, audit.Wait{Waiter: waiter, On: on})
+}
+
+// undecided keeps an earlier finding open when what would decide it could not be read.
+func (r *run) undecided(object audit.Ref, why string) {
+	r.result.Gaps = append(r.result.Gaps, audit.Gap{
+		Group: object.GroupKind().Group, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Why: why,
+	})
+}
+
+// ref names an object. Every kind that this check reads is in version v1.
+func ref(kind schema.GroupKind, object metav1.Object) audit.Ref {
+	apiVersion, name := kind.WithVersion("v1").ToAPIVersionAndKind()
+	return audit.Ref{APIVersion: apiVersion, Kind: name, Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+func nameOf(object audit.Ref) cluster.Name {
+	return cluster.Name{Namespace: object.Namespace, Name: object.Name}
+}
+
+// findOne returns nil for an object that does not exist.
+func findOne[T any, P cluster.Named[T]](
+	ctx context.Context, src *cluster.Source, kind schema.GroupKind, name cluster.Name,
+) (*T, error) {
+	found, err := cluster.Find[T, P](ctx, src, kind, []cluster.Name{name})
+	return found[name], err
+}
+
+// kubectl returns a command in the object's namespace.
+func kubectl(object audit.Ref, args ...string) string {
+	return text.Command(slices.Concat([]string{"kubectl"}, args, []string{"--namespace", object.Namespace})...)
+}
+
+// quote makes text from the cluster fit into a sentence.
+func quote(message string) string { return text.Clip(text.Line(message), 400) }
+
+// fact is one entry of an action's Basis.
+func fact(name string, value any) string { return fmt.Sprintf("%s=%v", name, value) }
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+// listLimit keeps a finding short enough to read.
+const listLimit = 3
