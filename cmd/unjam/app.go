@@ -71,7 +71,7 @@ func (a *app) loadSettings() (err error) {
 	if a.rules != nil {
 		a.settings.Rules = a.rules
 	}
-	err = errors.Join(err, a.settings.Policy.CheckActions())
+	err = errors.Join(err, a.loadRuleActions())
 	if a.stateNamespace != "" {
 		var bad error
 		if a.settings.StateNamespace, bad = config.ParseNamespace(a.stateNamespace); bad != nil {
