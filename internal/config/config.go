@@ -133,7 +133,7 @@ func (p *parser) config(env environment) Config {
 			Finalizer:   read(p, "FINALIZER_AGE", env.FinalizerAge, "30m", ParseDuration),
 			HelmPending: read(p, "HELM_PENDING_AGE", env.HelmPendingAge, "30m", ParseDuration),
 			Drift:       read(p, "DRIFT_AGE", env.DriftAge, "10m", ParseDuration),
-			Workload:    read(p, "WORKLOAD_AGE", env.WorkloadAge, "30m", ParseDuration),
+			Workload:    read(p, "WORKLOAD_AGE", env.WorkloadAge, "15m", ParseDuration),
 			Node:        read(p, "NODE_AGE", env.NodeAge, "30m", ParseDuration),
 			Storage:     read(p, "STORAGE_AGE", env.StorageAge, "30m", ParseDuration),
 		},

@@ -29,7 +29,7 @@ func load(t *testing.T, settings ...string) (Config, error) {
 func TestEmptySettingsTakeTheirDefaults(t *testing.T) {
 	got, err := load(t)
 	want := AllAges(30 * time.Minute)
-	want.Lock, want.Lease, want.Drift = time.Hour, time.Hour, 10*time.Minute
+	want.Lock, want.Lease, want.Drift, want.Workload = time.Hour, time.Hour, 10*time.Minute, 15*time.Minute
 	if err != nil || got.Ages != want || got.StateNamespace != "unjam" || got.ListenAddr != ":8080" || got.RemindAfter != 24*time.Hour {
 		t.Errorf("got %+v, %v", got, err)
 	}
