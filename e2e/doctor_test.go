@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
+	"path"
 	"regexp"
 	"testing"
 
@@ -55,6 +58,28 @@ func TestDoctorGoesOnPastWhatIsWrong(t *testing.T) {
 	closed := testkit.Must(testenv.FreeAddress())(t)
 	contains(t, s.doctor(3, s.Fixer, "--server=https://"+closed), "FAIL cluster cannot reach the cluster", "ok Slack channel", "1 failure,")
 	contains(t, s.run(1, s.Fixer, "doctor", "--for=all").Stderr, "audit, serve and fix")
+}
+
+func TestAnOldClusterIsNamedAsTheCause(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).withoutSlack()
+	lock := s.lock("network")
+	old := testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		switch path.Base(r.URL.Path) {
+		case "version":
+			fmt.Fprint(w, `{"major": "1", "minor": "27+", "gitVersion": "v1.27.16-eks-a737599"}`)
+		case "selfsubjectreviews":
+			http.NotFound(w, r)
+		default:
+			api.ServeHTTP(w, r)
+		}
+	})
+	const cause = "the cluster runs Kubernetes 1.27.16, and unjam needs 1.28 or later"
+	contains(t, s.doctor(3, old, "--for=fix"), "FAIL cluster "+cause)
+	fix := s.run(1, old, "fix", audit.ID("leases", lock), "-n", s.namespace, "--check=leases", "--action=unlock", "--yes")
+	if contains(t, fix.Stderr, cause); !s.locked(lock) {
+		t.Error("the lock was changed")
+	}
 }
 
 // It changes a CRD, and so runs alone.

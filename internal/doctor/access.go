@@ -29,6 +29,9 @@ func newAccess(ctx context.Context, cluster *rest.Config) (*access, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := kube.CheckVersion(ctx, client); err != nil {
+		return nil, err
+	}
 	user, err := kube.WhoAmI(ctx, cluster)
 	return &access{client: client, user: user, allowed: map[policy.Right]bool{}}, err
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,7 +18,7 @@ func WhoAmI(ctx context.Context, config *rest.Config) (string, error) {
 	var review authenticationv1.SelfSubjectReview
 	req := At(client.Post(), authenticationv1.SchemeGroupVersion.WithResource("selfsubjectreviews"), "").Body([]byte("{}"))
 	if err := Do(ctx, req, &review); err != nil {
-		return "", fmt.Errorf("ask the cluster who you are: %w", err)
+		return "", cmp.Or(CheckVersion(ctx, client), fmt.Errorf("ask the cluster who you are: %w", err))
 	}
 	return review.Status.UserInfo.Username, nil
 }
