@@ -1,10 +1,39 @@
 version: "2"
 run:
-  build-tags: [charts]
+  build-tags: [charts, operators]
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, usetesting]
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, usetesting]
   settings:
+    depguard:
+      rules:
+        one-gate:
+          files: [$all, "!$test", "!**/remediate/**", "!**/internal/write/**", "!**/internal/testenv/**"]
+          deny:
+            - {pkg: github.com/unjam/unjam/internal/write, desc: only remediate may write to users' objects}
+        notify:
+          files: ["**/notify/**", "!$test"]
+          deny:
+            - {pkg: github.com/unjam/unjam/remediate, desc: notify and remediate meet only through interfaces}
+        remediate:
+          files: ["**/remediate/**", "!$test"]
+          deny:
+            - {pkg: github.com/unjam/unjam/notify, desc: notify and remediate meet only through interfaces}
+        audit:
+          files: ["**/audit/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/unjam/unjam/audit/, desc: audit imports no check}
+        checks-only-read:
+          files: ["**/audit/**", "!$test"]
+          deny:
+            - {pkg: github.com/unjam/unjam/internal/kube$, desc: checks read through internal/cluster}
+            - {pkg: k8s.io/client-go/dynamic, desc: checks read through internal/cluster}
+            - {pkg: k8s.io/client-go/kubernetes$, desc: checks read through internal/cluster}
+            - {pkg: k8s.io/client-go/kubernetes/typed, desc: checks read through internal/cluster}
+        outside:
+          files: ["**/hack/outside/**"]
+          deny:
+            - {pkg: github.com/unjam/unjam/internal, desc: a program in another module could not import this}
     errcheck:
       # Printing goes to a terminal or a buffer, and these are closed after reading.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.ReadCloser).Close]

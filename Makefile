@@ -2,11 +2,12 @@ CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
+FUZZTIME ?= 30s
 
-.PHONY: help build dist demo playground test lint generate tools
+.PHONY: help build dist demo playground test test-operators fuzz lint apidiff generate tools
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/unjam
 	go build -o bin/unjam ./cmd/unjam
@@ -31,19 +32,29 @@ bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS 
 	@exec bin/bench $(RELEASES:%=-releases %) $(REVISIONS:%=-revisions %) $(CHARTS:%=-charts %) $(BENCH_FLAGS)
 
 # The slowest package starts first, and tests overlap their waits. Less garbage
-# collection, in the lab's programs too, trades memory for time.
+# collection, in the control plane too, trades memory for time.
 test: tools ## Run every test, with the race detector
 	GOGC=300 go test -race -count=1 -timeout 30m -p 3 -parallel 3 ./e2e ./...
+
+test-operators: tools ## Test the packs against real operators; the first build takes about 15 minutes
+	@hack/operators/build.sh
+	go test -tags operators -count=1 -timeout 30m ./e2e/operators
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@hack/fuzz.sh $(FUZZTIME)
 
 # The linter caches findings by content, with the path where it first saw them, and
 # looks there for their nolint comments. So each checkout path needs its own cache.
 lint: tools ## Run golangci-lint on all code
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache$(CURDIR)" .tools/lab/bin/golangci-lint run --allow-serial-runners ./...
 
-generate: tools ## Write the CRDs from the ledger's types, and the plain manifests from the chart
+apidiff: ## Check that programs written against the released audit packages still compile
+	@hack/apidiff.sh
+
+generate: tools ## Write the CRDs, the chart's copy of the action table, and the plain manifests
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=./internal/api/v1 output:crd:dir=internal/api/v1/crds
 	go test ./internal/policy -run TestTheChartHasTheActionTable -update
 	hack/manifests.sh deploy
 
-tools: ## Install the lab's programs into .tools
+tools: ## Install the programs that the tests need into .tools
 	@hack/tools.sh
