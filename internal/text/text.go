@@ -50,6 +50,8 @@ func JSON(encoded []byte) string {
 
 // Clip shortens s to at most limit characters, ending in an ellipsis if it cut.
 func Clip(s string, limit int) string {
+	// What lies beyond this many bytes is cut anyway.
+	s = s[:min(len(s), (limit+1)*utf8.UTFMax)]
 	if utf8.RuneCountInString(s) <= limit {
 		return s
 	}
@@ -69,6 +71,15 @@ func Age(d time.Duration) string {
 // Time words a moment in UTC, to the minute.
 func Time(t time.Time) string {
 	return t.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+// Plausible returns a time that a client wrote, or the zero time if it is before 1970
+// or so far ahead that it, or a deadline after it, might not be written as RFC 3339.
+func Plausible(t time.Time) time.Time {
+	if year := t.UTC().Year(); year < 1970 || year > 9000 {
+		return time.Time{}
+	}
+	return t
 }
 
 // Count words an amount of a noun whose plural adds an s.

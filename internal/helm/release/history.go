@@ -48,6 +48,8 @@ func (id ID) Ref() audit.Ref {
 	return audit.Ref{APIVersion: "helm.sh/v3", Kind: "Release", Namespace: id.Namespace, Name: id.Name}
 }
 
+func (id ID) recordPrefix() string { return "sh.helm.release.v1." + id.Name + ".v" }
+
 // Header is what a record's metadata says.
 type Header struct {
 	ID
@@ -65,7 +67,7 @@ type Header struct {
 
 // Object returns the Secret or ConfigMap that holds the record.
 func (h Header) Object() audit.Ref {
-	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver), Namespace: h.Namespace, Name: "sh.helm.release.v1." + h.Name + ".v" + strconv.Itoa(h.Revision)}
+	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver), Namespace: h.Namespace, Name: h.recordPrefix() + strconv.Itoa(h.Revision)}
 }
 
 // readHeader returns false for what only carries a record's labels, such as a
@@ -184,5 +186,7 @@ func histories(ctx context.Context, src *cluster.Source, each lister, q cluster.
 // cutShort reports whether a list failed part of the way through the release's
 // namespace, so that its newest record may not have been seen.
 func cutShort(err error, id ID) bool {
-	return slices.ContainsFunc(cluster.Failures(err), func(f *cluster.Failure) bool { return f.Namespace == "" || f.Namespace == id.Namespace })
+	return slices.ContainsFunc(cluster.Failures(err), func(f *cluster.Failure) bool {
+		return (f.Namespace == "" || f.Namespace == id.Namespace) && (f.Name == "" || strings.HasPrefix(f.Name, id.recordPrefix()))
+	})
 }

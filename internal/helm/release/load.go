@@ -62,9 +62,10 @@ func eachStored(ctx context.Context, src *cluster.Source, driver Driver, q clust
 // with each of them or with the reason why it cannot be decoded. A record that
 // has gone since its header was read is not visited.
 func Load(ctx context.Context, src *cluster.Source, wanted []Header, visit func(Header, *Record, error)) error {
-	pending := sets.New[audit.Ref]()
+	pending, used := sets.New[audit.Ref](), map[string]*usage{}
 	for _, h := range wanted {
 		pending.Insert(h.Object())
+		used[h.Namespace] = &usage{}
 	}
 	var decoders errgroup.Group
 	decoders.SetLimit(min(runtime.GOMAXPROCS(0), maxDecoders))
@@ -79,7 +80,7 @@ func Load(ctx context.Context, src *cluster.Source, wanted []Header, visit func(
 				}
 				pending.Delete(h.Object())
 				decoders.Go(func() error {
-					record, err := decode(h)
+					record, err := used[h.Namespace].decode(h, decode)
 					if err != nil {
 						err = fmt.Errorf("the record of revision %d cannot be read: %w", h.Revision, err)
 					}
@@ -90,6 +91,22 @@ func Load(ctx context.Context, src *cluster.Source, wanted []Header, visit func(
 		}
 	}
 	return errors.Join(append(failures, decoders.Wait())...)
+}
+
+// decode counts a record's values, which stay in memory, towards its namespace's limit.
+func (u *usage) decode(h Header, decode decoder) (*Record, error) {
+	if err := u.add(0, 0); err != nil {
+		return nil, err
+	}
+	record, err := decode(h)
+	if err != nil {
+		return nil, err
+	}
+	if err := u.add(len(record.Config)+len(record.Chart.Values), 0); err != nil {
+		return nil, err
+	}
+	record.namespace = u
+	return record, nil
 }
 
 // latestVersion returns the resourceVersion by which the server had every wanted

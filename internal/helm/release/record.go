@@ -16,12 +16,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/kube/document"
+	"github.com/unjam/unjam/internal/text"
 )
-
-// maxUnpacked is the largest record that is read, in bytes of JSON.
-const maxUnpacked = 32 << 20
 
 // Status is the state of one revision.
 type Status string
@@ -59,6 +59,8 @@ type Record struct {
 	JSON []byte `json:"-"`
 
 	credentials drift.Credentials
+	// namespace is shared by the records that were loaded with it from there.
+	namespace *usage
 }
 
 // Info is what Helm knows of a revision. Helm trusts this status, not the label.
@@ -82,7 +84,7 @@ type Chart struct {
 	Values json.RawMessage `json:"values"`
 }
 
-// Time is a moment in a record, where Helm 3 writes "" for none.
+// Time is a moment in a record, where Helm 3 writes "" for none. An absurd one is none too.
 type Time struct{ time.Time }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -90,7 +92,9 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 	if string(data) == `""` {
 		return nil
 	}
-	return t.Time.UnmarshalJSON(data)
+	err := t.Time.UnmarshalJSON(data)
+	t.Time = text.Plausible(t.Time)
+	return err
 }
 
 // Owner returns what comparing the revision's objects needs to know of it.
@@ -118,6 +122,7 @@ var (
 	errNotGzip   = errors.New("its compressed data is damaged")
 	errTooLarge  = fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
 	errNotJSON   = errors.New("it is not a release in JSON")
+	errBadTarget = errors.New("the namespace that it names is not a namespace's name")
 
 	gzipMagic = []byte{0x1f, 0x8b, 0x08}
 )
@@ -131,18 +136,40 @@ func decodeRecord(header Header, stored []byte) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := document.CheckShape(unpacked); err != nil {
+		return nil, err
+	}
 	record := &Record{Header: header, JSON: unpacked}
 	if jsonv2.Unmarshal(unpacked, record, asHelmReads) != nil || record.Info.Status == "" {
 		return nil, errNotJSON
 	}
 	if record.TargetNamespace == "" {
 		record.TargetNamespace = header.Namespace
+	} else if len(validation.IsDNS1123Label(record.TargetNamespace)) > 0 {
+		return nil, errBadTarget
 	}
+	if len(record.Config)+len(record.Chart.Values) > document.MaxBytes {
+		return nil, errValuesTooLarge
+	}
+	record.clip()
 	if record.Info.LastDeployed.IsZero() {
 		record.Info.LastDeployed.Time = header.Created
 	}
 	record.credentials = drift.CredentialsIn(record.Config, record.Chart.Values)
 	return record, nil
+}
+
+// clip shortens the free text that findings quote.
+func (r *Record) clip() {
+	chart := &r.Chart.Metadata
+	words := []*string{(*string)(&r.Info.Status), &r.ApplyMethod, &chart.Name, &chart.Version}
+	for i := range chart.Dependencies {
+		words = append(words, &chart.Dependencies[i].Name, &chart.Dependencies[i].Alias)
+	}
+	for _, word := range words {
+		*word = text.Clip(*word, maxWordChars)
+	}
+	r.Info.Description = text.Clip(r.Info.Description, maxDescriptionChars)
 }
 
 func unpack(stored []byte) ([]byte, error) {

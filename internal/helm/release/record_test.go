@@ -32,7 +32,6 @@ func TestDecode(t *testing.T) {
 		"not base64":     {"%", errNotBase64},
 		"cut short":      {packed([]byte(release))[:40], errNotGzip},
 		"no status":      {packed([]byte(`{}`)), errNotJSON},
-		"nested deeply":  {packed(bytes.Repeat([]byte(`{"a":`), 100_000)), errNotJSON},
 		"too large":      {bomb, errTooLarge},
 	} {
 		record, err := decodeRecord(Header{ID: ID{Namespace: "ns"}}, []byte(c.stored))
