@@ -38,6 +38,8 @@ type Catalog struct {
 	unavailable []schema.GroupVersion
 	// lacks, for a dump, says which other kinds the cluster may have all the same.
 	lacks func(schema.GroupKind) bool
+	// unknown, for a dump, says why a part that may hold any kind was not read.
+	unknown error
 }
 
 func (c *Catalog) add(resource Resource) {
@@ -65,6 +67,9 @@ func (c *Catalog) Find(kind schema.GroupKind, version string) (Resource, error) 
 	}) {
 		return Resource{}, &Failure{GroupKind: kind, Err: errGroupUnavailable}
 	}
+	if c.unknown != nil {
+		return Resource{}, &Failure{GroupKind: kind, Err: c.unknown}
+	}
 	if c.lacks != nil && (c.lacks(kind) || len(c.versions[kind]) > 0) {
 		return Resource{}, &Failure{GroupKind: kind, Err: ErrNotInDump}
 	}
@@ -85,7 +90,9 @@ func (c *Catalog) Resources() ([]Resource, error) {
 	for _, version := range c.unavailable {
 		failures = append(failures, &Failure{GroupKind: schema.GroupKind{Group: version.Group}, Err: errGroupUnavailable})
 	}
-	if c.lacks != nil && c.lacks(schema.GroupKind{}) {
+	if c.unknown != nil {
+		failures = append(failures, &Failure{Err: c.unknown})
+	} else if c.lacks != nil && c.lacks(schema.GroupKind{}) {
 		failures = append(failures, &Failure{Err: errPartialDump})
 	}
 	return resources, errors.Join(failures...)

@@ -43,10 +43,30 @@ func isAPIType(t reflect.Type, resource Resource) bool {
 type item struct {
 	data     []byte
 	protobuf bool
+	// unread, if set, stands in for a saved object that is past a limit.
+	unread *Failure
+}
+
+// failure names the object that could not be decoded, or else all that was asked for.
+func (i item) failure(req request, err error) *Failure {
+	failure := &Failure{GroupKind: req.GroupKind(), Namespace: req.namespace, Name: req.name, Err: err}
+	var object Metadata
+	if i.unread != nil {
+		object.Namespace, object.Name = i.unread.Namespace, i.unread.Name
+	} else {
+		_ = i.decode(req.GroupVersionKind, &object) // Without a name the failure stays wide.
+	}
+	if object.Name != "" {
+		failure.Namespace, failure.Name = object.Namespace, object.Name
+	}
+	return failure
 }
 
 // decode also sets the kind, which the items of a list may lack.
 func (i item) decode(kind schema.GroupVersionKind, into any) (err error) {
+	if i.unread != nil {
+		return i.unread.Err
+	}
 	if message, ok := into.(interface{ Unmarshal([]byte) error }); ok && i.protobuf {
 		err = message.Unmarshal(i.data)
 	} else if generic, ok := into.(*unstructured.Unstructured); ok {

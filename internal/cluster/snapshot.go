@@ -17,6 +17,9 @@ type Snapshot interface {
 	Unavailable() []schema.GroupVersion
 	// Objects returns those of one kind by namespace and name, as a server lists them.
 	Objects(kind schema.GroupKind) []*SavedObject
+	// Unread returns the objects that were too large to read. One whose kind could
+	// not be told has none.
+	Unread() []*Failure
 	// Lacks reports whether the cluster may have objects of a kind that Resources
 	// does not mention. The empty kind stands for any.
 	Lacks(kind schema.GroupKind) bool
@@ -39,6 +42,11 @@ type saved struct{ snapshot Snapshot }
 
 func (s saved) catalog(context.Context) (*Catalog, error) {
 	catalog := &Catalog{lacks: s.snapshot.Lacks, unavailable: s.snapshot.Unavailable()}
+	for _, unread := range s.snapshot.Unread() {
+		if unread.Kind == "" {
+			catalog.unknown = unread.Err
+		}
+	}
 	for _, resource := range s.snapshot.Resources() {
 		catalog.add(resource)
 	}
@@ -51,17 +59,25 @@ func (s saved) list(ctx context.Context, req request, each func(item) error) err
 		return err
 	}
 	for _, object := range s.snapshot.Objects(req.GroupKind()) {
-		if req.namespace != "" && object.Namespace != req.namespace || req.name != "" && object.Name != req.name {
-			continue
-		}
-		if !byLabel.Matches(object.Labels) {
+		if !req.takesIn(object.Namespace, object.Name) || !byLabel.Matches(object.Labels) {
 			continue
 		}
 		if err := cmp.Or(ctx.Err(), each(item{data: object.JSON})); err != nil {
 			return err
 		}
 	}
+	for _, unread := range s.snapshot.Unread() {
+		if unread.Kind == "" || unread.GroupKind == req.GroupKind() && (unread.Name == "" || req.takesIn(unread.Namespace, unread.Name)) {
+			if err := each(item{unread: unread}); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
+}
+
+func (r request) takesIn(namespace, name string) bool {
+	return (r.namespace == "" || r.namespace == namespace) && (r.name == "" || r.name == name)
 }
 
 func (s saved) proves(kind schema.GroupKind, namespace string) bool {

@@ -95,7 +95,7 @@ type Metadata = metav1.PartialObjectMetadata
 // Each decodes the matching objects into a T and hands them to visit one at a
 // time, keeping none. T is Metadata, unstructured.Unstructured, an API type or
 // any struct with the fields wanted. A kind that is not served has no objects.
-// A namespace that cannot be read does not stop the others; see Failures.
+// A namespace or an object that cannot be read does not stop the others; see Failures.
 func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error {
 	resource, err := s.Find(q.Kind, q.Version)
 	if errors.Is(err, ErrNotServed) {
@@ -113,9 +113,10 @@ func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error 
 			return s.reader.list(ctx, req, func(encoded item) error {
 				object := new(T)
 				if err := encoded.decode(resource.GroupVersionKind, object); err != nil {
-					return err
+					failures = append(failures, encoded.failure(req, err))
+				} else {
+					visit(object)
 				}
-				visit(object)
 				return nil
 			})
 		})

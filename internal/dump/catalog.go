@@ -30,7 +30,7 @@ func (d *dump) Resources() []cluster.Resource {
 			resource = cluster.Resource{Plural: plural.Resource, Verbs: usualVerbs, Namespaced: len(saved.ordered) == 0}
 		}
 		resource.GroupVersionKind = kind.WithVersion(saved.version)
-		resource.Namespaced = resource.Namespaced || slices.ContainsFunc(saved.ordered, func(o *cluster.SavedObject) bool { return o.Namespace != "" })
+		resource.Namespaced = resource.Namespaced || saved.namespaced
 		resources[kind] = resource
 	}
 	return slices.SortedFunc(maps.Values(resources), func(a, b cluster.Resource) int {

@@ -2,6 +2,7 @@ package dump
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -53,12 +54,18 @@ func (d *dump) cover(list savedList) {
 	}
 }
 
+// onEveryNode matches the labels that the kubelet and the cloud give to all Nodes.
+var onEveryNode = regexp.MustCompile(`^(?:(?:beta|node|topology|failure-domain\.beta)\.)?kubernetes\.io/`)
+
 // shareALabel reports whether a label selector may have chosen the objects.
 func shareALabel(objects []*cluster.SavedObject) bool {
 	if len(objects) == 0 {
 		return false
 	}
 	shared := maps.Clone(objects[0].Labels)
+	if objects[0].Kind.GroupKind() == (schema.GroupKind{Kind: "Node"}) {
+		maps.DeleteFunc(shared, func(key, _ string) bool { return onEveryNode.MatchString(key) })
+	}
 	for _, object := range objects[1:] {
 		maps.DeleteFunc(shared, func(key, value string) bool { return !object.Labels.Has(key) || object.Labels[key] != value })
 	}

@@ -21,13 +21,16 @@ type dump struct {
 	whole bool
 	// unavailable holds the API versions whose server was down, and so gave nothing.
 	unavailable []schema.GroupVersion
+	unread      []*cluster.Failure
 }
 
 // savedKind is all that a dump holds of one kind.
 type savedKind struct {
 	// version is the newest that its objects were saved in.
 	version string
-	objects map[types.NamespacedName]*cluster.SavedObject
+	// namespaced says that one of them has a namespace.
+	namespaced bool
+	objects    map[types.NamespacedName]*cluster.SavedObject
 	// ordered holds the same objects by namespace and name, as a server lists them.
 	ordered []*cluster.SavedObject
 	coverage
@@ -59,8 +62,28 @@ func (d *dump) add(object *cluster.SavedObject) {
 			return
 		}
 	}
-	saved.objects[name] = object
+	saved.objects[name], saved.namespaced = object, saved.namespaced || object.Namespace != ""
 }
+
+// maxUnread is how many oversized objects get a gap of their own. One more covers the rest.
+const maxUnread = 100
+
+func (d *dump) addUnread(object oversized) {
+	switch {
+	case len(d.unread) > maxUnread:
+		return
+	case len(d.unread) == maxUnread:
+		object = oversized{why: object.why}
+	case object.kind.Kind != "":
+		saved := d.kind(object.kind)
+		saved.namespaced = saved.namespaced || object.namespace != ""
+	}
+	d.unread = append(d.unread, &cluster.Failure{
+		GroupKind: object.kind.GroupKind(), Namespace: object.namespace, Name: object.name, Err: object.why,
+	})
+}
+
+func (d *dump) Unread() []*cluster.Failure { return d.unread }
 
 // seal ends the loading.
 func (d *dump) seal() {

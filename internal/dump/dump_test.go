@@ -81,11 +81,13 @@ func TestDumpInEveryFormThatPeopleSave(t *testing.T) {
 		"repeated":             podsAsYAML + podsAsYAML,
 		"large list":           padding + crlf,
 		"large list, indented": padding + strings.NewReplacer("\n- ", "\n  - ", "\n  ", "\n    ").Replace(podsAsYAML),
-		"CRLF":                 crlf,
-		"byte order mark":      "\ufeff" + podsAsYAML,
-		"UTF-16LE":             utf16(unicode.LittleEndian, crlf),
-		"UTF-16BE JSON":        utf16(unicode.BigEndian, podA+podB),
-		"Windows-1252":         "# caf\xe9\n" + podsAsYAML,
+		"with logs": podA + "\n==== START logs for container c of pod shop/a ====\n\x00{\n" + strings.Replace(podA, `"a"`, `"c"`, 1) +
+			"==== END logs for container c of pod shop/a ====\r\n" + podB,
+		"CRLF":            crlf,
+		"byte order mark": "\ufeff" + podsAsYAML,
+		"UTF-16LE":        utf16(unicode.LittleEndian, crlf),
+		"UTF-16BE JSON":   utf16(unicode.BigEndian, podA+podB),
+		"Windows-1252":    "# caf\xe9\n" + podsAsYAML,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := podNames(t, open(t, content), cluster.Query{}); got != "ab" {
@@ -155,6 +157,15 @@ func TestWhereADumpProvesAbsence(t *testing.T) {
 	}
 }
 
+func TestAListOfNodesIsCompleteUnlessTheyShareALabelOfTheirOwn(t *testing.T) {
+	const nodes = "apiVersion: v1\nkind: NodeList\nitems: [{metadata: {name: a, labels: {LABEL: b}}}]"
+	for label, want := range map[string]bool{"kubernetes.io/os": true, "node-role.kubernetes.io/worker": false, "pool": false} {
+		if got := open(t, strings.Replace(nodes, "LABEL", label, 1)).Proves(schema.GroupKind{Kind: "Node"}, ""); got != want {
+			t.Errorf("with label %s, complete is %t", label, got)
+		}
+	}
+}
+
 func TestBrokenDumpIsNamedWithItsCauseAndNeverQuoted(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n"
 	for _, c := range []struct{ content, cause string }{
@@ -179,7 +190,11 @@ func TestBrokenDumpIsNamedWithItsCauseAndNeverQuoted(t *testing.T) {
 		{podA + `{"a": "hunter2`, "cut short"},
 		{`{"apiVersion": "v1", "kind": "List", "items": [` + podA + `, "hunter2"]}`, "item 2"},
 		{`{"apiVersion": "v1", "kind": "Status", "message": "hunter2"}`, "an error message from the API server"},
-		{"\x1f\x8b\x08\x00hunter2", "not text"},
+		{"\x1f\x8b\x08\x00hunter2", "it is an archive: unpack it"},
+		{"PK\x03\x04hunter2", "it is an archive: unpack it"},
+		{strings.Repeat("\x00", 257) + "ustar\x0000hunter2", "it is an archive: unpack it"},
+		{"a\x00hunter2", "not text"},
+		{podA + "\n==== START logs for container a of pod shop/a ====\nhunter2", "cut short in a pod's log"},
 		{strings.Repeat("[", 20_000), "not valid JSON"},
 	} {
 		t.Run(c.cause, func(t *testing.T) {

@@ -1,13 +1,16 @@
 package dump
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +35,7 @@ func Load(paths []string, stdin io.Reader) (reader cluster.Reader, passedOver []
 		switch info, err := os.Stat(path); {
 		case slices.Contains(paths[:i], path):
 		case path == "-":
-			l.note("standard input", l.read(stdin, false))
+			l.note("standard input", l.read(stdin, 0, false))
 		case err != nil:
 			l.note(path, err)
 		case info.IsDir():
@@ -42,7 +45,7 @@ func Load(paths []string, stdin io.Reader) (reader cluster.Reader, passedOver []
 		}
 	}
 	if len(l.problems) == 0 && !l.found {
-		l.note(strings.Join(paths, ", "), errors.New("no .yaml, .yml or .json file there holds Kubernetes objects"))
+		l.note(strings.Join(paths, ", "), errors.New("no .yaml, .yml or .json file there holds Kubernetes objects; unpack any archive first"))
 	}
 	if len(l.problems) > 0 {
 		return nil, l.passedOver, errors.Join(l.problems...)
@@ -101,28 +104,46 @@ func (l *loader) readFile(path string, inFolder bool) error {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // It was only read.
-	if info, err := file.Stat(); err == nil && info.Size() > maxFileSize {
-		return errTooLarge
+	info, err := file.Stat()
+	if err != nil {
+		return err
 	}
-	return l.read(file, inFolder)
+	return l.read(file, info.Size(), inFolder)
 }
 
-func (l *loader) read(file io.Reader, inFolder bool) error {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxFileSize+1))
+// archiveStart matches the first bytes, in hex, of gzip, zip, zstd, xz, bzip2, 7z and tar.
+var archiveStart = regexp.MustCompile(`^(?:1f8b|504b0304|28b52ffd|fd377a585a|425a683|377abcaf|.{514}7573746172(?:00|202000))`)
+
+var errArchive = errors.New("it is an archive: unpack it, and give the file or folder that comes out")
+
+// read takes the file's size, or 0 if that is not known.
+func (l *loader) read(file io.Reader, size int64, inFolder bool) error {
+	buffered := bufio.NewReader(file)
+	start, _ := buffered.Peek(512) // A shorter file is no error, and any other comes again below.
+	if archiveStart.MatchString(hex.EncodeToString(start)) {
+		return errArchive
+	} else if size > maxFileSize {
+		return errTooLarge
+	}
+	decoded := transform.NewReader(buffered, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	data, err := io.ReadAll(io.LimitReader(decoded, maxFileSize+1))
 	if err != nil {
 		return err
 	}
 	if len(data) > maxFileSize {
 		return errTooLarge
 	}
-	contents, err := parseFile(data)
+	lists, err := parseFile(data)
 	if inFolder && err != nil && (errors.Is(err, errNoObjects) || !bytes.Contains(data, []byte("apiVersion"))) {
 		return errOtherFile
 	} else if err != nil {
 		return err
 	}
 	l.found = true
-	for _, list := range contents {
+	for _, list := range lists {
+		for _, object := range list.unread {
+			l.dump.addUnread(object)
+		}
 		for _, object := range list.objects {
 			l.dump.add(object)
 		}

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"bytes"
 	"cmp"
 	stdjson "encoding/json"
 	"errors"
@@ -14,18 +15,24 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/kube/document"
 )
 
 var (
 	errNoObjects = errors.New(`it holds no Kubernetes objects, as "kubectl get -o yaml" or "-o json" prints them`)
+	errOddKind   = errors.New("its kind is not one word, such as ServiceBinding, or its apiVersion is not like apps/v1")
 	errNotObject = errors.New("it is not a Kubernetes object with apiVersion, kind and metadata.name")
 )
 
-var kindName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+var (
+	kindName   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,99}$`)
+	apiVersion = regexp.MustCompile(`^(?:[\w.-]{1,253}/)?[\w-]{1,63}$`)
+)
 
 // savedList is the objects of one document.
 type savedList struct {
 	objects []*cluster.SavedObject
+	unread  []oversized
 	// listed says that they are the answer to a list, and not picked one by one.
 	listed   bool
 	cutShort bool
@@ -42,7 +49,7 @@ type envelope struct {
 
 // parseFile returns errNoObjects for a file that is well-formed and about something else.
 func parseFile(data []byte) ([]savedList, error) {
-	documents, err := splitDocuments(data)
+	found, err := splitDocuments(data)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +57,10 @@ func parseFile(data []byte) ([]savedList, error) {
 		lists []savedList
 		stray error
 	)
-	for _, doc := range documents {
+	if len(found.unread) > 0 {
+		lists = append(lists, savedList{unread: found.unread})
+	}
+	for _, doc := range found.parts {
 		list, err := parseDocument(doc.json)
 		if err == nil {
 			lists = append(lists, list)
@@ -70,11 +80,12 @@ func parseFile(data []byte) ([]savedList, error) {
 
 func parseDocument(data []byte) (savedList, error) {
 	if data[0] == '[' {
-		objects, err := parseItems(data, schema.GroupVersionKind{})
-		if len(objects) == 0 && err == nil {
+		var list savedList
+		err := list.addItems(data)
+		if len(list.objects)+len(list.unread) == 0 && err == nil {
 			err = errNotObject
 		}
-		return savedList{objects: objects}, err
+		return list, err
 	}
 	var outer envelope
 	if json.Unmarshal(data, &outer) != nil {
@@ -91,66 +102,91 @@ func parseDocument(data []byte) (savedList, error) {
 	case strings.HasPrefix(outer.APIVersion, metav1.GroupName+"/"):
 		return savedList{}, errors.New("it is a table or metadata alone, not whole objects")
 	case !isList || outer.Items == nil:
-		object, err := parseObject(data, outer, schema.GroupVersionKind{})
-		return savedList{objects: []*cluster.SavedObject{object}}, err
+		var single savedList
+		err := single.add(data, outer)
+		return single, err
 	}
 	var paging metav1.ListMeta
 	_ = json.Unmarshal(outer.Metadata, &paging) // A list needs no metadata.
 	list := savedList{listed: true, cutShort: paging.Continue != ""}
 	if itemKind != "" {
 		list.of = schema.FromAPIVersionAndKind(outer.APIVersion, itemKind)
+		if !kindName.MatchString(itemKind) || !apiVersion.MatchString(outer.APIVersion) {
+			return savedList{}, errOddKind
+		}
 	}
-	var err error
-	if list.objects, err = parseItems(outer.Items, list.of); errors.Is(err, errNotObject) {
+	err := list.addItems(outer.Items)
+	if errors.Is(err, errNotObject) {
 		// In a list this is damage, not a sign of some other kind of file.
 		err = errors.New(err.Error())
 	}
 	return list, err
 }
 
-func parseItems(data []byte, kind schema.GroupVersionKind) ([]*cluster.SavedObject, error) {
-	var items []stdjson.RawMessage
-	if json.Unmarshal(data, &items) != nil {
-		return nil, errors.New("its items are not a list")
+// addItems stops at the first fault, so that a long list of something else costs nothing.
+func (l *savedList) addItems(data []byte) error {
+	decoder := stdjson.NewDecoder(bytes.NewReader(data))
+	if start, _ := decoder.Token(); start != nil && start != stdjson.Delim('[') {
+		return errors.New("its items are not a list")
 	}
-	objects := make([]*cluster.SavedObject, len(items))
-	for i, item := range items {
+	for number := 1; decoder.More(); number++ {
+		var item stdjson.RawMessage
 		var outer envelope
 		err := errNotObject
-		if json.Unmarshal(item, &outer) == nil {
-			objects[i], err = parseObject(item, outer, kind)
+		if decoder.Decode(&item) == nil && json.Unmarshal(item, &outer) == nil {
+			err = l.add(item, outer)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("item %d: %w", i+1, err)
+			return fmt.Errorf("item %d: %w", number, err)
 		}
 	}
-	return objects, nil
+	return nil
 }
 
-// parseObject takes the kind from its list if the object has none.
-func parseObject(data []byte, outer envelope, listed schema.GroupVersionKind) (*cluster.SavedObject, error) {
-	kind := schema.FromAPIVersionAndKind(cmp.Or(outer.APIVersion, listed.GroupVersion().String()), cmp.Or(outer.Kind, listed.Kind))
-	if kind.Kind == "" || kind.Version == "" || outer.Metadata == nil {
-		return nil, errNotObject
+// add takes the kind from the list if the object has none.
+func (l *savedList) add(data []byte, outer envelope) error {
+	id := identity{TypeMeta: metav1.TypeMeta{
+		APIVersion: cmp.Or(outer.APIVersion, l.of.GroupVersion().String()), Kind: cmp.Or(outer.Kind, l.of.Kind),
+	}}
+	if kind := id.GroupVersionKind(); kind.Kind == "" || kind.Version == "" || outer.Metadata == nil {
+		return errNotObject
 	}
 	var metadata metav1.ObjectMeta
-	if err := json.Unmarshal(outer.Metadata, &metadata); err != nil {
-		if mismatch, ok := errors.AsType[*stdjson.UnmarshalTypeError](err); ok {
-			return nil, fmt.Errorf("%s has a value of the wrong type", strings.TrimSuffix("metadata."+mismatch.Field, "."))
-		}
-		return nil, errors.New("a time in its metadata is not like 2026-01-05T10:00:00Z")
+	err := document.CheckJSON(data)
+	if err == nil {
+		metadata, err = parseMetadata(outer.Metadata)
 	}
-	if metadata.Name == "" {
-		return nil, errNotObject
+	switch {
+	case isTooLarge(err):
+		_ = json.Unmarshal(outer.Metadata, &id.Metadata) // Without a name, the gap covers more.
+		l.unread = append(l.unread, id.oversized(err))
+	case err != nil:
+		return err
+	case !kindName.MatchString(id.Kind) || !apiVersion.MatchString(id.APIVersion):
+		return errOddKind
+	default:
+		l.objects = append(l.objects, &cluster.SavedObject{
+			Kind: id.GroupVersionKind(), Namespace: metadata.Namespace, Name: metadata.Name,
+			ResourceVersion: metadata.ResourceVersion, Labels: metadata.Labels, JSON: data,
+		})
 	}
-	if metadata.Namespace != "" && len(validation.IsDNS1123Label(metadata.Namespace)) > 0 {
-		return nil, errors.New("metadata.namespace may hold only lower-case letters, digits and hyphens")
+	return nil
+}
+
+func parseMetadata(data []byte) (metadata metav1.ObjectMeta, err error) {
+	err = json.Unmarshal(data, &metadata)
+	mismatch, wrongType := errors.AsType[*stdjson.UnmarshalTypeError](err)
+	switch {
+	case wrongType:
+		err = fmt.Errorf("%s has a value of the wrong type", strings.TrimSuffix("metadata."+mismatch.Field, "."))
+	case err != nil:
+		err = errors.New("a time in its metadata is not like 2026-01-05T10:00:00Z")
+	case metadata.Name == "":
+		err = errNotObject
+	case len(metadata.Name) > maxNameChars:
+		err = errLongName
+	case metadata.Namespace != "" && len(validation.IsDNS1123Label(metadata.Namespace)) > 0:
+		err = errors.New("metadata.namespace may hold only lower-case letters, digits and hyphens")
 	}
-	if !kindName.MatchString(kind.Kind) {
-		return nil, errors.New("its kind is not one word, such as ServiceBinding")
-	}
-	return &cluster.SavedObject{
-		Kind: kind, Namespace: metadata.Namespace, Name: metadata.Name,
-		ResourceVersion: metadata.ResourceVersion, Labels: metadata.Labels, JSON: data,
-	}, nil
+	return metadata, err
 }

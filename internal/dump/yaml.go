@@ -3,34 +3,69 @@ package dump
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 
-	"sigs.k8s.io/yaml"
+	"github.com/unjam/unjam/internal/kube/document"
 )
 
-// largeDocument is the size from which a list is converted item by item, since
-// the parser needs about forty times its input in memory.
-const largeDocument = 1 << 20
+const (
+	// largeDocument is the size from which a list is converted item by item, since
+	// the parser needs about forty times its input in memory.
+	largeDocument = 1 << 20
 
-func documentToJSON(data []byte, firstLine int) ([]byte, error) {
+	// Aliases may make a file maxGrowth times as large, or minAllowance bytes.
+	maxGrowth    = 4
+	minAllowance = 32 << 20
+)
+
+var errGrowth = document.TooLarge(fmt.Sprintf("YAML aliases make the file more than %d times as large", maxGrowth))
+
+// converter turns the YAML documents of one file into JSON.
+type converter struct {
+	contents
+	// left is how many more bytes of JSON the file may become.
+	left int
+}
+
+func (c *converter) add(data []byte, firstLine int) error {
+	var converted []byte
+	var err error
 	if len(data) < largeDocument {
-		return yamlToJSON(data, firstLine)
+		converted, err = c.toJSON(data, firstLine)
 	}
+	if len(data) >= largeDocument || isTooLarge(err) {
+		converted, err = c.listToJSON(data, firstLine)
+	}
+	if isTooLarge(err) {
+		c.unread = append(c.unread, oversizedYAML(data, firstLine, err))
+		return nil
+	}
+	if err == nil && string(converted) != "null" {
+		c.parts = append(c.parts, part{firstLine, converted})
+	}
+	return err
+}
+
+func (c *converter) listToJSON(data []byte, firstLine int) ([]byte, error) {
 	rest, items := cutItems(data, firstLine)
-	envelope, err := yamlToJSON(rest, firstLine)
+	envelope, err := c.toJSON(rest, firstLine)
 	if err != nil || len(items) == 0 {
 		return envelope, err
 	}
-	converted := make([][]byte, len(items))
-	for i, item := range items {
-		listOfOne, err := yamlToJSON(item.text, item.line)
-		if err != nil {
+	var converted [][]byte
+	for _, item := range items {
+		switch listOfOne, err := c.toJSON(item.text, item.line); {
+		case isTooLarge(err):
+			c.unread = append(c.unread, oversizedYAML(item.text, item.line, err))
+		case err != nil:
 			return nil, err
+		case len(listOfOne) > len("[]") && listOfOne[0] == '[':
+			converted = append(converted, listOfOne[1:len(listOfOne)-1])
 		}
-		converted[i] = listOfOne[1 : len(listOfOne)-1]
 	}
 	list := slices.Concat([]byte(`"items":[`), bytes.Join(converted, []byte(",")), []byte("]"))
 	return bytes.Replace(envelope, []byte(`"items":null`), list, 1), nil
@@ -41,16 +76,18 @@ type listItem struct {
 	text []byte
 }
 
-// cutItems takes the items out of a list that is laid out as kubectl does it. It
-// leaves their line breaks in the rest, so that errors there name the right line.
+// cutItems takes the items out of a list in block style. It leaves their line
+// breaks in the rest, so that errors there name the right line.
 func cutItems(data []byte, number int) (rest []byte, items []listItem) {
 	var inItems, inItem bool
-	start, end := 0, 0
+	start, end, itemIndent := 0, 0, -1
 	for line := range bytes.Lines(data) {
-		if inItems && bytes.HasPrefix(line, []byte("- ")) {
-			items, start, inItem = append(items, listItem{line: number}), end, true
-		} else if !bytes.ContainsAny(line[:1], " #\r\n") {
-			inItems, inItem = string(bytes.TrimSpace(line)) == "items:", false
+		content := bytes.TrimLeft(line, " ")
+		indent, isItem := len(line)-len(content), bytes.HasPrefix(content, []byte("- "))
+		if inItems && isItem && (len(items) == 0 || indent == itemIndent) {
+			items, start, inItem, itemIndent = append(items, listItem{line: number}), end, true, indent
+		} else if !bytes.ContainsAny(line[:1], " #\r\n") || !inItem && len(bytes.TrimSpace(content)) > 0 && content[0] != '#' {
+			inItems, inItem = indent == 0 && string(bytes.TrimSpace(line)) == "items:", false
 		}
 		end, number = end+len(line), number+1
 		if inItem {
@@ -67,10 +104,13 @@ var (
 	repeatedKey     = regexp.MustCompile(`line (\d+): key .* already set`)
 )
 
-func yamlToJSON(data []byte, firstLine int) ([]byte, error) {
-	converted, err := yaml.YAMLToJSONStrict(data)
-	if err == nil {
-		return converted, nil
+func (c *converter) toJSON(data []byte, firstLine int) ([]byte, error) {
+	if c.left < 0 {
+		return nil, errGrowth
+	}
+	converted, _, err := document.ToJSONStrict(data)
+	if c.left -= len(converted); err == nil || isTooLarge(err) {
+		return converted, err
 	}
 	lineOf := func(match []string) int {
 		line, _ := strconv.Atoi(cmp.Or(match[1], "1"))
@@ -83,4 +123,9 @@ func yamlToJSON(data []byte, firstLine int) ([]byte, error) {
 		return nil, fmt.Errorf("line %d: a key is repeated (put --- between documents)", lineOf(match))
 	}
 	return nil, fmt.Errorf("the part that starts at line %d is not valid YAML", firstLine)
+}
+
+func isTooLarge(err error) bool {
+	_, past := errors.AsType[document.TooLarge](err)
+	return past
 }
