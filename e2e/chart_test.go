@@ -2,11 +2,15 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,7 +58,7 @@ func TestChart(t *testing.T) {
 
 	values := fmt.Sprintf(chartValues, fakeslack.Channel, s.Slack.APIURL(), install.OnCall)
 	first := installRelease(s, testenv.Helm3, "unjam", values)
-	first.apply(fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: unjam-slack}\nstringData: {bot-token: %s, app-token: %s}", fakeslack.BotToken, fakeslack.AppToken))
+	first.addSlackSecret()
 	for _, pod := range first.doctors() {
 		contains(t, first.start(pod).finish(), "0 failures, 0 warnings.")
 	}
@@ -91,7 +95,7 @@ func revertsFromATerminal(r release, finding string) {
 }
 
 func withoutCRDs(r release) {
-	r.tool(testenv.Kubectl, "delete", "--filename", filepath.Join(testenv.Root(), "deploy/chart/crds"))
+	r.tool(testenv.Kubectl, "delete", "--filename", chartPath("crds"))
 }
 
 func reportsOnly(r release) {
@@ -143,4 +147,47 @@ func refusesWrites(auditor container, lease audit.Ref) {
 	if !apierrors.IsForbidden(unlockErr) || !apierrors.IsForbidden(approveErr) {
 		t.Fatalf("the auditor's writes gave %v and %v, want both forbidden", unlockErr, approveErr)
 	}
+}
+
+func chartPath(inside ...string) string {
+	return filepath.Join(testenv.Root(), "deploy/chart", filepath.Join(inside...))
+}
+
+// installWithSlack installs a chart with two approvers, and returns the file that holds its values.
+func installWithSlack(s site, chart, moreValues string) (r release, valuesFile string) {
+	s.t.Helper()
+	values := fmt.Sprintf("clusterName: staging\nslack: {channel: %s, apiURL: %q}\napprovers: [%s, %s]\n%s",
+		fakeslack.Channel, s.Slack.APIURL(), install.OnCall, install.Second, moreValues)
+	r, valuesFile = release{site: s, helm: testenv.Helm3}, filepath.Join(s.t.TempDir(), "values.yaml")
+	testkit.Check(s.t, os.WriteFile(valuesFile, []byte(values), 0o600))
+	r.tool(r.helm, "install", "unjam", chart, "--create-namespace", "--values", valuesFile)
+	r.addSlackSecret()
+	return r, valuesFile
+}
+
+func (r release) addSlackSecret() {
+	r.apply(fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: unjam-slack}\n"+
+		"stringData: {bot-token: %s, app-token: %s}", fakeslack.BotToken, fakeslack.AppToken))
+}
+
+// auditor returns the CronJob's process, without waiting for a controller to make its pod.
+func (r release) auditor() container {
+	r.t.Helper()
+	ref := audit.Ref{APIVersion: "batch/v1", Kind: "CronJob", Namespace: r.namespace, Name: "unjam-audit"}
+	cronJob := typed[batchv1.CronJob](r.t, testkit.Must(r.Get(r.t.Context(), ref))(r.t).Object)
+	return r.start(corev1.Pod{Spec: cronJob.Spec.JobTemplate.Spec.Template.Spec})
+}
+
+// fixer returns the Deployment's process.
+func (r release) fixer() container {
+	r.t.Helper()
+	ref := audit.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: r.namespace, Name: "unjam-serve"}
+	deployment := typed[appsv1.Deployment](r.t, testkit.Must(r.Get(r.t.Context(), ref))(r.t).Object)
+	return r.start(corev1.Pod{Spec: deployment.Spec.Template.Spec})
+}
+
+func (r release) startServer(settings ...string) install.Server {
+	r.t.Helper()
+	fixer := r.fixer()
+	return r.watchOver(testkit.Must(fixer.With(settings...).Serve(r.t.Context(), fixer.account))(r.t))
 }

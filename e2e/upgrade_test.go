@@ -1,0 +1,275 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
+	"github.com/unjam/unjam/internal/testenv/install"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+)
+
+// upgrade is an installation that the released version has worked in.
+type upgrade struct {
+	release
+	values string
+	// team is the namespace of the stuck objects.
+	team site
+
+	// Each of these is named for what happened to its finding before the upgrade.
+	open, snoozed, dismissed, applied, dismissedDrift, halfApproved audit.Ref
+
+	// What the release left behind.
+	messages    map[audit.Ref]fakeslack.Message
+	jsonl, csv  string
+	usedButton  fakeslack.Button
+	firstButton fakeslack.Button
+}
+
+// The CRDs are cluster-wide, so the test has a control plane to itself.
+func TestUpgradeFromTheRelease(t *testing.T) {
+	t.Parallel()
+	testkit.Check(t, testenv.Need(testenv.Helm3, testenv.Kubectl))
+	u := installReleased(t)
+	u.storeState()
+	released, today := u.Binary, testkit.Must(plainBinary())(t)
+
+	u.Binary = today
+	u.namesTheMissedStep()
+
+	// The steps of docs/install.md. The old CronJob may run between them.
+	u.tool(testenv.Kubectl, "apply", "--server-side", "--force-conflicts", "--filename", chartPath("crds"))
+	u.tool(testenv.Kubectl, "wait", "--for=condition=established", "--filename", chartPath("crds"))
+	u.Binary = released
+	u.auditor().finish()
+	u.tool(u.helm, "upgrade", "unjam", chartPath(), "--values", u.values)
+	u.Binary = today
+	for _, pod := range u.doctors() {
+		contains(t, u.start(pod).finish(), "0 failures, 0 warnings.")
+	}
+
+	u.logIsUnchanged()
+	before := u.Slack.Messages()
+	server := u.startServer()
+	u.auditor().finish()
+	u.auditor().finish()
+	u.nothingIsRepeated(before)
+	u.dismissalAndSnoozeHold()
+	u.waitingApprovalIsVoid()
+	u.oldButtonsAreSafe()
+	server.Signal(syscall.SIGTERM)
+
+	u.servesUnderTheReleasedRole()
+	if now := u.export("jsonl"); !strings.HasPrefix(now, u.jsonl) {
+		t.Errorf("the released records changed:\n%s", now)
+	}
+	contains(t, u.run(0, u.Identity, "log", "verify").Stdout, "records intact")
+}
+
+// installReleased builds the release from git history, and installs its own chart.
+func installReleased(t *testing.T) *upgrade {
+	script := exec.CommandContext(t.Context(), filepath.Join(testenv.Root(), "hack/release.sh"), "--build")
+	built := install.Finish(script)
+	testkit.Check(t, built.Err())
+	tree := strings.TrimSpace(built.Stdout)
+
+	bare := install.Installation{ControlPlane: testkit.Own(t), Binary: filepath.Join(tree, "bin", "unjam-"+runtime.Version())}
+	s := site{Installation: testkit.Must(bare.Another("unjam"))(t), t: t, namespace: "unjam"}
+	t.Cleanup(func() {
+		s.Slack.Close()
+		if refusals := s.Slack.Refusals(); len(refusals) > 0 {
+			t.Errorf("Slack refused: %q", refusals)
+		}
+	})
+	u := &upgrade{team: s, messages: map[audit.Ref]fakeslack.Message{}}
+	u.release, u.values = installWithSlack(s, filepath.Join(tree, "deploy/chart"),
+		"settings: {driftAge: 0s, highRiskApprovals: 2}")
+	u.team.namespace = "team"
+	testkit.Check(t, u.Namespace(t.Context(), u.team.namespace))
+	return u
+}
+
+// lock has its state Secret, so that one approver is enough to unlock it.
+func (u *upgrade) lock(name string) audit.Ref {
+	u.team.apply("apiVersion: v1\nkind: Secret\nmetadata: {name: tfstate-default-" + name + ", labels: {tfstate: 'true'}}")
+	return u.team.lock(name)
+}
+
+func (u *upgrade) storeState() {
+	u.open, u.snoozed, u.dismissed, u.applied = u.lock("open"), u.lock("quiet"), u.lock("known"), u.lock("freed")
+	u.dismissedDrift, u.halfApproved = u.team.port(), u.team.binding()
+	contains(u.t, u.auditor().finish(), "6 findings")
+	for _, object := range []audit.Ref{u.open, u.snoozed, u.dismissed, u.applied, u.dismissedDrift, u.halfApproved} {
+		u.messages[object] = u.saying(": " + object.String() + "\n")[0]
+	}
+
+	server := u.startServer()
+	u.press(install.OnCall, u.messages[u.snoozed], "snooze:week")
+	u.shows(u.snoozed, "Snoozed by")
+	for _, object := range []audit.Ref{u.dismissed, u.dismissedDrift} {
+		u.press(install.OnCall, u.messages[object], "dismiss")
+		u.shows(object, "Dismissed by")
+	}
+	u.usedButton = u.press(install.OnCall, u.messages[u.applied], "approve:unlock")
+	u.shows(u.applied, "Applied unlock")
+	u.firstButton = u.press(install.OnCall, u.messages[u.halfApproved], "approve:abandon")
+	u.shows(u.halfApproved, "1 of 2 approvals")
+	server.Signal(syscall.SIGTERM)
+
+	u.auditor().finish()
+	u.shows(u.applied, "Resolved")
+	u.jsonl, u.csv = u.export("jsonl"), u.export("csv")
+}
+
+func (u *upgrade) namesTheMissedStep() {
+	const step = "unjam init"
+	contains(u.t, u.doctor(3, u.Identity, "--for=fix"), step)
+	admin := u.auditor().withoutSlack()
+	contains(u.t, admin.run(1, u.Identity, "audit", "--record", "--check=leases").Stderr, step)
+}
+
+func (u *upgrade) logIsUnchanged() {
+	for format, want := range map[string]string{"jsonl": u.jsonl, "csv": u.csv} {
+		if diff := cmp.Diff(want, u.export(format)); diff != "" {
+			u.t.Errorf("the %s export (-released +today):\n%s", format, diff)
+		}
+		file := filepath.Join(u.t.TempDir(), "log."+format)
+		testkit.Check(u.t, os.WriteFile(file, []byte(want), 0o600))
+		contains(u.t, u.run(0, u.Identity, "log", "verify", "--file", file).Stdout, "records intact")
+	}
+}
+
+func (u *upgrade) nothingIsRepeated(before []fakeslack.Message) {
+	for _, message := range u.Slack.Messages()[len(before):] {
+		if message.ThreadTS == "" {
+			u.t.Errorf("the upgrade posted:\n%s", message.Body())
+		}
+	}
+	for line := range strings.Lines(strings.TrimPrefix(u.export("jsonl"), u.jsonl)) {
+		if entry := decode[v1.Chained](u.t, line); entry.Event != v1.EventRefused || entry.Object != u.halfApproved {
+			u.t.Errorf("the upgrade logged: %s", line)
+		}
+	}
+	if stored := u.tool(testenv.Kubectl, "get", "findings", "--output=name"); strings.Count(stored, "\n") != len(u.messages) {
+		u.t.Errorf("want only the %d findings, got:\n%s", len(u.messages), stored)
+	}
+}
+
+func (u *upgrade) dismissalAndSnoozeHold() {
+	before := len(u.Slack.Messages())
+	reminding := u.auditor()
+	reminding.site = reminding.with("UNJAM_REMIND_AFTER=0s")
+	reminding.finish()
+	var threads []string
+	for _, message := range u.Slack.Messages()[before:] {
+		threads = append(threads, message.ThreadTS)
+	}
+	if want := []string{u.messages[u.open].TS}; !slices.Equal(threads, want) {
+		u.t.Errorf("reminders went to the threads %q, want %q", threads, want)
+	}
+	u.shows(u.snoozed, "Snoozed by")
+	u.shows(u.dismissed, "Dismissed by")
+	u.shows(u.dismissedDrift, "Dismissed by")
+
+	// The dismissal is bound to the finding's facts again, so it ends when they change.
+	state := audit.Ref{APIVersion: "v1", Kind: "Secret", Namespace: u.team.namespace, Name: "tfstate-default-known"}
+	testkit.Check(u.t, u.Delete(u.t.Context(), state))
+	u.auditor().finish()
+	if message := u.current(u.dismissed); strings.Contains(message.Body(), "Dismissed by") {
+		u.t.Errorf("the dismissal outlived its facts:\n%s", message.Body())
+	}
+}
+
+func (u *upgrade) waitingApprovalIsVoid() {
+	version := u.version(u.halfApproved)
+	u.shows(u.halfApproved, "void")
+	u.refused(install.Second, u.firstButton)
+	u.press(install.Second, u.current(u.halfApproved), "approve:abandon")
+	u.shows(u.halfApproved, "1 of 2 approvals")
+	if u.version(u.halfApproved) != version {
+		u.t.Error("an approval from before the upgrade counted")
+	}
+}
+
+var pointsToTheNewButton = regexp.MustCompile(`(?i)\b(new|newer|current|updated) (button|message)`)
+
+func (u *upgrade) oldButtonsAreSafe() {
+	relocked := u.version(u.lock("freed"))
+	if u.refused(install.OnCall, u.usedButton); u.version(u.applied) != relocked {
+		u.t.Error("a used button worked again")
+	}
+
+	old, _ := u.messages[u.open].Button("approve:unlock")
+	if reply := u.refused(install.OnCall, old); !pointsToTheNewButton.MatchString(reply) {
+		u.t.Errorf("the refusal does not point to the new button: %s", reply)
+	}
+	u.press(install.OnCall, u.current(u.open), "approve:unlock")
+	if u.shows(u.open, "Applied unlock"); u.locked(u.open) {
+		u.t.Error("the new button did not unlock")
+	}
+}
+
+// servesUnderTheReleasedRole stands for an installation whose roles are written by hand.
+func (u *upgrade) servesUnderTheReleasedRole() {
+	u.tool(u.helm, "rollback", "unjam", "1")
+	u.tool(testenv.Kubectl, "delete", "secret", policy.ApprovalKeySecret)
+	fixer := u.fixer()
+	contains(u.t, fixer.doctor(0, fixer.account, "--for=serve"), "warn watching", "warn approval key")
+
+	u.startServer()
+	u.press(install.OnCall, u.current(u.snoozed), "approve:unlock")
+	if u.shows(u.snoozed, "Applied unlock"); u.locked(u.snoozed) {
+		u.t.Error("the button did not unlock")
+	}
+}
+
+func (u *upgrade) export(format string) string {
+	u.t.Helper()
+	return u.run(0, u.Identity, "log", "export", "--format", format).Stdout
+}
+
+// current returns the message that the release posted about the object, as it reads by now.
+func (u *upgrade) current(object audit.Ref) fakeslack.Message {
+	messages := u.Slack.Messages()
+	return messages[slices.IndexFunc(messages, func(m fakeslack.Message) bool { return m.TS == u.messages[object].TS })]
+}
+
+func (u *upgrade) shows(object audit.Ref, words string) {
+	u.t.Helper()
+	testkit.Eventually(u.t, func(context.Context) error {
+		if body := u.current(object).Body(); !strings.Contains(body, words) {
+			return fmt.Errorf("the message does not say %q:\n%s", words, body)
+		}
+		return nil
+	})
+}
+
+// refused clicks the button, and returns the private reply that a refusal gets.
+func (r release) refused(user string, button fakeslack.Button) (reply string) {
+	r.t.Helper()
+	earlier := len(r.Slack.Whispers(user))
+	r.click(user, button)
+	testkit.Eventually(r.t, func(context.Context) error {
+		if reply = strings.Join(r.Slack.Whispers(user)[earlier:], "\n"); reply == "" {
+			return errors.New("the click got no reply")
+		}
+		return nil
+	})
+	return reply
+}
