@@ -115,7 +115,7 @@ grants:
 			}
 			if test.serves {
 				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)),
-					policy.ServeLedger(namespace), policy.WatchState(namespace), policy.ApprovalKey(namespace),
+					policy.ServeLedger(namespace), policy.WatchFixes(namespace), policy.ApprovalKey(namespace),
 					policy.Events(buttons))...)
 			}
 			same(t, "actions with a button", test.actions, len(actions))

@@ -108,7 +108,7 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 		return needs
 	}
 	needs = append(needs, need{"recording clicks", policy.ServeLedger(state), Failure, "Grant that, as the chart does for its fixer."})
-	needs = append(needs, need{"watching", policy.WatchState(state), Warning,
+	needs = append(needs, need{"watching", policy.WatchFixes(state), Warning,
 		"The server polls instead, which is slower. Upgrade the chart, or grant that."})
 	needs = append(needs, need{"approval key", policy.ApprovalKey(state), Warning,
 		"Without its own key, the server seals approvals with its Slack secret. Upgrade the chart, or grant that."})

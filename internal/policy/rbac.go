@@ -86,10 +86,8 @@ func ServeLedger(state string) []Right {
 	return slices.Concat(FixLedger(state), on(fixes, state, "delete"), on(deliveries, state, "delete"))
 }
 
-// WatchState returns what a server needs to hear of changes. Without it, the server polls.
-func WatchState(state string) []Right {
-	return slices.Concat(on(findings, state, "watch"), on(fixes, state, "watch"))
-}
+// WatchFixes returns what a server needs to hear of approvals at once. Without it, the server polls.
+func WatchFixes(state string) []Right { return on(fixes, state, "watch") }
 
 // ApprovalKey returns what a server needs to make and read the key that seals
 // approvals. RBAC cannot limit create to one name.
