@@ -100,9 +100,9 @@ grants:
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects := render(t, test.values)
-			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(policy.FixLedger("")...)}
+			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(policy.FixState("")...)}
 			if test.records {
-				want["ops/unjam-auditor"] = listing(policy.AuditLedger(namespace))
+				want["ops/unjam-auditor"] = listing(policy.AuditState(namespace))
 			}
 			// The buttons come from the settings that the pods are given.
 			buttons := settingsOf(t, objects).Policy
@@ -115,7 +115,7 @@ grants:
 			}
 			if test.serves {
 				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)),
-					policy.ServeLedger(namespace), policy.WatchFixes(namespace), policy.ApprovalKey(namespace),
+					policy.ServeState(namespace), policy.WatchFixes(namespace), policy.ApprovalKey(namespace),
 					policy.Events(buttons))...)
 			}
 			same(t, "actions with a button", test.actions, len(actions))

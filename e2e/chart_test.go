@@ -39,7 +39,7 @@ rules:
     rules: [{name: crossplane, disabled: true}]
 `
 
-// The chart audits a whole cluster, so the test has a lab to itself. Each Helm
+// The chart audits a whole cluster, so the test has a control plane to itself. Each Helm
 // installs both before and after `unjam init`.
 func TestChart(t *testing.T) {
 	t.Parallel()
@@ -84,7 +84,7 @@ func TestChart(t *testing.T) {
 	contains(t, cron.run(0, cron.account, "log", "verify").Stdout, "19 records intact")
 }
 
-// revertsFromATerminal acts as a person who may patch CronJobs, and has the chart's role for the ledger.
+// revertsFromATerminal acts as a person who may patch CronJobs, and has the chart's role for fix users.
 func revertsFromATerminal(r release, finding string) {
 	t := r.t
 	person := testkit.Must(r.User(t.Context(), "person", "", testenv.ListEverything,
@@ -142,8 +142,8 @@ func refusesWrites(auditor container, lease audit.Ref) {
 	t := auditor.t
 	leases := dynamic.NewForConfigOrDie(auditor.account.Config).Resource(schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"})
 	_, unlockErr := leases.Namespace(lease.Namespace).Patch(t.Context(), lease.Name, types.MergePatchType, []byte(`{"spec": {"holderIdentity": null}}`), metav1.PatchOptions{})
-	book := testkit.Must(state.New(auditor.account.Config, auditor.namespace, "", nil))(t)
-	_, approveErr := book.UpsertFix(t.Context(), v1.FixSpec{Finding: "forged"}, func(*v1.Fix) error { return nil })
+	store := testkit.Must(state.New(auditor.account.Config, auditor.namespace, "", nil))(t)
+	_, approveErr := store.UpsertFix(t.Context(), v1.FixSpec{Finding: "forged"}, func(*v1.Fix) error { return nil })
 	if !apierrors.IsForbidden(unlockErr) || !apierrors.IsForbidden(approveErr) {
 		t.Fatalf("the auditor's writes gave %v and %v, want both forbidden", unlockErr, approveErr)
 	}

@@ -27,7 +27,7 @@ func (s site) doctor(status int, as testenv.Identity, args ...string) string {
 func TestDoctorNamesEachMissingRight(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, `UNJAM_GRANTS=[{"actions": ["repair"], "kinds": ["services"], "namespaces": ["edge"]}]`)
-	contains(t, s.doctor(0, s.Auditor, "--for=audit"), "ok recording audits", "ok ledger", "ok Slack channel", "0 failures, 0 warnings.")
+	contains(t, s.doctor(0, s.Auditor, "--for=audit"), "ok recording audits", "ok state", "ok Slack channel", "0 failures, 0 warnings.")
 	contains(t, s.doctor(3, s.Auditor), "ok check helm",
 		"FAIL recording clicks You may not create fixes.unjam.io in namespace "+s.namespace,
 		"FAIL action repair You may not create services in namespace edge; patch services in namespace edge. Its button would fail.",
@@ -53,7 +53,7 @@ func TestDoctorGoesOnPastWhatIsWrong(t *testing.T) {
 	report := s.with("UNJAM_LOCK_AGE=soon", "UNJAM_SCHEDULE=0 0 30 2 *", "UNJAM_APROVERS=U0ANN", "UNJAM_RULES=absent.yaml", "UNJAM_STATE_NAMESPACE=absent",
 		`UNJAM_GRANTS=[{"actions": ["unlock"], "kinds": ["leases", "deployment.apps", "services", "widgets.example.com"]}]`).doctor(3, s.Fixer)
 	contains(t, report, "FAIL settings UNJAM_LOCK_AGE", "never fires", "absent.yaml", "warn settings UNJAM_APROVERS",
-		"warn grants No button comes of deployment.apps and leases:", "ok action unlock", "FAIL ledger Namespace absent is missing", "ok Slack channel", "4 failures")
+		"warn grants No button comes of deployment.apps and leases:", "ok action unlock", "FAIL state Namespace absent is missing", "ok Slack channel", "4 failures")
 
 	closed := testkit.Must(testenv.FreeAddress())(t)
 	contains(t, s.doctor(3, s.Fixer, "--server=https://"+closed), "FAIL cluster cannot reach the cluster", "ok Slack channel", "1 failure,")
@@ -88,7 +88,7 @@ func TestDoctorNoticesCRDsOfAnotherVersion(t *testing.T) {
 	crds := testkit.Must(s.Resource(t.Context(), audit.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}))(t)
 	testkit.Must(crds.Patch(t.Context(), "fixes.unjam.io", types.JSONPatchType,
 		[]byte(`[{"op": "remove", "path": "/spec/versions/0/additionalPrinterColumns"}]`), metav1.PatchOptions{}))(t)
-	contains(t, s.doctor(3, s.Fixer), "FAIL ledger CRDs of another version are installed: fixes.unjam.io.", "unjam init")
+	contains(t, s.doctor(3, s.Fixer), "FAIL state CRDs of another version are installed: fixes.unjam.io.", "unjam init")
 	s.run(0, s.Identity, "init")
-	contains(t, s.doctor(0, s.Fixer), "ok ledger")
+	contains(t, s.doctor(0, s.Fixer), "ok state")
 }

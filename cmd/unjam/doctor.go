@@ -26,8 +26,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	var flags doctorFlags
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the settings, your rights, the ledger and Slack, and say what to mend",
-		Long: `Check the settings, your rights, the ledger and Slack, and say what to mend.
+		Short: "Check the settings, your rights, the stored state and Slack, and say what to fix",
+		Long: `Check the settings, your rights, the stored state and Slack, and say what to fix.
 
 It looks at this environment and this user. It changes nothing, and shows nothing in the
 channel. For an installed chart, helm test runs it as each ServiceAccount.`,
@@ -47,7 +47,7 @@ channel. For an installed chart, helm test runs it as each ServiceAccount.`,
 	flags.bind(cmd)
 	cmd.Flags().Lookup("min-age").Hidden = true
 	cmd.Flags().StringSliceVar(&flags.duties, "for", nil, "the commands that must work: audit, serve, fix (default serve if a click can arrive, else audit)")
-	cmd.Flags().BoolVar(&flags.record, "record", false, "the audit keeps the ledger even without Slack")
+	cmd.Flags().BoolVar(&flags.record, "record", false, "the audit stores its findings even without Slack")
 	completeWith(cmd, "for", dutyNames...)
 	return cmd
 }
@@ -63,7 +63,7 @@ func (a *app) doctor(cmd *cobra.Command, flags *doctorFlags) error {
 	}
 	duties, problems := a.duties(flags)
 	show(doctor.Settings(a.settings, duties, problems, config.Unknown()))
-	show(a.examineCluster(ctx, duties))
+	show(a.checkCluster(ctx, duties))
 	if duties.Audit || duties.Serve || a.slackIsSetUp() {
 		show(doctor.Slack(ctx, a.settings, duties))
 	}
@@ -100,19 +100,19 @@ func (a *app) duties(flags *doctorFlags) (doctor.Duties, error) {
 	return duties, errors.Join(settingsErr, selectionErr)
 }
 
-func (a *app) examineCluster(ctx context.Context, duties doctor.Duties) []doctor.Result {
+func (a *app) checkCluster(ctx context.Context, duties doctor.Duties) []doctor.Result {
 	failure := func(err error) []doctor.Result {
 		return []doctor.Result{{Status: doctor.Failure, Subject: "cluster", Detail: err.Error()}}
 	}
 	if a.settings.StateNamespace == "" {
-		return failure(errors.New("it was not examined, because the state namespace is not valid"))
+		return failure(errors.New("it was not checked, because the state namespace is not valid"))
 	}
 	if err := a.loadCluster(); err != nil {
 		return failure(err)
 	}
-	book, err := a.store()
+	store, err := a.store()
 	if err != nil {
 		return failure(err)
 	}
-	return doctor.Cluster(ctx, a.cluster, book, a.settings, duties)
+	return doctor.Cluster(ctx, a.cluster, store, a.settings, duties)
 }

@@ -31,7 +31,7 @@ slack:
   apiURL: ""
 
 # Slack user IDs (U…) and user-group IDs (S…). While this is empty, no message
-# has a button that fixes anything, and the fixer may write only the ledger.
+# has a button that fixes anything, and the fixer may write only unjam's state.
 approvers: []
 
 # What approvers can approve. This one list gives the buttons and the fixer's
@@ -69,7 +69,7 @@ audit:
   # Empty means all.
   namespaces: []
   checks: []
-  # Keep findings in the ledger even without Slack.
+  # Store findings even without Slack.
   record: false
   # What is unread by then is a gap. The Job gets five more minutes to record and post.
   timeoutSeconds: 300

@@ -47,7 +47,7 @@ rules:
   - {apiGroups: ["*"], resources: ["*"], verbs: [list]}
 ---
 # Source: unjam/templates/fix-user.yaml
-# Bind this to the people who run `unjam fix`. It lets them keep the ledger; the
+# Bind this to the people who run `unjam fix`. It lets them record a fix; the
 # fix itself takes their own rights. A server carries out only what came from
 # Slack, so writing a Fix does not borrow the fixer's rights.
 apiVersion: rbac.authorization.k8s.io/v1

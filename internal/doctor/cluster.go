@@ -15,11 +15,11 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// Cluster reports on the way into the cluster, the rights that it gives, and the ledger.
-func Cluster(ctx context.Context, restConfig *rest.Config, book *state.Store, settings config.Config, duties Duties) []Result {
+// Cluster reports on the way into the cluster, the rights that it gives, and the stored state.
+func Cluster(ctx context.Context, restConfig *rest.Config, store *state.Store, settings config.Config, duties Duties) []Result {
 	restConfig = rest.CopyConfig(restConfig)
 	if restConfig.Timeout == 0 {
-		restConfig.Timeout = patience
+		restConfig.Timeout = timeout
 	}
 	src, access, err := connect(ctx, restConfig)
 	if err != nil {
@@ -31,13 +31,13 @@ func Cluster(ctx context.Context, restConfig *rest.Config, book *state.Store, se
 	for _, failure := range cluster.Failures(undiscovered) {
 		results = append(results, Warning.of("cluster", "API group %s does not answer, so its kinds are a gap. This says why: unjam audit --check deletions", failure.Group))
 	}
-	rights, err := access.examine(ctx, settings, duties)
+	rights, err := access.checkRights(ctx, settings, duties)
 	if err != nil {
 		return append(results, Failure.of("rights", "They could not be looked up: %v", kube.Explain(err, restConfig.Host)))
 	}
 	results = append(results, rights...)
-	if duties.keepLedger() {
-		results = append(results, examineLedger(ctx, src, book))
+	if duties.keepState() {
+		results = append(results, checkState(ctx, src, store))
 	}
 	return results
 }
@@ -55,31 +55,31 @@ func connect(ctx context.Context, restConfig *rest.Config) (*cluster.Source, *ac
 	return src, access, err
 }
 
-func examineLedger(ctx context.Context, src *cluster.Source, book *state.Store) Result {
-	const subject = "ledger"
-	if err := book.Ready(ctx); errors.Is(err, state.ErrNotInstalled) {
+func checkState(ctx context.Context, src *cluster.Source, store *state.Store) Result {
+	const subject = "state"
+	if err := store.Ready(ctx); errors.Is(err, state.ErrNotInstalled) {
 		return Failure.of(subject, "Its CRDs are not installed. Run this as an administrator: unjam init")
 	} else if err != nil {
 		return Failure.of(subject, "It cannot be read: %v", err)
 	}
-	namespaces, namespaceErr := cluster.Shared[cluster.Metadata](ctx, src, cluster.Query{Kind: schema.GroupKind{Kind: "Namespace"}, Name: book.Namespace()})
+	namespaces, namespaceErr := cluster.Shared[cluster.Metadata](ctx, src, cluster.Query{Kind: schema.GroupKind{Kind: "Namespace"}, Name: store.Namespace()})
 	if namespaceErr == nil && !slices.ContainsFunc(namespaces, func(n *cluster.Metadata) bool { return n.DeletionTimestamp == nil }) {
 		return Failure.of(subject, "Namespace %s is missing or being deleted. Check UNJAM_STATE_NAMESPACE, or create it: %s",
-			book.Namespace(), text.Command("unjam", "init", "--state-namespace", book.Namespace()))
+			store.Namespace(), text.Command("unjam", "init", "--state-namespace", store.Namespace()))
 	}
-	differing, crdErr := book.DifferingCRDs(ctx)
+	differing, crdErr := store.DifferingCRDs(ctx)
 	if len(differing) > 0 {
 		return Failure.of(subject, "CRDs of another version are installed: %s. Helm does not upgrade them. Run this as an administrator: unjam init",
 			text.List(differing, len(differing)))
 	}
-	overview, err := book.Overview(ctx)
+	overview, err := store.Overview(ctx)
 	switch {
 	case err != nil:
 		return Failure.of(subject, "It cannot be read: %v", err)
 	case namespaceErr != nil || crdErr != nil:
 		return Warning.of(subject, "It is installed, but its namespace and version could not be checked. That takes list on namespaces and CRDs.")
 	case overview.AuditedAt.IsZero():
-		return OK.of(subject, "It is installed in namespace %s. No audit has been recorded yet.", book.Namespace())
+		return OK.of(subject, "It is installed in namespace %s. No audit has been recorded yet.", store.Namespace())
 	}
-	return OK.of(subject, "It is installed in namespace %s. The last audit was recorded at %s.", book.Namespace(), text.Time(overview.AuditedAt.Time))
+	return OK.of(subject, "It is installed in namespace %s. The last audit was recorded at %s.", store.Namespace(), text.Time(overview.AuditedAt.Time))
 }

@@ -1,4 +1,4 @@
-// Package doctor finds what would keep unjam from working, and says how to mend
+// Package doctor finds what would keep unjam from working, and says how to fix
 // it. It changes nothing in the cluster and shows nothing in the channel.
 package doctor
 
@@ -11,7 +11,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// Status says how one examination went.
+// Status says how one check went.
 type Status string
 
 // A Warning is something that may be meant, or that could not be found out.
@@ -33,19 +33,19 @@ func (s Status) of(subject, format string, args ...any) Result {
 	return Result{Status: s, Subject: subject, Detail: fmt.Sprintf(format, args...)}
 }
 
-// Duties are what the process under examination is meant to do.
+// Duties are what the process that is checked is meant to do.
 type Duties struct {
 	Audit, Serve, Fix bool
-	// Record says that an audit keeps the ledger.
+	// Record says that an audit stores its findings.
 	Record bool
 	// Checks and Namespaces are an audit's. No namespaces means all.
 	Checks, Namespaces []string
 }
 
-func (d Duties) keepLedger() bool { return d.Audit && d.Record || d.Serve || d.Fix }
+func (d Duties) keepState() bool { return d.Audit && d.Record || d.Serve || d.Fix }
 
-// patience is how long Slack, or the cluster for one request, may take.
-const patience = 15 * time.Second
+// timeout is how long Slack, or the cluster for one request, may take.
+const timeout = 15 * time.Second
 
 // Settings reports on the settings, given the errors met in reading them and the
 // variables that were not understood.

@@ -27,7 +27,7 @@ type need struct {
 	remedy  string
 }
 
-func (a *access) examine(ctx context.Context, settings config.Config, duties Duties) (results []Result, err error) {
+func (a *access) checkRights(ctx context.Context, settings config.Config, duties Duties) (results []Result, err error) {
 	checks, namespaces := duties.Checks, duties.Namespaces
 	if duties.Serve {
 		// A server checks again whatever any audit found.
@@ -36,7 +36,7 @@ func (a *access) examine(ctx context.Context, settings config.Config, duties Dut
 		checks = nil
 	}
 	for _, check := range checks {
-		result, err := a.examineCheck(ctx, check, namespaces)
+		result, err := a.checkReads(ctx, check, namespaces)
 		if err != nil {
 			return nil, err
 		}
@@ -54,14 +54,14 @@ func (a *access) examine(ctx context.Context, settings config.Config, duties Dut
 		}
 	}
 	if duties.Serve {
-		results = append(results, a.examineGrants(settings.Policy.Grants)...)
+		results = append(results, a.checkGrants(settings.Policy.Grants)...)
 	}
 	return results, nil
 }
 
-// examineGrants finds misspelled kinds, which RBAC takes without complaint. A group
+// checkGrants finds misspelled kinds, which RBAC takes without complaint. A group
 // that the cluster lacks altogether may be an operator that is yet to come.
-func (a *access) examineGrants(grants []policy.Grant) []Result {
+func (a *access) checkGrants(grants []policy.Grant) []Result {
 	groups, kinds, unknown := sets.New[string](), sets.New[string](), sets.New[string]()
 	for _, resource := range a.served {
 		groups.Insert(resource.GroupVersion().Group)
@@ -82,7 +82,7 @@ func (a *access) examineGrants(grants []policy.Grant) []Result {
 		text.List(sets.List(unknown), kindsListed))}
 }
 
-func (a *access) examineCheck(ctx context.Context, check string, namespaces []string) (Result, error) {
+func (a *access) checkReads(ctx context.Context, check string, namespaces []string) (Result, error) {
 	subject, reads := "check "+check, policy.Checks[check]
 	denied, err := a.unlistable(ctx, reads.Always, namespaces)
 	if err != nil || len(denied) > 0 {
@@ -97,17 +97,17 @@ func (a *access) examineCheck(ctx context.Context, check string, namespaces []st
 func writes(settings config.Config, duties Duties) (needs []need) {
 	state := settings.StateNamespace
 	if duties.Audit && duties.Record {
-		needs = append(needs, need{"recording audits", policy.AuditLedger(state), Failure,
+		needs = append(needs, need{"recording audits", policy.AuditState(state), Failure,
 			"Grant that, as the chart does for its auditor."})
 	}
 	if duties.Fix {
-		needs = append(needs, need{"recording your fixes", policy.FixLedger(state), Failure,
+		needs = append(needs, need{"recording your fixes", policy.FixState(state), Failure,
 			"Have the chart's ClusterRole unjam-fix-user bound to you."})
 	}
 	if !duties.Serve {
 		return needs
 	}
-	needs = append(needs, need{"recording clicks", policy.ServeLedger(state), Failure, "Grant that, as the chart does for its fixer."})
+	needs = append(needs, need{"recording clicks", policy.ServeState(state), Failure, "Grant that, as the chart does for its fixer."})
 	needs = append(needs, need{"watching", policy.WatchFixes(state), Warning,
 		"The server polls instead, which is slower. Upgrade the chart, or grant that."})
 	needs = append(needs, need{"approval key", policy.ApprovalKey(state), Warning,

@@ -21,11 +21,11 @@ func Slack(ctx context.Context, settings config.Config, duties Duties) []Result 
 	if own.BotToken == "" || own.APIURL == "" {
 		return []Result{Warning.of("Slack", "Nothing will be posted. That takes a valid UNJAM_SLACK_BOT_TOKEN and UNJAM_SLACK_CHANNEL.")}
 	}
-	api := slack.New(own.BotToken, slack.OptionHTTPClient(&http.Client{Timeout: patience}),
+	api := slack.New(own.BotToken, slack.OptionHTTPClient(&http.Client{Timeout: timeout}),
 		slack.OptionAPIURL(own.APIURL), slack.OptionAppLevelToken(own.AppToken))
-	results := examineBot(ctx, api, settings)
+	results := checkBot(ctx, api, settings)
 	if duties.Serve && own.AppToken != "" {
-		results = append(results, examineAppToken(ctx, api))
+		results = append(results, checkAppToken(ctx, api))
 	}
 	if duties.Serve && own.SigningSecret != "" {
 		results = append(results, Warning.of("Slack signing secret", "Only a click can show that it and the app's request URL are right. Have somebody who is not an approver click: they should get a refusal."))
@@ -33,7 +33,7 @@ func Slack(ctx context.Context, settings config.Config, duties Duties) []Result 
 	return results
 }
 
-func examineBot(ctx context.Context, api *slack.Client, settings config.Config) []Result {
+func checkBot(ctx context.Context, api *slack.Client, settings config.Config) []Result {
 	bot, err := api.AuthTestContext(ctx)
 	if err == nil && bot.UserID == "" {
 		err = errors.New("its answer names no user")
@@ -43,23 +43,23 @@ func examineBot(ctx context.Context, api *slack.Client, settings config.Config) 
 	}
 	results := []Result{
 		OK.of("Slack bot token", "It is for @%s in workspace %s.", bot.User, bot.Team),
-		examineScopes(bot.Header.Get("X-OAuth-Scopes"), policy.SlackScopes(settings.Policy)),
+		checkScopes(bot.Header.Get("X-OAuth-Scopes"), policy.SlackScopes(settings.Policy)),
 	}
 	if results[1].Status == Failure {
 		return results
 	}
 	if channel := settings.Slack.Channel; channel != "" {
-		results = append(results, examineChannel(ctx, api, channel, bot))
+		results = append(results, checkChannel(ctx, api, channel, bot))
 	}
 	for _, id := range settings.Policy.Approvers {
 		if policy.IsGroup(id) {
-			results = append(results, examineGroup(ctx, api, id))
+			results = append(results, checkGroup(ctx, api, id))
 		}
 	}
 	return results
 }
 
-func examineScopes(header string, needed []string) Result {
+func checkScopes(header string, needed []string) Result {
 	const subject = "Slack scopes"
 	if header == "" {
 		return Warning.of(subject, "Slack's answer does not list them. Check that the app has %s.", text.List(needed, len(needed)))
@@ -71,8 +71,8 @@ func examineScopes(header string, needed []string) Result {
 	return OK.of(subject, "The bot has %s.", text.List(needed, len(needed)))
 }
 
-// examineChannel whispers to the bot itself. That takes no further scope, and no person sees it.
-func examineChannel(ctx context.Context, api *slack.Client, channel string, bot *slack.AuthTestResponse) Result {
+// checkChannel whispers to the bot itself. That takes no further scope, and no person sees it.
+func checkChannel(ctx context.Context, api *slack.Client, channel string, bot *slack.AuthTestResponse) Result {
 	const subject = "Slack channel"
 	_, err := api.PostEphemeralContext(ctx, channel, bot.UserID, slack.MsgOptionText("unjam doctor is checking this channel.", false))
 	explained := slackapi.Explain("chat.postEphemeral", err)
@@ -88,7 +88,7 @@ func examineChannel(ctx context.Context, api *slack.Client, channel string, bot 
 	return OK.of(subject, "The bot is in %s.", channel)
 }
 
-func examineGroup(ctx context.Context, api *slack.Client, id string) Result {
+func checkGroup(ctx context.Context, api *slack.Client, id string) Result {
 	subject := "Slack group " + id
 	members, err := api.GetUserGroupMembersContext(ctx, id)
 	switch {
@@ -100,8 +100,8 @@ func examineGroup(ctx context.Context, api *slack.Client, id string) Result {
 	return OK.of(subject, "It has %s.", text.Count(len(members), "member"))
 }
 
-// examineAppToken asks for a connection and does not open it, since it would take clicks from the server.
-func examineAppToken(ctx context.Context, api *slack.Client) Result {
+// checkAppToken asks for a connection and does not open it, since it would take clicks from the server.
+func checkAppToken(ctx context.Context, api *slack.Client) Result {
 	const subject = "Slack app token"
 	_, address, err := api.StartSocketModeContext(ctx)
 	if err == nil && address == "" {

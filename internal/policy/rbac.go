@@ -72,8 +72,8 @@ var Checks = map[string]Reads{
 	},
 }
 
-// AuditLedger returns what an audit needs to keep its findings.
-func AuditLedger(state string) []Right {
+// AuditState returns what an audit needs to keep its findings.
+func AuditState(state string) []Right {
 	return slices.Concat(
 		on(findings, state, "list", "create", "update", "delete"),
 		on(deliveries, state, "list", "create", "update", "delete"),
@@ -81,9 +81,9 @@ func AuditLedger(state string) []Right {
 		on(records, "", "list", "create"))
 }
 
-// ServeLedger returns what a server needs to take clicks and record fixes.
-func ServeLedger(state string) []Right {
-	return slices.Concat(FixLedger(state), on(fixes, state, "delete"), on(deliveries, state, "delete"))
+// ServeState returns what a server needs to take clicks and record fixes.
+func ServeState(state string) []Right {
+	return slices.Concat(FixState(state), on(fixes, state, "delete"), on(deliveries, state, "delete"))
 }
 
 // WatchFixes returns what a server needs to hear of approvals at once. Without it, the server polls.
@@ -98,8 +98,8 @@ func ApprovalKey(state string) []Right {
 	}
 }
 
-// FixLedger returns what a person needs to record a fix from a terminal.
-func FixLedger(state string) []Right {
+// FixState returns what a person needs to record a fix from a terminal.
+func FixState(state string) []Right {
 	return slices.Concat(
 		on(findings, state, "list", "create", "update"),
 		on(fixes, state, "list", "create", "update"),

@@ -37,7 +37,7 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: No unjam server can be scraped and read its ledger, so clicks do nothing.
+            summary: No unjam server can be scraped and read its state, so clicks do nothing.
             description: "Look at it: {{ $kubectl }} logs deployment/{{ $name }}-serve"
         - alert: UnjamAuditsStopped
           # Until the first audit, the wait counts from the server's start.
