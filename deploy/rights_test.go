@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -101,8 +102,9 @@ grants:
 		t.Run(name, func(t *testing.T) {
 			objects := render(t, test.values)
 			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(policy.FixState("")...)}
+			want["unjam-fix-user"].Insert(policy.FixDeliveries("")...)
 			if test.records {
-				want["ops/unjam-auditor"] = listing(policy.AuditState(namespace))
+				want["ops/unjam-auditor"] = listing(policy.AuditState(namespace), policy.Deliveries(namespace))
 			}
 			// The buttons come from the settings that the pods are given.
 			buttons := settingsOf(t, objects).Policy
@@ -116,7 +118,7 @@ grants:
 			if test.serves {
 				want["ops/unjam-fixer"] = listing(append(slices.Collect(maps.Values(actions)),
 					policy.ServeState(namespace), policy.WatchFixes(namespace), policy.ApprovalKey(namespace),
-					policy.Events(buttons))...)
+					policy.Deliveries(namespace), policy.Events(buttons))...)
 			}
 			same(t, "actions with a button", test.actions, len(actions))
 			same(t, "rights", want, bound(t, objects))
@@ -131,6 +133,38 @@ func TestDefaultGrantsLeaveSecretsAndRBACAlone(t *testing.T) {
 		}
 		if strings.Contains(right.Kind, "*") || right.Kind == "secrets" || right.Resource().Group == rbacv1.GroupName {
 			t.Errorf("the fixer has %+v", right)
+		}
+	}
+}
+
+func TestTheManualsGrantsWork(t *testing.T) {
+	manual := string(testkit.Must(os.ReadFile("../docs/grants.md"))(t))
+	approving := withSlack + "approvers: [U0ANN]\nrules: {own.yaml: ''}\n"
+	examples := []string{""} // The default grants.
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual, -1) {
+		examples = append(examples, block[1])
+	}
+	granted := sets.New("keep-external") // Its kinds are each installation's own.
+	for _, example := range examples {
+		objects := render(t, approving+example)
+		buttons, fixer := settingsOf(t, objects).Policy, bound(t, objects)["ops/unjam-fixer"]
+		buttons.RuleActions = []policy.Action{{Name: "restart"}}
+		testkit.Check(t, buttons.CheckActions())
+		for _, action := range buttons.KnownActions() {
+			if needed := policy.ActionRights(buttons, action); !fixer.HasAll(needed...) {
+				t.Errorf("the fixer lacks some of %v under:\n%s", needed, example)
+			} else if len(needed) > 0 {
+				granted.Insert(action.Name)
+			}
+		}
+	}
+	for _, action := range policy.Actions {
+		verbs := strings.ReplaceAll(strings.Trim(fmt.Sprint(action.Verbs), "[]"), " ", ", ")
+		if row := fmt.Sprintf("| `%s` | %s | %s |", action.Name, verbs, action.LowestRisk); !strings.Contains(manual, row) {
+			t.Errorf("docs/grants.md lacks the row %s", row)
+		}
+		if !granted.Has(action.Name) {
+			t.Errorf("docs/grants.md has no ready-made grant for %s", action.Name)
 		}
 	}
 }

@@ -230,7 +230,7 @@ func (u *upgrade) servesUnderTheReleasedRole() {
 	u.tool(u.helm, "rollback", "unjam", "1")
 	u.tool(testenv.Kubectl, "delete", "secret", policy.ApprovalKeySecret)
 	fixer := u.fixer()
-	contains(u.t, fixer.doctor(0, fixer.account, "--for=serve"), "warn watching", "warn approval key")
+	contains(u.t, fixer.doctor(0, fixer.account, "--for=serve"), "warn delivery state", "warn watching", "warn approval key")
 
 	u.startServer()
 	u.press(install.OnCall, u.current(u.snoozed), "approve:unlock")

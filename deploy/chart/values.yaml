@@ -37,6 +37,7 @@ approvers: []
 # What approvers can approve. This one list gives the buttons and the fixer's
 # RBAC. An entry without namespaces holds in the whole cluster. Whoever may
 # patch a workload can run code as its ServiceAccount: narrow this if you can.
+# docs/grants.md has ready-made entries for the other checks and packs.
 grants:
   - actions: [unlock]
     kinds: [leases.coordination.k8s.io]

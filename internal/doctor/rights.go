@@ -104,6 +104,14 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 		needs = append(needs, need{"recording your fixes", policy.FixState(state), Failure,
 			"Have the chart's ClusterRole unjam-fix-user bound to you."})
 	}
+	deliveries := need{"delivery state", nil, Warning,
+		"unjam keeps that state in a Finding instead. Upgrade the chart, or grant that."}
+	if duties.Audit && duties.Record || duties.Serve {
+		deliveries.rights = policy.Deliveries(state)
+	} else if duties.Fix {
+		deliveries.rights = policy.FixDeliveries(state)
+	}
+	needs = append(needs, deliveries)
 	if !duties.Serve {
 		return needs
 	}

@@ -76,15 +76,23 @@ var Checks = map[string]Reads{
 func AuditState(state string) []Right {
 	return slices.Concat(
 		on(findings, state, "list", "create", "update", "delete"),
-		on(deliveries, state, "list", "create", "update", "delete"),
 		on(fixes, state, "list"),
 		on(records, "", "list", "create"))
 }
 
 // ServeState returns what a server needs to take clicks and record fixes.
 func ServeState(state string) []Right {
-	return slices.Concat(FixState(state), on(fixes, state, "delete"), on(deliveries, state, "delete"))
+	return append(FixState(state), on(fixes, state, "delete")...)
 }
+
+// Deliveries returns what an audit or a server needs to keep Slack's delivery state
+// in its own type. Without it, that state is kept in a Finding.
+func Deliveries(state string) []Right {
+	return append(FixDeliveries(state), on(deliveries, state, "delete")...)
+}
+
+// FixDeliveries is Deliveries for a person whose fix updates a message.
+func FixDeliveries(state string) []Right { return on(deliveries, state, "list", "create", "update") }
 
 // WatchFixes returns what a server needs to hear of approvals at once. Without it, the server polls.
 func WatchFixes(state string) []Right { return on(fixes, state, "watch") }
@@ -103,7 +111,6 @@ func FixState(state string) []Right {
 	return slices.Concat(
 		on(findings, state, "list", "create", "update"),
 		on(fixes, state, "list", "create", "update"),
-		on(deliveries, state, "list", "create", "update"),
 		on(records, "", "list", "create"))
 }
 
