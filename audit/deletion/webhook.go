@@ -2,13 +2,13 @@ package deletion
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -21,40 +21,60 @@ type webhookConfig struct {
 	finalizer.Handle `json:"-"`
 	Meta             metav1.ObjectMeta `json:"metadata"`
 	Webhooks         []webhook         `json:"webhooks"`
+	// around is read only if a webhook is dead.
+	around webhookSurroundings
+}
+
+// webhookSurroundings say whose new pods a dead webhook refuses.
+type webhookSurroundings struct {
+	namespaces map[string]labels.Set
+	creators   []podCreator
 }
 
 // webhook has the fields of a validating one, which a mutating one has too.
 type webhook admissionv1.ValidatingWebhook
 
 func (g *reader) readWebhooks(ctx context.Context) {
+	// A namespace's own administrator may not list webhooks. That is a gap only beside a deletion.
+	optional := g.focus == nil && len(g.src.Namespaces()) > 0 && len(g.Deleting) == 0
+	mayExplain := !optional || g.mayBeRefused(ctx)
 	for _, kind := range webhookKinds {
-		query, wanted := g.registrations(kind, len(g.Deleting) > 0)
+		query, wanted := g.registrations(kind, mayExplain)
 		if !wanted {
 			continue
 		}
 		resource := &cluster.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: strings.ToLower(kind.Kind) + "s"}
-		g.unread.Unread(cluster.Each(ctx, g.src, query, func(config *webhookConfig) {
+		err := cluster.Each(ctx, g.src, query, func(config *webhookConfig) {
 			if slices.ContainsFunc(config.Webhooks, webhook.strict) {
 				config.Handle = finalizer.Handle{Resource: resource, Name: cluster.Name{Name: config.Meta.Name}}
 				g.webhooks = append(g.webhooks, *config)
 			}
-		}))
+		})
+		if !optional {
+			g.unread.Unread(err)
+		}
 	}
 }
 
-// readWebhookContext reads what says whom a dead webhook affects: the labels of
-// the namespaces with deletions, and the API groups that exist.
+// readWebhookContext reads what says whom a dead webhook affects: the deletions, the
+// namespaces' labels, the workloads that lack a pod, and the API groups that exist.
 func (g *reader) readWebhookContext(ctx context.Context) {
 	if !slices.ContainsFunc(g.webhooks, func(c webhookConfig) bool { return len(c.dead(g.backends)) > 0 }) {
 		return
 	}
-	var names []cluster.Name
-	for _, o := range g.Deleting {
-		if o.Resource.Namespaced {
-			names = append(names, cluster.Name{Name: o.Name.Namespace})
-		}
+	around := webhookSurroundings{namespaces: map[string]labels.Set{}}
+	if g.focus == nil {
+		around.creators = g.podCreators(ctx)
+	} else if g.webhooks[0].leftover(g.backends) {
+		g.scanEverything(ctx) // The action's risk depends on the deletions that it lets go.
 	}
-	maps.Copy(g.namespaces, find[corev1.Namespace](ctx, g, namespaceKind, names))
+	g.unread.Unread(cluster.Each(ctx, g.src, cluster.Query{Kind: namespaceKind}, func(namespace *corev1.Namespace) {
+		g.namespaces[cluster.Name{Name: namespace.Name}] = namespace
+		around.namespaces[namespace.Name] = labels.Merge(namespace.Labels, nil)
+	}))
+	for i := range g.webhooks {
+		g.webhooks[i].around = around
+	}
 
 	groups := sets.New[string]()
 	err := cluster.Each(ctx, g.src, cluster.Query{Kind: apiServiceKind}, func(api *cluster.Metadata) {

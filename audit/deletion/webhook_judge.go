@@ -25,11 +25,27 @@ func (j *run) judgeWebhooks() {
 			continue
 		}
 		finding := j.describeWebhooks(config, dead)
+		holdsDeletions := false
 		for _, o := range j.Deleting {
-			if j.explains(finding.Since, o) && slices.ContainsFunc(dead, func(w webhook) bool { return j.blocks(w, o) }) {
+			if !slices.ContainsFunc(dead, func(w webhook) bool { return j.blocks(w, o) }) {
+				continue
+			}
+			holdsDeletions = true
+			if j.explains(finding.Since, o) {
 				finding.Severity = audit.Critical
 				j.wait(o.Ref(), finding.Object)
 			}
+		}
+		// A webhook that is only restarting must not take over the finding of an old rollout.
+		overdue := j.age == 0 || j.now.Sub(finding.Since) >= j.age
+		for _, creator := range config.around.creators {
+			if overdue && slices.ContainsFunc(dead, func(w webhook) bool { return w.refuses(creator, config.around.namespaces) }) {
+				finding.Severity = audit.Critical
+				j.wait(creator.object, finding.Object)
+			}
+		}
+		if config.leftover(j.backends) {
+			finding.Actions = []audit.Action{config.deletion(holdsDeletions)}
 		}
 		j.suspect(finding, audit.OptedOut(&config.Meta))
 	}
@@ -53,13 +69,20 @@ func (j *run) describeWebhooks(config webhookConfig, dead []webhook) audit.Findi
 	}
 	if config.leftover(j.backends) {
 		finding.Advice = []string{"It looks like the leftover of an uninstall. To delete it by hand: " + kubectl("delete", config.Handle)}
-		finding.Actions = []audit.Action{config.deletion()}
 	}
-	switch {
+	switch closed := namespacesWithoutNewPods(dead, config.around.namespaces); {
 	case slices.ContainsFunc(dead, webhook.catchAll):
 		finding.Severity = audit.Critical
 		finding.Summary = fmt.Sprintf("%s has no backend and checks every kind, so writes fail across the cluster.", config.Handle)
 		finding.Advice = append(finding.Advice, "If it blocks unjam's own log too, unjam applies no fix until it is dealt with by hand.")
+	case slices.ContainsFunc(dead, webhook.refusesPodsEverywhere):
+		finding.Severity = audit.Critical
+		finding.Summary = fmt.Sprintf("%s has no backend, so no new pod can be created in the namespaces that it checks.",
+			config.Handle)
+	case len(closed) > 0:
+		finding.Severity = audit.Critical
+		finding.Summary = fmt.Sprintf("%s has no backend, so no new pod can be created in namespace %s.",
+			config.Handle, text.List(closed, listLimit))
 	case config.idle(j.groups):
 		finding.Severity = audit.Info
 		finding.Summary = fmt.Sprintf("%s has no backend, and the kinds that it checks are gone too.", config.Handle)
@@ -144,19 +167,26 @@ func (w webhook) describeRules() string {
 	return verbs + " of " + text.List(sets.List(resources), 3)
 }
 
-func (c webhookConfig) deletion() audit.Action {
+func (c webhookConfig) deletion(holdsDeletions bool) audit.Action {
 	step := deleteStep(c.Handle, &c.Meta)
+	// Any change to a webhook's rules, selectors or Service raises the generation.
+	action := audit.Action{
+		Name: "delete-leftover", Risk: audit.Medium,
+		Basis: []string{fmt.Sprint("generation=", c.Meta.Generation), fmt.Sprint("holdsDeletions=", holdsDeletions)},
+	}
 	var names []string
 	for _, w := range c.Webhooks {
 		names = append(names, w.Name)
 		service := w.ClientConfig.Service
-		step.Earlier = append(step.Earlier, fmt.Sprintf("webhook %s: %s, sent to Service %s/%s", w.Name, w.describeRules(), service.Namespace, service.Name))
+		step.Earlier = append(step.Earlier, fmt.Sprintf("webhook %s: %s, sent to Service %s/%s",
+			w.Name, w.describeRules(), service.Namespace, service.Name))
 	}
-	return audit.Action{
-		Name: "delete-leftover", Risk: audit.Medium, Basis: step.Earlier, Steps: []audit.Step{step},
-		Consequences: []string{
-			"The deletions that it holds up complete, and destroy the data in those objects. Writes that it blocks go through unchecked.",
-			fmt.Sprintf("%s is deleted, with %s. Installing its program again brings it back.", c.Handle, text.List(names, 3)),
-		},
+	if holdsDeletions {
+		action.Risk = audit.High
+		action.Consequences = []string{"The deletions that it holds up complete, and destroy the data in those objects."}
 	}
+	action.Steps = []audit.Step{step}
+	action.Consequences = append(action.Consequences, "The writes that it blocks go through unchecked.",
+		fmt.Sprintf("%s is deleted, with %s. Installing its program again brings it back.", c.Handle, text.List(names, 3)))
+	return action
 }

@@ -57,7 +57,7 @@ func webhookAndVictims(s scene) {
 
 	finding := s.only(s.webhook(), stuck, s.itself())
 
-	s.is(finding, audit.Critical, "WebhookDown", "delete-leftover medium")
+	s.is(finding, audit.Critical, "WebhookDown", "delete-leftover high")
 	testkit.Fix(s, atOnce, finding, "delete-leftover")
 	s.awaitGone(s.core("ConfigMap", "plain"))
 	testkit.Fix(s, atOnce, s.only(stuck, s.itself()), "remove-finalizer")

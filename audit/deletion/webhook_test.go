@@ -1,0 +1,64 @@
+package deletion
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
+)
+
+func TestWhatADeadWebhookHoldsUp(t *testing.T) {
+	const (
+		pods       = `rules: [{operations: [CREATE], apiGroups: [""], resources: [pods]}], `
+		configMaps = `rules: [{operations: [UPDATE], apiGroups: [""], resources: [configmaps]}], `
+	)
+	workload := func(namespace, name string) audit.Ref { return audit.Ref{Namespace: namespace, Name: name} }
+	around := webhookSurroundings{
+		namespaces: map[string]labels.Set{"shop": {"mesh": "on"}, "blog": {}},
+		creators: []podCreator{
+			{object: workload("shop", "db"), podLabels: labels.Set{"app": "db"}},
+			{object: workload("blog", "cache"), podLabels: labels.Set{}},
+			{object: workload("shop", "web"), failedOn: "named.test"},
+		},
+	}
+	for name, c := range map[string]struct {
+		webhook string
+		down    time.Duration
+		want    string
+	}{
+		"every new pod":           {pods, time.Hour, "critical medium [db cache]"},
+		"only restarting":         {pods, time.Minute, "critical medium []"},
+		"one namespace's pods":    {pods + "namespaceSelector: {matchLabels: {mesh: 'on'}}, ", time.Hour, "critical medium [db]"},
+		"no namespace's pods":     {pods + "namespaceSelector: {matchLabels: {mesh: x}}, ", time.Hour, "warning medium []"},
+		"pods that opted in":      {pods + "objectSelector: {matchLabels: {app: db}}, ", time.Hour, "critical medium [db]"},
+		"pods that nobody makes":  {pods + "objectSelector: {matchLabels: {app: x}}, ", time.Hour, "warning medium []"},
+		"named by a Deployment":   {pods + "name: named.test, matchConditions: [{name: a}], ", time.Hour, "critical medium [web]"},
+		"a deletion":              {configMaps, time.Hour, "critical high [x]"},
+		"a deletion, for a while": {configMaps, time.Minute, "warning high []"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			seen := scanned(t, configMapResource, deletedAtNine+"finalizers: [a.test/x]")
+			config := parse[webhookConfig](t, "webhooks: [{"+c.webhook+guardConfig+"}]")
+			resource := &cluster.Resource{GroupVersionKind: webhookKinds[0].WithVersion("v1")}
+			config.Handle, config.around = finalizer.Handle{Resource: resource, Name: cluster.Name{Name: "guard"}}, around
+			seen.webhooks = []webhookConfig{*config}
+			seen.backends = map[cluster.Name]backend{guard: {state: backendUninstalled, changed: noon.Add(-c.down)}}
+
+			result := judge(seen, noon, 30*time.Minute)
+
+			waiters := []string{}
+			for _, wait := range result.Waits {
+				waiters = append(waiters, wait.Waiter.Name)
+			}
+			finding := result.Suspects[len(result.Suspects)-1]
+			if got := fmt.Sprint(finding.Severity, " ", finding.Actions[0].Risk, " ", waiters); got != c.want {
+				t.Errorf("severity, risk and waiters are %q, want %q", got, c.want)
+			}
+		})
+	}
+}
