@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/dataloss"
 	"github.com/unjam/unjam/internal/cluster"
 )
 
@@ -55,7 +56,7 @@ func (r *run) cronJobs(ctx context.Context) {
 	}
 	claims := r.readClaims(ctx, stopped)
 	for _, h := range hung {
-		finding := h.finding(dataLossOf(h.active(), claims))
+		finding := h.finding(dataloss.Of(h.active(), claims))
 		r.suspect(finding, h.threshold(r.age), audit.OptedOut(h) || audit.OptedOut(h.cronJob))
 		r.wait(ref(cronJobKind, h.cronJob), finding.Object)
 		r.waitForPods(finding.Object, h.active())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/admission"
+	"github.com/unjam/unjam/audit/internal/dataloss"
 	"github.com/unjam/unjam/audit/internal/rollout"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/text"
@@ -50,7 +51,7 @@ func (r *run) deployments(ctx context.Context) {
 		if s.superseded() {
 			continue
 		}
-		finding := s.finding(dataLossOf(s.pods, claims))
+		finding := s.finding(dataloss.Of(s.pods, claims))
 		r.suspect(finding, r.age, audit.OptedOut(s))
 		r.waitForPods(finding.Object, s.awaited())
 		r.result.Waits = append(r.result.Waits, admission.Waits(ctx, r.Source, finding.Object, s.refusal())...)
@@ -138,7 +139,7 @@ func (s *stalledRollout) awaited() []*corev1.Pod {
 	}))
 }
 
-func (s *stalledRollout) finding(loss dataLoss) audit.Finding {
+func (s *stalledRollout) finding(loss dataloss.Loss) audit.Finding {
 	object, progressing := ref(rollout.DeploymentKind, s), condition(s.Deployment, appsv1.DeploymentProgressing)
 	finding := audit.Finding{
 		Reason: "RolloutStalled", Severity: audit.Warning, Object: object,

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/dataloss"
 	"github.com/unjam/unjam/internal/kube/jsonpatch"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -77,7 +78,7 @@ func (h *hungJob) faults() (sentences []string) {
 			sentences = append(sentences, fmt.Sprintf(
 				"In pod %s, container %s has finished but %s still runs. A sidecar that does not exit keeps a Job active.",
 				pod.Name, done, running))
-		} else if !hasRun(pod) || containerFault(pod) != "" {
+		} else if !dataloss.HasRun(pod) || containerFault(pod) != "" {
 			sentences = append(sentences, trouble(pod))
 		}
 	}
@@ -117,7 +118,7 @@ func (h *hungJob) threshold(age time.Duration) time.Duration {
 	return max(age, h.CreationTimestamp.Add(slowFactor*h.longestRun).Sub(h.since()))
 }
 
-func (h *hungJob) finding(loss dataLoss) audit.Finding {
+func (h *hungJob) finding(loss dataloss.Loss) audit.Finding {
 	object := ref(jobKind, h)
 	finding := audit.Finding{
 		Reason: "JobBlocksCronJob", Severity: audit.Warning, Object: object, Since: h.since(), Instance: string(h.UID),
@@ -146,11 +147,13 @@ func (h *hungJob) finding(loss dataLoss) audit.Finding {
 		"See what the Job is doing, and fix the cause in the CronJob, or the next run may hang too: " + inspect,
 		"Set spec.jobTemplate.spec.activeDeadlineSeconds in the CronJob, so that a run which hangs ends by itself.",
 	}
-	finding.Actions = []audit.Action{loss.addTo(h.stop(object))}
+	finding.Actions = []audit.Action{loss.AddTo(h.stop(object))}
 	return finding
 }
 
-func (h *hungJob) mayHaveRun() bool { return !h.podsKnown || slices.ContainsFunc(h.active(), hasRun) }
+func (h *hungJob) mayHaveRun() bool {
+	return !h.podsKnown || slices.ContainsFunc(h.active(), dataloss.HasRun)
+}
 
 // stop sets a deadline and does not delete the Job, so the Job stays as a record and
 // its controller ends the pods before the next run starts.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/dataloss"
 	"github.com/unjam/unjam/internal/cluster"
 )
 
@@ -59,7 +60,7 @@ func (r *run) leaderLocks(ctx context.Context) {
 		if pods.Presence(holders[i]) == cluster.Unknown {
 			r.undecided(ref(configMapKind, lock), "whether the pod that holds this lock runs is unknown")
 		} else if holds(pod, lock) && died(pod) {
-			finding := deadLeader(lock, pod, dataLossOf([]*corev1.Pod{pod}, claims))
+			finding := deadLeader(lock, pod, dataloss.Of([]*corev1.Pod{pod}, claims))
 			r.suspect(finding, r.age, audit.OptedOut(lock) || audit.OptedOut(pod))
 		}
 	}
@@ -90,7 +91,7 @@ func (r *run) readHolders(ctx context.Context, holders []cluster.Name) cluster.F
 	return pods
 }
 
-func deadLeader(lock *cluster.Metadata, pod *corev1.Pod, loss dataLoss) audit.Finding {
+func deadLeader(lock *cluster.Metadata, pod *corev1.Pod, loss dataloss.Loss) audit.Finding {
 	object := ref(configMapKind, lock)
 	state := fmt.Sprintf("Pod %s has ended in phase %s, and does not start again.", pod.Name, pod.Status.Phase)
 	if pod.Status.Reason != "" {
@@ -104,7 +105,7 @@ func deadLeader(lock *cluster.Metadata, pod *corev1.Pod, loss dataLoss) audit.Fi
 		Advice: []string{
 			"Delete the dead pod, and Kubernetes deletes the lock: " + kubectl(object, "delete", "pod", pod.Name),
 		},
-		Actions: []audit.Action{loss.addTo(audit.Action{
+		Actions: []audit.Action{loss.AddTo(audit.Action{
 			Name: "delete-leftover", Risk: audit.Medium, Basis: []string{fact("lock", lock.UID)},
 			Steps: []audit.Step{deletePod(pod)},
 			Consequences: []string{

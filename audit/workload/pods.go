@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/dataloss"
 	"github.com/unjam/unjam/internal/cluster"
 )
 
@@ -99,19 +101,6 @@ func finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
-	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-}
-
-// hasRun reports whether any of the pod's containers has ever started.
-func hasRun(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodRunning || slices.ContainsFunc(containerStatuses(pod), containerHasRun)
-}
-
-func containerHasRun(status corev1.ContainerStatus) bool {
-	return status.State.Running != nil || status.State.Terminated != nil || status.RestartCount > 0
-}
-
 func podNames(pods []*corev1.Pod) (names []string) {
 	for _, pod := range pods {
 		names = append(names, pod.Name)
@@ -122,4 +111,18 @@ func podNames(pods []*corev1.Pod) (names []string) {
 // where returns the pods that pass the test.
 func where(pods []*corev1.Pod, test func(*corev1.Pod) bool) []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return !test(pod) })
+}
+
+func (r *run) readClaims(ctx context.Context, pods []*corev1.Pod) dataloss.Claims {
+	claims, err := dataloss.Read(ctx, r.Source, pods)
+	r.result.Unread(err)
+	return claims
+}
+
+func deletePod(pod *corev1.Pod) audit.Step {
+	return audit.Step{
+		Verb: audit.Delete, Object: ref(podKind, pod), Resource: "pods", UID: pod.UID, ResourceVersion: pod.ResourceVersion,
+		Description:  "delete the pod",
+		Confidential: true, // A pod's environment can hold credentials.
+	}
 }

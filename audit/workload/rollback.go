@@ -12,6 +12,8 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/admission"
+	"github.com/unjam/unjam/audit/internal/dataloss"
+	"github.com/unjam/unjam/audit/internal/manager"
 	"github.com/unjam/unjam/internal/kube/jsonpatch"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -45,28 +47,33 @@ func (s *stalledRollout) rollbackTarget() *replicaSet {
 	return older[max(serving, 0)]
 }
 
-func (s *stalledRollout) offerRollback(finding *audit.Finding, loss dataLoss) {
+func (s *stalledRollout) offerRollback(finding *audit.Finding, loss dataloss.Loss) {
 	target := s.rollbackTarget()
 	// The earlier revision would meet the same webhook, or wait for the same old pods.
 	if target == nil || s.lacksReplicaSet() || admission.FailedWebhook(s.refusal()) != "" || len(s.stopping) > 0 {
 		return
 	}
 	undo := kubectl(finding.Object, "rollout", "undo", "deployment/"+s.Name, fmt.Sprint("--to-revision=", revisionOf(target)))
-	if manager, managed := managerOf(s); managed {
-		finding.Advice = append(finding.Advice, manager.advice,
-			fmt.Sprintf("If that cannot wait, roll back by hand. %s does not know of that, and can undo it: %s", manager.name, undo))
+	if tool := manager.Name(s); tool != "" {
+		advice := fmt.Sprintf("%s manages it. To go back, undo the change in what %[1]s applies.", tool)
+		if release := manager.HelmRelease(s); tool == manager.Helm && release != "" {
+			advice = "Helm manages it. If the last upgrade caused this, go back with: " +
+				text.Command("helm", "rollback", release, "--namespace", s.Namespace)
+		}
+		finding.Advice = append(finding.Advice, advice,
+			fmt.Sprintf("If that cannot wait, roll back by hand. %s does not know of that, and can undo it: %s", tool, undo))
 		return
 	}
 	finding.Advice = append(finding.Advice, "Or go back to the earlier revision, unless the new one has migrated data: "+undo)
 	var template corev1.PodTemplateSpec
 	if json.Unmarshal(target.Spec.Template, &template) == nil && template.Labels[hashLabel] != "" {
-		finding.Actions = []audit.Action{loss.addTo(s.rollBack(finding.Object, target, images(template)))}
+		finding.Actions = []audit.Action{loss.AddTo(s.rollBack(finding.Object, target, images(template)))}
 	}
 }
 
 func (s *stalledRollout) rollBack(object audit.Ref, target *replicaSet, targetImages string) audit.Action {
 	from, to := revisionOf(s), revisionOf(target)
-	ran := !s.podsKnown || slices.ContainsFunc(s.pods, hasRun)
+	ran := !s.podsKnown || slices.ContainsFunc(s.pods, dataloss.HasRun)
 	serves := target.Status.AvailableReplicas > 0
 	action := audit.Action{
 		Name: "roll-back", Risk: audit.Medium,

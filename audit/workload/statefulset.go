@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/dataloss"
 	"github.com/unjam/unjam/audit/internal/rollout"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/text"
@@ -45,11 +46,11 @@ func (r *run) statefulSets(ctx context.Context) {
 	}
 	claims := r.readClaims(ctx, broken)
 	for _, w := range wedges {
-		loss := dataLossOf(w.broken, claims)
+		loss := dataloss.Of(w.broken, claims)
 		finding := w.finding(loss)
 		r.suspect(finding, r.age, audit.OptedOut(w.set))
 		// A pod that keeps a deleted claim has a finding of its own, which says how to save the data.
-		if len(loss.deleting) == 0 {
+		if !loss.FreesClaim() {
 			for _, pod := range w.broken {
 				r.wait(ref(podKind, pod), finding.Object)
 			}
@@ -117,7 +118,7 @@ func findWedge(set *appsv1.StatefulSet, pods []*corev1.Pod) wedge {
 	return w
 }
 
-func (w wedge) finding(loss dataLoss) audit.Finding {
+func (w wedge) finding(loss dataloss.Loss) audit.Finding {
 	object, status := ref(rollout.StatefulSetKind, w.set), w.set.Status
 	names := podNames(w.broken)
 	finding := audit.Finding{
@@ -151,7 +152,7 @@ func (w wedge) finding(loss dataLoss) audit.Finding {
 		}
 	default:
 		finding.Advice = []string{"Delete only the broken pod, and do not force it: " + remove}
-		finding.Actions = []audit.Action{loss.addTo(w.replacePods())}
+		finding.Actions = []audit.Action{loss.AddTo(w.replacePods())}
 	}
 	return finding
 }

@@ -2,10 +2,12 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/dataloss"
 )
 
 // trouble says why a pod is not ready, in words that stay the same while the kubelet
@@ -28,7 +30,7 @@ func trouble(pod *corev1.Pod) string {
 
 // containerFault returns the end of a sentence about the pod, or "" if no container shows a fault.
 func containerFault(pod *corev1.Pod) string {
-	for _, status := range containerStatuses(pod) {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		var waiting corev1.ContainerStateWaiting
 		if status.State.Waiting != nil {
 			waiting = *status.State.Waiting
@@ -61,7 +63,7 @@ func troubles(pods []*corev1.Pod) (sentences []string) {
 func (r *run) waitForPods(waiter audit.Ref, pods []*corev1.Pod) {
 	for _, pod := range pods {
 		wait := audit.Wait{Waiter: waiter, On: ref(podKind, pod)}
-		if pod.DeletionTimestamp != nil || !hasRun(pod) && containerFault(pod) == "" {
+		if pod.DeletionTimestamp != nil || !dataloss.HasRun(pod) && containerFault(pod) == "" {
 			r.result.Waits = append(r.result.Waits, wait)
 		} else {
 			r.result.LikelyWaits = append(r.result.LikelyWaits, wait)

@@ -37,7 +37,6 @@ var (
 	cronJobKind    = schema.GroupKind{Group: batchv1.GroupName, Kind: "CronJob"}
 	jobKind        = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 	podKind        = schema.GroupKind{Kind: "Pod"}
-	claimKind      = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	configMapKind  = schema.GroupKind{Kind: "ConfigMap"}
 )
 

@@ -1,7 +1,8 @@
-package workload
+// Package manager recognises the tools that keep their own copy of an object's spec,
+// and so would undo a change to it.
+package manager
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,13 +12,6 @@ import (
 
 	"github.com/unjam/unjam/internal/text"
 )
-
-// manager is a tool that keeps its own copy of an object's spec, and would write it again.
-type manager struct {
-	name string
-	// advice says how to roll back with the tool.
-	advice string
-}
 
 // gitOpsTools are known by a label or an annotation, or by the start of a field manager's name.
 var gitOpsTools = []struct {
@@ -34,33 +28,38 @@ var gitOpsTools = []struct {
 	{"Pulumi", "pulumi-", nil},
 }
 
-func managerOf(object metav1.Object) (m manager, managed bool) {
+// Helm is the name for an object that Helm manages with no other tool above it.
+const Helm = "Helm"
+
+const helmReleaseKey = "meta.helm.sh/release-name"
+
+// Name returns the tool or the owner that manages the object, fit for a sentence, or "" if it knows none.
+func Name(object metav1.Object) string {
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-		name := quote(owner.Kind + " " + owner.Name)
-		return manager{name, fmt.Sprintf("To go back, undo the change in %s, which controls it.", name)}, true
+		return quote(owner.Kind + " " + owner.Name)
 	}
 	marks := labels.Merge(object.GetLabels(), object.GetAnnotations())
 	for _, tool := range gitOpsTools {
 		wrote := func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, tool.fieldManager) }
 		if slices.ContainsFunc(tool.keys, marks.Has) || slices.ContainsFunc(object.GetManagedFields(), wrote) {
-			return appliedBy(tool.name), true
+			return tool.name
 		}
 	}
-	release, namespace := marks["meta.helm.sh/release-name"], marks["meta.helm.sh/release-namespace"]
-	// The annotations can name any release, and the advice must not be about another team's.
-	if validation.IsDNS1123Subdomain(release) == nil && namespace == object.GetNamespace() {
-		return manager{"Helm", "Helm manages it. If the last upgrade caused this, go back with: " +
-			text.Command("helm", "rollback", release, "--namespace", namespace)}, true
+	if marks.Has(helmReleaseKey) {
+		return Helm
 	}
-	if release != "" {
-		return appliedBy("Helm"), true
-	}
-	if tool := marks["app.kubernetes.io/managed-by"]; tool != "" {
-		return appliedBy(quote(tool)), true
-	}
-	return manager{}, false
+	return quote(marks["app.kubernetes.io/managed-by"])
 }
 
-func appliedBy(tool string) manager {
-	return manager{tool, fmt.Sprintf("%s manages it. To go back, revert the change in the source that %[1]s applies.", tool)}
+// HelmRelease returns the name of the object's release if that is in the object's own
+// namespace, or "". Annotations can name any release, and advice must not be about another team's.
+func HelmRelease(object metav1.Object) string {
+	annotations := object.GetAnnotations()
+	name := annotations[helmReleaseKey]
+	if validation.IsDNS1123Subdomain(name) != nil || annotations["meta.helm.sh/release-namespace"] != object.GetNamespace() {
+		return ""
+	}
+	return name
 }
+
+func quote(name string) string { return text.Clip(text.Line(name), 120) }
