@@ -18,8 +18,8 @@ var (
 	secretKind = schema.GroupKind{Kind: "Secret"}
 )
 
-// surroundings are the objects that the suspect Leases refer to.
-type surroundings struct {
+// related are the objects that the suspect Leases refer to.
+type related struct {
 	states, nodes cluster.Found[cluster.Metadata]
 	// pods holds the pods that go by each host name.
 	pods map[string][]pod
@@ -27,21 +27,21 @@ type surroundings struct {
 	podsUnread, podsComplete bool
 }
 
-func gather(ctx context.Context, src *cluster.Source, locks []lock, lapses []lapse) (surroundings, error) {
+func gather(ctx context.Context, src *cluster.Source, locks []lock, expiredLeases []expiredLease) (related, error) {
 	var states, nodes []cluster.Name
 	hosts := sets.New[string]()
 	for _, held := range locks {
 		states = append(states, held.state())
 		hosts.Insert(held.host())
 	}
-	for _, lapsed := range lapses {
+	for _, lapsed := range expiredLeases {
 		if lapsed.isHeartbeat() {
 			nodes = append(nodes, lapsed.node())
 		} else {
 			hosts.Insert(lapsed.host())
 		}
 	}
-	var around surroundings
+	var around related
 	var stateErr, nodeErr error
 	around.states, stateErr = cluster.Find[cluster.Metadata](ctx, src, secretKind, states)
 	around.nodes, nodeErr = cluster.Find[cluster.Metadata](ctx, src, nodeKind, nodes)
@@ -51,7 +51,7 @@ func gather(ctx context.Context, src *cluster.Source, locks []lock, lapses []lap
 
 // findPods looks in every namespace whatever the audit's scope, since a runner
 // or controller often lives apart from its Lease.
-func (s *surroundings) findPods(ctx context.Context, src *cluster.Source, hosts sets.Set[string]) error {
+func (s *related) findPods(ctx context.Context, src *cluster.Source, hosts sets.Set[string]) error {
 	if len(hosts) == 0 {
 		return nil
 	}

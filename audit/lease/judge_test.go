@@ -77,7 +77,7 @@ func TestLockAge(t *testing.T) {
 		"nothing but the Lease":       {"", "", "01:00"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := lockOf(t, c.annotation, c.server).judge(surroundings{})
+			got := lockOf(t, c.annotation, c.server).judge(related{})
 			if !got.Since.Truncate(time.Second).Equal(at(c.want)) || got.Instance != "id-1" {
 				t.Errorf("lock %q is held since %s, want id-1 since %s", got.Instance, got.Since, c.want)
 			}
@@ -114,7 +114,7 @@ func TestLockHolderAndRisk(t *testing.T) {
 		for operation, want := range map[string]audit.Risk{"OperationTypeApply": c.apply, "OperationTypePlan": c.plan} {
 			t.Run(name+"/"+operation, func(t *testing.T) {
 				held := lockOf(t, info(operation, `CORP\ci@runner-0`, "2026-01-05T09:00:00Z"), "09:00")
-				around := surroundings{pods: map[string][]pod{}, podsUnread: c.unread, states: found{held.state(): {}}}
+				around := related{pods: map[string][]pod{}, podsUnread: c.unread, states: found{held.state(): {}}}
 				if c.noData {
 					around.states[held.state()] = nil
 				}
@@ -131,7 +131,7 @@ func TestLockHolderAndRisk(t *testing.T) {
 }
 
 func TestUnknownStateIsNotCalledMissing(t *testing.T) {
-	got := lockOf(t, "", "09:00").judge(surroundings{})
+	got := lockOf(t, "", "09:00").judge(related{})
 	if strings.Contains(got.Summary, "missing") || !strings.Contains(got.Actions[0].Consequences[0], "could not be checked") {
 		t.Errorf("got %q and %q", got.Summary, got.Actions[0].Consequences)
 	}
@@ -154,7 +154,7 @@ func TestWhichLeasesHaveLapsed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			lease := parse[coordinationv1.Lease](t, "{metadata: {"+c.metadata+"}, spec: {"+c.spec+"}}")
 			lease.ManagedFields = written("renewTime", c.server)
-			got, lapsed := lapsedLease(lease, at("12:00"))
+			got, lapsed := findExpired(lease, at("12:00"))
 			if lapsed != (c.want != "") || lapsed && !got.expired.Equal(at(c.want)) {
 				t.Errorf("lapsed is %t since %s, want %q", lapsed, got.expired, c.want)
 			}
@@ -172,7 +172,7 @@ func requireKnownActions(t *testing.T, finding audit.Finding) {
 }
 
 func TestUnlockIsAKnownAction(t *testing.T) {
-	requireKnownActions(t, lockOf(t, "", "09:00").judge(surroundings{}))
+	requireKnownActions(t, lockOf(t, "", "09:00").judge(related{}))
 }
 
 func TestLapseVerdicts(t *testing.T) {
@@ -196,9 +196,9 @@ func TestLapseVerdicts(t *testing.T) {
 		"nodes unknown":        {metadata: "namespace: kube-node-lease", want: "info LeaseExpired 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lapsed, _ := lapsedLease(parse[coordinationv1.Lease](t, `{metadata: {name: x, `+c.metadata+`},
+			lapsed, _ := findExpired(parse[coordinationv1.Lease](t, `{metadata: {name: x, `+c.metadata+`},
  spec: {holderIdentity: op-0_1234, leaseDurationSeconds: 15, renewTime: "2026-01-05T09:00:00.000000Z"}}`), at("12:00"))
-			around := surroundings{podsComplete: !c.partial, nodes: c.nodes}
+			around := related{podsComplete: !c.partial, nodes: c.nodes}
 			if c.pod != "" {
 				around.pods = map[string][]pod{"op-0": {*parse[pod](t, c.pod)}}
 			}

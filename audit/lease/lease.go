@@ -41,15 +41,15 @@ func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result
 		query.Namespace, query.Name = in.Focus.Namespace, in.Focus.Name
 	}
 	var locks []lock
-	var lapses []lapse
+	var expiredLeases []expiredLease
 	result.Unread(cluster.Each(ctx, in.Source, query, func(lease *coordinationv1.Lease) {
 		if held, ok := heldLock(lease); ok {
 			locks = append(locks, held)
-		} else if lapsed, ok := lapsedLease(lease, in.Now); ok {
-			lapses = append(lapses, lapsed)
+		} else if lapsed, ok := findExpired(lease, in.Now); ok {
+			expiredLeases = append(expiredLeases, lapsed)
 		}
 	}))
-	around, err := gather(ctx, in.Source, locks, lapses)
+	around, err := gather(ctx, in.Source, locks, expiredLeases)
 	result.Unread(err)
 
 	for _, held := range locks {
@@ -61,7 +61,7 @@ func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result
 			})
 		}
 	}
-	for _, lapsed := range lapses {
+	for _, lapsed := range expiredLeases {
 		result.Suspects = append(result.Suspects, audit.Suspect{Finding: lapsed.judge(around), Threshold: c.LeaseAge, OptedOut: lapsed.optedOut})
 	}
 	return result

@@ -10,12 +10,12 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// fate is what is known of the process that took a lock.
-type fate int
+// holderStatus is what is known of the process that took a lock.
+type holderStatus int
 
 const (
 	// elsewhere is no pod of the cluster, as far as can be seen.
-	elsewhere fate = iota
+	elsewhere holderStatus = iota
 	// unsearched may be a running pod: the pods could not be read.
 	unsearched
 	running
@@ -23,13 +23,13 @@ const (
 )
 
 type holder struct {
-	fate     fate
+	status   holderStatus
 	pod      audit.Ref
 	evidence string
 }
 
 // findHolder assumes the worst when several pods go by the holder's name.
-func (l lock) findHolder(around surroundings) holder {
+func (l lock) findHolder(around related) holder {
 	if l.info.Who == "" {
 		return holder{evidence: "The lock's annotation is missing, garbled or about another lock, so its holder is unknown."}
 	}
@@ -45,12 +45,12 @@ func (l lock) findHolder(around surroundings) holder {
 	case len(pods) > 0:
 		return holder{ended, pods[0].ref(), fmt.Sprintf("The holder is dead: %s has restarted since the lock was taken.", pods[0].ref())}
 	case l.host() != "" && around.podsUnread:
-		return holder{fate: unsearched, evidence: "Whether the holder is alive is unknown: not every pod could be read."}
+		return holder{status: unsearched, evidence: "Whether the holder is alive is unknown: not every pod could be read."}
 	}
 	return holder{evidence: "Whether the holder is alive is unknown: no pod was found by its name. It may be a laptop, a CI runner or a pod that was deleted."}
 }
 
-func (l lock) judge(around surroundings) audit.Finding {
+func (l lock) judge(around related) audit.Finding {
 	since, dated := l.taken()
 	by, state := l.findHolder(around), around.states.Presence(l.state())
 	finding := audit.Finding{
@@ -91,7 +91,7 @@ func (l lock) advise(by holder, state cluster.Presence) (advice []string) {
 	if state == cluster.Absent {
 		advice = append(advice, fmt.Sprintf("Restore Secret %s from a backup before you unlock, unless this state was empty.", l.state()))
 	}
-	switch by.fate {
+	switch by.status {
 	case running:
 		advice = append(advice, "See whether the run is still working, and stop it before you unlock: "+
 			text.Command("kubectl", "logs", "--namespace", by.pod.Namespace, by.pod.Name, "--all-containers", "--tail=50"))
@@ -106,9 +106,9 @@ func (l lock) advise(by holder, state cluster.Presence) (advice []string) {
 
 func (l lock) risk(by holder, state cluster.Presence) audit.Risk {
 	switch {
-	case by.fate == running, by.fate == unsearched && !l.onlyReads():
+	case by.status == running, by.status == unsearched && !l.onlyReads():
 		return audit.High
-	case by.fate == ended && l.onlyReads() && state == cluster.Present:
+	case by.status == ended && l.onlyReads() && state == cluster.Present:
 		return audit.Low
 	}
 	return audit.Medium
@@ -138,7 +138,7 @@ func (l lock) consequences(by holder, state cluster.Presence) (gravestFirst []st
 	if l.onlyReads() {
 		harm = "its plan may come out stale."
 	}
-	if by.fate == running {
+	if by.status == running {
 		gravestFirst = append(gravestFirst, fmt.Sprintf("%s is still running. Unlocking does not stop its run: %s", by.pod, harm))
 	}
 	switch state {
@@ -147,7 +147,7 @@ func (l lock) consequences(by holder, state cluster.Presence) (gravestFirst []st
 	case cluster.Unknown:
 		gravestFirst = append(gravestFirst, "The state Secret could not be checked. If it is missing, the next apply tries to create everything again.")
 	}
-	if by.fate == elsewhere || by.fate == unsearched {
+	if by.status == elsewhere || by.status == unsearched {
 		gravestFirst = append(gravestFirst, "If the holder is still running, unlocking does not stop it: "+harm)
 	}
 	return append(gravestFirst, fmt.Sprintf("The lock of %s is released, and any waiting run starts. The Lease stays.", l.who()))

@@ -17,8 +17,8 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// lapse is a Lease whose holder neither renewed nor released it.
-type lapse struct {
+// expiredLease is a Lease whose holder neither renewed nor released it.
+type expiredLease struct {
 	subject
 	renewed, expired time.Time
 	// installed says that an owner or a chart made the Lease, so its user may
@@ -26,13 +26,13 @@ type lapse struct {
 	installed bool
 }
 
-// lapsedLease passes over a Lease that is being deleted, which is the deletions
+// findExpired passes over a Lease that is being deleted, which is the deletions
 // check's business, and one that never promised to be renewed.
-func lapsedLease(lease *coordinationv1.Lease, now time.Time) (lapse, bool) {
+func findExpired(lease *coordinationv1.Lease, now time.Time) (expiredLease, bool) {
 	spec := lease.Spec
 	claimed := cmp.Or(spec.RenewTime, spec.AcquireTime)
 	if ptr.Deref(spec.HolderIdentity, "") == "" || claimed == nil || spec.LeaseDurationSeconds == nil || lease.DeletionTimestamp != nil {
-		return lapse{}, false
+		return expiredLease{}, false
 	}
 	// A holder whose clock is behind still renews. The write that created the
 	// Lease, perhaps from a backup, is no renewal.
@@ -42,26 +42,30 @@ func lapsedLease(lease *coordinationv1.Lease, now time.Time) (lapse, bool) {
 	}
 	expired := renewed.Add(time.Duration(*spec.LeaseDurationSeconds) * time.Second)
 	if !expired.Before(now) {
-		return lapse{}, false
+		return expiredLease{}, false
 	}
-	return lapse{
+	return expiredLease{
 		subject: newSubject(lease), renewed: renewed, expired: expired,
 		installed: len(lease.OwnerReferences) > 0 || lease.Labels["app.kubernetes.io/managed-by"] != "" ||
 			lease.Annotations[corev1.LastAppliedConfigAnnotation] != "",
 	}, true
 }
 
-func (l lapse) isHeartbeat() bool { return l.target.Object.Namespace == corev1.NamespaceNodeLease }
+func (l expiredLease) isHeartbeat() bool {
+	return l.target.Object.Namespace == corev1.NamespaceNodeLease
+}
 
-func (l lapse) node() types.NamespacedName { return types.NamespacedName{Name: l.target.Object.Name} }
+func (l expiredLease) node() types.NamespacedName {
+	return types.NamespacedName{Name: l.target.Object.Name}
+}
 
 // host returns the pod name in an identity, which is "host" or "host_unique".
-func (l lapse) host() string {
+func (l expiredLease) host() string {
 	host, _, _ := strings.Cut(l.holder, "_")
 	return podName(host)
 }
 
-func (l lapse) judge(around surroundings) audit.Finding {
+func (l expiredLease) judge(around related) audit.Finding {
 	finding := audit.Finding{
 		Reason: "LeaseExpired", Severity: audit.Info, Since: l.expired, Object: l.target.Object,
 		Instance: string(l.target.UID) + "/" + l.holder,
@@ -76,7 +80,7 @@ func (l lapse) judge(around surroundings) audit.Finding {
 	return finding
 }
 
-func (l lapse) judgeNode(finding *audit.Finding, node cluster.Presence) {
+func (l expiredLease) judgeNode(finding *audit.Finding, node cluster.Presence) {
 	name := l.node().Name
 	finding.Summary = fmt.Sprintf("Node %s has stopped sending heartbeats.", name)
 	switch node {
@@ -93,18 +97,18 @@ func (l lapse) judgeNode(finding *audit.Finding, node cluster.Presence) {
 // ordinal ends the name of a StatefulSet's pod, which many namespaces can have.
 var ordinal = regexp.MustCompile(`-[0-9]{1,4}$`)
 
-// heldBy reports whether a running pod of the holder's name is surely the holder.
+// mayBeHeldBy reports whether a running pod of the holder's name is surely the holder.
 // A later pod of that name may be a version that uses another Lease.
-func (l lapse) heldBy(p pod) bool {
+func (l expiredLease) mayBeHeldBy(p pod) bool {
 	namesake := p.Metadata.Namespace != l.target.Object.Namespace && ordinal.MatchString(p.Metadata.Name)
 	return p.Status.Phase == corev1.PodRunning && !namesake && !p.Status.StartTime.After(l.renewed.Add(clockTolerance))
 }
 
-func (l lapse) judgeLeader(finding *audit.Finding, around surroundings) {
+func (l expiredLease) judgeLeader(finding *audit.Finding, around related) {
 	inUse := false
 	for _, p := range around.pods[l.host()] {
 		inUse = inUse || !p.finished()
-		if l.heldBy(p) {
+		if l.mayBeHeldBy(p) {
 			finding.Reason, finding.Severity = "LeaseNotRenewed", audit.Warning
 			finding.Summary = fmt.Sprintf("%s still runs but no longer renews its Lease, so its work has probably stopped.", p.ref())
 			finding.Evidence = append(finding.Evidence, "No other replica has taken the Lease over.")
@@ -129,7 +133,7 @@ func (l lapse) judgeLeader(finding *audit.Finding, around surroundings) {
 	}
 }
 
-func (l lapse) deletion(risk audit.Risk, consequence string) []audit.Action {
+func (l expiredLease) deletion(risk audit.Risk, consequence string) []audit.Action {
 	step := l.target
 	step.Verb, step.Description = audit.Delete, fmt.Sprintf("delete %s", step.Object)
 	step.Earlier = []string{"spec.holderIdentity: " + text.Clip(l.holder, earlierLimit), "spec.renewTime: " + l.renewed.UTC().Format(time.RFC3339)}
