@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,11 +37,12 @@ func findExpired(lease *coordinationv1.Lease, now time.Time) (expiredLease, bool
 	}
 	// A holder whose clock is behind still renews. The write that created the
 	// Lease, perhaps from a backup, is no renewal.
-	renewed, written := claimed.Time, writtenAt(lease, "renewTime")
+	written := writtenAt(lease, "renewTime")
+	renewed := cmp.Or(text.Plausible(claimed.Time), written, lease.CreationTimestamp.Time)
 	if written.Sub(renewed) > clockTolerance && written.Sub(lease.CreationTimestamp.Time) > clockTolerance {
 		renewed = written
 	}
-	expired := renewed.Add(time.Duration(*spec.LeaseDurationSeconds) * time.Second)
+	expired := renewed.Add(time.Duration(max(*spec.LeaseDurationSeconds, 0)) * time.Second)
 	if !expired.Before(now) {
 		return expiredLease{}, false
 	}
@@ -68,7 +70,7 @@ func (l expiredLease) host() string {
 func (l expiredLease) judge(around related) audit.Finding {
 	finding := audit.Finding{
 		Reason: "LeaseExpired", Severity: audit.Info, Since: l.expired, Object: l.target.Object,
-		Instance: string(l.target.UID) + "/" + l.holder,
+		Instance: string(l.target.UID) + "/" + l.holderID(),
 		Summary:  fmt.Sprintf("%s has expired and nobody has taken it over.", l.target.Object),
 		Evidence: []string{fmt.Sprintf("%s last renewed it at %s.", text.Clip(l.holder, nameLimit), text.Time(l.renewed))},
 	}
@@ -87,7 +89,7 @@ func (l expiredLease) judgeNode(finding *audit.Finding, node cluster.Presence) {
 	case cluster.Present:
 		finding.Advice = []string{"The Node still exists. Look at the machine and its kubelet: " + text.Command("kubectl", "describe", "node", name)}
 	case cluster.Absent:
-		finding.Reason, finding.Summary = "NodeLeaseOrphaned", fmt.Sprintf("Node %s is gone and has left its Lease behind.", name)
+		finding.Reason, finding.Summary = reasonOrphaned, fmt.Sprintf("Node %s is gone and has left its Lease behind.", name)
 		finding.Actions = l.deletion(audit.Low, "The Lease is deleted. If a node of this name joins again, its kubelet makes a new one.")
 	case cluster.Unknown:
 		finding.Evidence = append(finding.Evidence, "Whether the Node still exists is unknown.")
@@ -97,29 +99,37 @@ func (l expiredLease) judgeNode(finding *audit.Finding, node cluster.Presence) {
 // ordinal ends the name of a StatefulSet's pod, which many namespaces can have.
 var ordinal = regexp.MustCompile(`-[0-9]{1,4}$`)
 
-// mayBeHeldBy reports whether a running pod of the holder's name is surely the holder.
-// A later pod of that name may be a version that uses another Lease.
+// mayBeHeldBy reports whether a pod of the holder's name runs, and did when the Lease
+// was last renewed. A later pod of that name may be a version that uses another Lease.
 func (l expiredLease) mayBeHeldBy(p pod) bool {
 	namesake := p.Metadata.Namespace != l.target.Object.Namespace && ordinal.MatchString(p.Metadata.Name)
 	return p.Status.Phase == corev1.PodRunning && !namesake && !p.Status.StartTime.After(l.renewed.Add(clockTolerance))
 }
 
-func (l expiredLease) judgeLeader(finding *audit.Finding, around related) {
-	inUse := false
-	for _, p := range around.pods[l.host()] {
-		inUse = inUse || !p.finished()
-		if l.mayBeHeldBy(p) {
-			finding.Reason, finding.Severity = "LeaseNotRenewed", audit.Warning
-			finding.Summary = fmt.Sprintf("%s still runs but no longer renews its Lease, so its work has probably stopped.", p.ref())
-			finding.Evidence = append(finding.Evidence, "No other replica has taken the Lease over.")
-			finding.Advice = []string{"Read the pod's log, then restart it; deleting the Lease would not help: " +
-				text.Command("kubectl", "logs", "--namespace", p.Metadata.Namespace, p.Metadata.Name, "--all-containers", "--tail=50")}
-			return
-		}
+// notRenewed advises a restart only of a pod in the Lease's own namespace, since
+// whoever writes a Lease can name any team's pod as its holder.
+func (l expiredLease) notRenewed(finding *audit.Finding, p pod) {
+	finding.Reason, finding.Severity = "LeaseNotRenewed", audit.Warning
+	finding.Evidence = append(finding.Evidence, "No other replica has taken the Lease over.")
+	if p.Metadata.Namespace != l.target.Object.Namespace {
+		finding.Summary = fmt.Sprintf("%s is no longer renewed, but %s has its holder's name and still runs.", l.target.Object, p.ref())
+		finding.Advice = []string{"That pod is in another namespace, so it may have nothing to do with this Lease. " +
+			"Ask its owners whether it uses the Lease and still does its work."}
+		return
 	}
-	switch {
-	case inUse:
-		finding.Evidence = append(finding.Evidence, "A pod of the holder's name exists, but it is not running, started later or belongs to another namespace.")
+	finding.Summary = fmt.Sprintf("%s still runs but no longer renews its Lease, so its work has probably stopped.", p.ref())
+	finding.Advice = []string{"Read the pod's log, then restart it; deleting the Lease would not help: " +
+		text.Command("kubectl", "logs", "--namespace", p.Metadata.Namespace, p.Metadata.Name, "--all-containers", "--tail=50")}
+}
+
+func (l expiredLease) judgeLeader(finding *audit.Finding, around related) {
+	pods := slices.Concat(l.splitPods(around.pods[l.host()]))
+	switch holder := slices.IndexFunc(pods, l.mayBeHeldBy); {
+	case holder >= 0:
+		l.notRenewed(finding, pods[holder])
+	case slices.ContainsFunc(pods, func(p pod) bool { return !p.finished() }):
+		finding.Evidence = append(finding.Evidence,
+			"A pod of the holder's name exists, but it is not running, started later or belongs to another namespace.")
 	case l.host() != "" && !around.podsComplete:
 		finding.Evidence = append(finding.Evidence, "Whether the holder still runs is unknown: not every pod could be read.")
 	case l.installed:
@@ -127,18 +137,30 @@ func (l expiredLease) judgeLeader(finding *audit.Finding, around related) {
 		finding.Advice = []string{"This Lease was installed with something else. Remove it with that, if it is no longer wanted."}
 	default:
 		finding.Evidence = append(finding.Evidence, "No running pod has the holder's name.")
-		finding.Advice = []string{"This is harmless litter, unless the program that held it should still be running."}
+		finding.Advice = []string{"This unused Lease is harmless, unless the program that held it should still be running."}
 		finding.Actions = l.deletion(audit.Medium,
 			"The Lease is deleted. A program that uses it again makes a new one, and anything that waits for it to go carries on.")
 	}
 }
 
+const deleteLeftover = "delete-leftover"
+
 func (l expiredLease) deletion(risk audit.Risk, consequence string) []audit.Action {
+	return []audit.Action{{
+		Name: deleteLeftover, Risk: risk, Consequences: []string{consequence},
+		Basis: l.basis(), Steps: []audit.Step{l.deleteStep()},
+	}}
+}
+
+func (l expiredLease) basis() []string {
+	return []string{l.holderID(), l.renewed.UTC().Format(time.RFC3339)}
+}
+
+func (l expiredLease) deleteStep() audit.Step {
 	step := l.target
 	step.Verb, step.Description = audit.Delete, fmt.Sprintf("delete %s", step.Object)
-	step.Earlier = []string{"spec.holderIdentity: " + text.Clip(l.holder, earlierLimit), "spec.renewTime: " + l.renewed.UTC().Format(time.RFC3339)}
-	return []audit.Action{{
-		Name: "delete-leftover", Risk: risk, Consequences: []string{consequence},
-		Basis: step.Earlier, Steps: []audit.Step{step},
-	}}
+	step.Earlier = []string{
+		"spec.holderIdentity: " + text.Clip(l.holder, earlierLimit), "spec.renewTime: " + l.renewed.UTC().Format(time.RFC3339),
+	}
+	return step
 }

@@ -34,11 +34,11 @@ func gather(ctx context.Context, src *cluster.Source, locks []lock, expiredLease
 		states = append(states, held.state())
 		hosts.Insert(held.host())
 	}
-	for _, lapsed := range expiredLeases {
-		if lapsed.isHeartbeat() {
-			nodes = append(nodes, lapsed.node())
+	for _, expired := range expiredLeases {
+		if expired.isHeartbeat() {
+			nodes = append(nodes, expired.node())
 		} else {
-			hosts.Insert(lapsed.host())
+			hosts.Insert(expired.host())
 		}
 	}
 	var around related

@@ -1,7 +1,11 @@
 package lease
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -104,7 +108,7 @@ func TestLockHolderAndRisk(t *testing.T) {
 		"one container is old":  {pods: []string{`{status: {containerStatuses: [` + fresh + `,` + old + `]}}`}, says: "may be alive", apply: audit.High, plan: audit.High},
 		"one namesake runs":     {pods: []string{finished, alive}, says: "may be alive", apply: audit.High, plan: audit.High},
 		"finished":              {pods: []string{finished}, says: "has finished", apply: audit.Medium, plan: audit.Low},
-		"finished, state gone":  {pods: []string{finished}, noData: true, says: "has finished", apply: audit.Medium, plan: audit.Medium},
+		"finished, state gone":  {pods: []string{finished}, noData: true, says: "has finished", apply: audit.High, plan: audit.High},
 		"container restarted":   {pods: []string{restarted}, says: "has restarted", apply: audit.Medium, plan: audit.Low},
 		"crash loop":            {pods: []string{`{status: {phase: Running, containerStatuses: [{state: {waiting: {}}}]}}`}, says: "has restarted", apply: audit.Medium, plan: audit.Low},
 		"replaced by namesake":  {pods: []string{`{metadata: {creationTimestamp: "2026-01-05T10:00:00Z"}}`}, says: "has restarted", apply: audit.Medium, plan: audit.Low},
@@ -119,7 +123,9 @@ func TestLockHolderAndRisk(t *testing.T) {
 					around.states[held.state()] = nil
 				}
 				for _, document := range c.pods {
-					around.pods["runner-0"] = append(around.pods["runner-0"], *parse[pod](t, document))
+					p := *parse[pod](t, document)
+					p.Metadata.Namespace = cmp.Or(p.Metadata.Namespace, "infra")
+					around.pods["runner-0"] = append(around.pods["runner-0"], p)
 				}
 				got := held.judge(around)
 				if got.Actions[0].Risk != want || !strings.Contains(strings.Join(got.Evidence, " "), c.says) {
@@ -128,6 +134,109 @@ func TestLockHolderAndRisk(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAPodInAnotherNamespaceOnlyAddsAWarning(t *testing.T) {
+	namesake := func(status string) []pod {
+		return []pod{*parse[pod](t, "{metadata: {namespace: away, name: runner-0}, status: "+status+"}")}
+	}
+	for _, operation := range []string{"OperationTypePlan", "OperationTypeApply"} {
+		for _, unread := range []bool{false, true} {
+			held := lockOf(t, info(operation, "ci@runner-0", "2026-01-05T09:00:00Z"), "09:00")
+			judge := func(pods []pod) audit.Finding {
+				return held.judge(related{pods: map[string][]pod{"runner-0": pods}, podsUnread: unread, states: found{held.state(): {}}})
+			}
+			alone := judge(nil)
+			for _, status := range []string{"{phase: Succeeded}", `{phase: Running, startTime: "2026-01-05T10:00:00Z"}`} {
+				got := judge(namesake(status))
+				if !reflect.DeepEqual(got.Actions, alone.Actions) || !slices.Equal(got.Advice, alone.Advice) ||
+					strings.Contains(fmt.Sprint(got.Evidence), "dead") {
+					t.Errorf("a namesake with status %s turns\n%+v into\n%+v", status, alone, got)
+				}
+			}
+			got := judge(namesake("{phase: Running}"))
+			if got.Actions[0].Risk != audit.High || !strings.Contains(got.Actions[0].Consequences[0], "away/runner-0") ||
+				!slices.Equal(got.Advice, alone.Advice) || slices.Equal(got.Actions[0].Basis, alone.Actions[0].Basis) {
+				t.Errorf("a running namesake gives %+v", got)
+			}
+		}
+	}
+
+	expired, _ := findExpired(parse[coordinationv1.Lease](t, `{metadata: {namespace: infra},
+ spec: {holderIdentity: op-x2k4q, leaseDurationSeconds: 15, renewTime: "2026-01-05T09:00:00.000000Z"}}`), at("12:00"))
+	away := parse[pod](t, "{metadata: {namespace: away, name: op-x2k4q}, status: {phase: Running}}")
+	got := expired.judge(related{pods: map[string][]pod{"op-x2k4q": {*away}}})
+	if advice := fmt.Sprint(got.Advice); got.Severity != audit.Warning || strings.Contains(advice, "restart") {
+		t.Errorf("a leader in another namespace gives %+v", got)
+	}
+}
+
+func TestOtherConsequencesHaveAnotherBasis(t *testing.T) {
+	podsOf := func(namespace, phase string) map[string][]pod {
+		return map[string][]pod{"a": {*parse[pod](t, "{metadata: {namespace: "+namespace+", name: a}, status: {phase: "+phase+"}}")}}
+	}
+	consequences := map[string]string{}
+	for _, annotation := range []string{"", info("OperationTypePlan", "ci@a", ""), info("OperationTypeApply", "ci@a", ""), info("", "ann@a", "")} {
+		held := lockOf(t, annotation, "09:00")
+		for _, states := range []found{nil, {held.state(): nil}, {held.state(): {}}} {
+			for _, pods := range []map[string][]pod{
+				nil, podsOf("infra", "Running"), podsOf("infra", "Failed"), podsOf("away", "Running"), podsOf("far", "Running"),
+			} {
+				action := held.judge(related{pods: pods, states: states}).Actions[0]
+				basis, said := fmt.Sprintf("%q", action.Basis), fmt.Sprint(action.Risk, action.Consequences, string(action.Steps[0].Body))
+				if earlier, seen := consequences[basis]; seen && earlier != said {
+					t.Errorf("basis %s stands for both\n%s and\n%s", basis, earlier, said)
+				}
+				consequences[basis] = said
+			}
+		}
+	}
+}
+
+// checkStorable judges a Lease as a lock and as any other, and wants small, valid findings.
+func checkStorable(t *testing.T, annotation, holder string, renewed time.Time) (instances []string) {
+	lease := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Name: "x", Annotations: map[string]string{lockInfoKey: annotation}},
+		Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: &holder, LeaseDurationSeconds: new(int32(15)), RenewTime: &metav1.MicroTime{Time: renewed},
+		},
+	}
+	held, _ := heldLock(lease)
+	findings := []audit.Finding{held.judge(related{})}
+	if expired, ok := findExpired(lease, at("12:00")); ok {
+		findings = append(findings, expired.judge(related{podsComplete: true}))
+	}
+	for _, finding := range findings {
+		finding.Since = finding.Since.UTC()
+		stored, err := json.Marshal([]any{finding, finding.Instance})
+		for _, action := range finding.Actions {
+			stored = fmt.Append(stored, string(action.Steps[0].Body), action.Steps[0].Earlier)
+		}
+		if err != nil || len(stored) > 40<<10 {
+			t.Errorf("%s takes %d bytes, with error %v", finding.Reason, len(stored), err)
+		}
+		instances = append(instances, finding.Instance)
+	}
+	return instances
+}
+
+func TestAHugeHolderIsBoundedAndStillToldFromAnother(t *testing.T) {
+	huge := strings.Repeat("x", 900_000)
+	annotation := fmt.Sprintf(`{"ID":%q,"Who":%[1]q,"Operation":%[1]q,"Version":%[1]q}`, huge+"a")
+	a, b := checkStorable(t, annotation, huge+"a", at("09:00")), checkStorable(t, annotation, huge+"b", at("09:00"))
+	if len(a) != 2 || a[0] == b[0] || a[1] == b[1] {
+		t.Errorf("the instances are %.80q and %.80q", a, b)
+	}
+}
+
+func FuzzLockAnnotation(f *testing.F) {
+	f.Add(info("OperationTypeApply", "ci@runner-0.ci.svc.cluster.local", "2026-01-05T09:00:00.123Z"), "id-1", int64(1e9))
+	f.Add(info("OperationTypePlan", "@", "0000-01-01T00:00:00+01:00"), "id-1", int64(-1e11))
+	f.Add(info("", "", "9999-12-31T23:59:59-01:00"), "", int64(1e12))
+	f.Add(`{"ID":`, "a_b", int64(0))
+	f.Fuzz(func(t *testing.T, annotation, holder string, renewed int64) {
+		checkStorable(t, annotation, holder, time.Unix(renewed, 0))
+	})
 }
 
 func TestUnknownStateIsNotCalledMissing(t *testing.T) {

@@ -4,6 +4,8 @@ package lease
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Options hold the check's thresholds. Zero reports at once.
@@ -34,10 +37,13 @@ var leaseKind = schema.GroupKind{Group: coordinationv1.GroupName, Kind: "Lease"}
 
 func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result) {
 	query := cluster.Query{Kind: leaseKind}
-	if in.Focus != nil {
-		if in.Focus.GroupKind() != leaseKind {
-			return result
-		}
+	switch {
+	case in.Focus == nil:
+	case in.Focus.GroupKind() != leaseKind:
+		return result
+	case isAllOrphans(in.Focus):
+		query.Namespace = in.Focus.Namespace
+	default:
 		query.Namespace, query.Name = in.Focus.Namespace, in.Focus.Name
 	}
 	var locks []lock
@@ -45,8 +51,8 @@ func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result
 	result.Unread(cluster.Each(ctx, in.Source, query, func(lease *coordinationv1.Lease) {
 		if held, ok := heldLock(lease); ok {
 			locks = append(locks, held)
-		} else if lapsed, ok := findExpired(lease, in.Now); ok {
-			expiredLeases = append(expiredLeases, lapsed)
+		} else if expired, ok := findExpired(lease, in.Now); ok {
+			expiredLeases = append(expiredLeases, expired)
 		}
 	}))
 	around, err := gather(ctx, in.Source, locks, expiredLeases)
@@ -55,16 +61,22 @@ func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result
 	for _, held := range locks {
 		result.Suspects = append(result.Suspects, audit.Suspect{Finding: held.judge(around), Threshold: c.LockAge, OptedOut: held.optedOut})
 		if held.written.IsZero() && held.claimed().Sub(in.Now) > clockTolerance {
-			result.Gaps = append(result.Gaps, audit.Gap{
-				Group: leaseKind.Group, Kind: leaseKind.Kind, Namespace: held.target.Object.Namespace, Name: held.target.Object.Name,
-				Why: "the lock's age is unknown: its only date is in the future",
-			})
+			result.Gaps = append(result.Gaps, gapOn(held.target.Object, "the lock's age is unknown: its only date is in the future"))
 		}
 	}
-	for _, lapsed := range expiredLeases {
-		result.Suspects = append(result.Suspects, audit.Suspect{Finding: lapsed.judge(around), Threshold: c.LeaseAge, OptedOut: lapsed.optedOut})
+	for _, l := range expiredLeases {
+		result.Suspects = append(result.Suspects, audit.Suspect{Finding: l.judge(around), Threshold: c.LeaseAge, OptedOut: l.optedOut})
 	}
+	c.groupOrphans(&result, in, expiredLeases, around)
 	return result
+}
+
+func gapOn(lease audit.Ref, why string) audit.Gap {
+	return audit.Gap{Group: leaseKind.Group, Kind: leaseKind.Kind, Namespace: lease.Namespace, Name: lease.Name, Why: why}
+}
+
+func leaseRef(namespace, name string) audit.Ref {
+	return audit.Ref{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: leaseKind.Kind, Namespace: namespace, Name: name}
 }
 
 // subject is what is kept of any suspect Lease.
@@ -78,14 +90,34 @@ type subject struct {
 func newSubject(lease *coordinationv1.Lease) subject {
 	return subject{
 		target: audit.Step{
-			Object: audit.Ref{
-				APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: leaseKind.Kind,
-				Namespace: lease.Namespace, Name: lease.Name,
-			},
+			Object:   leaseRef(lease.Namespace, lease.Name),
 			Resource: "leases", UID: lease.UID, ResourceVersion: lease.ResourceVersion,
 		},
 		holder: *lease.Spec.HolderIdentity, optedOut: audit.OptedOut(lease),
 	}
+}
+
+// holderLimit is the longest holder that is stored as it is.
+const holderLimit = 1000
+
+// holderID tells one holder from another, however long they are.
+func (s subject) holderID() string {
+	if len(s.holder) <= holderLimit {
+		return s.holder
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(s.holder)))
+}
+
+// splitPods separates the pods of the Lease's own namespace from the others.
+func (s subject) splitPods(pods []pod) (own, others []pod) {
+	for _, p := range pods {
+		if p.Metadata.Namespace == s.target.Object.Namespace {
+			own = append(own, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return own, others
 }
 
 // clockTolerance is how far a client's clock may be from the server's and still be believed.
@@ -100,7 +132,7 @@ func writtenAt(lease metav1.Object, field string) (at time.Time) {
 			at = entry.Time.Time
 		}
 	}
-	return at
+	return text.Plausible(at)
 }
 
 // nameLimit clips what a client chose to call itself.

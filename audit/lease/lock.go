@@ -81,7 +81,7 @@ func (l lock) who() string {
 // claimed is the time of the locking by the client's clock, or zero.
 func (l lock) claimed() time.Time {
 	created, _ := time.Parse(time.RFC3339, l.info.Created)
-	return created
+	return text.Plausible(created)
 }
 
 // taken returns when the lock was taken, and a sentence on how that is known.

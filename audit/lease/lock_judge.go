@@ -3,6 +3,8 @@ package lease
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/cluster"
@@ -10,7 +12,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// holderStatus is what is known of the process that took a lock.
+// holderStatus is what is known of the process that took a lock. Digests hold its number.
 type holderStatus int
 
 const (
@@ -19,35 +21,48 @@ const (
 	// unsearched may be a running pod: the pods could not be read.
 	unsearched
 	running
+	// namesakeRuns is a running pod of the holder's name in another namespace.
+	namesakeRuns
 	ended
 )
 
 type holder struct {
-	status   holderStatus
+	status holderStatus
+	// pod is set if one runs.
 	pod      audit.Ref
 	evidence string
 }
 
-// findHolder assumes the worst when several pods go by the holder's name.
+// findHolder assumes the worst when several pods go by the holder's name. Anyone can
+// give a pod that name in a namespace of their own, so such a pod can only add a warning.
 func (l lock) findHolder(around related) holder {
 	if l.info.Who == "" {
 		return holder{evidence: "The lock's annotation is missing, garbled or about another lock, so its holder is unknown."}
 	}
-	pods := around.pods[l.host()]
-	for _, p := range pods {
-		if p.runsSince(l.takenBy()) {
-			return holder{running, p.ref(), fmt.Sprintf("The holder may be alive: %s has been running since before the lock was taken.", p.ref())}
-		}
+	own, others := l.splitPods(around.pods[l.host()])
+	alive := func(p pod) bool { return p.runsSince(l.takenBy()) }
+	if i := slices.IndexFunc(own, alive); i >= 0 {
+		ref := own[i].ref()
+		return holder{running, ref, fmt.Sprintf("The holder may be alive: %s has been running since before the lock was taken.", ref)}
 	}
+	if i := slices.IndexFunc(others, alive); i >= 0 {
+		ref := others[i].ref()
+		return holder{namesakeRuns, ref, fmt.Sprintf("The holder may be alive: %s has its name and has been running since before "+
+			"the lock was taken. That pod is in another namespace, so it may have nothing to do with this lock.", ref)}
+	}
+	const unknown = "Whether the holder is alive is unknown: "
 	switch {
-	case len(pods) > 0 && pods[0].finished():
-		return holder{ended, pods[0].ref(), fmt.Sprintf("The holder is dead: %s has finished.", pods[0].ref())}
-	case len(pods) > 0:
-		return holder{ended, pods[0].ref(), fmt.Sprintf("The holder is dead: %s has restarted since the lock was taken.", pods[0].ref())}
+	case len(own) > 0 && own[0].finished():
+		return holder{status: ended, evidence: fmt.Sprintf("The holder is dead: %s has finished.", own[0].ref())}
+	case len(own) > 0:
+		return holder{status: ended, evidence: fmt.Sprintf("The holder is dead: %s has restarted since the lock was taken.", own[0].ref())}
 	case l.host() != "" && around.podsUnread:
-		return holder{status: unsearched, evidence: "Whether the holder is alive is unknown: not every pod could be read."}
+		return holder{status: unsearched, evidence: unknown + "not every pod could be read."}
+	case len(others) > 0:
+		return holder{evidence: fmt.Sprintf("%s%s has its name and has finished or restarted, but a pod in another namespace "+
+			"proves nothing about this lock.", unknown, others[0].ref())}
 	}
-	return holder{evidence: "Whether the holder is alive is unknown: no pod was found by its name. It may be a laptop, a CI runner or a pod that was deleted."}
+	return holder{evidence: unknown + "no pod was found by its name. It may be a laptop, a CI runner or a pod that was deleted."}
 }
 
 func (l lock) judge(around related) audit.Finding {
@@ -55,7 +70,7 @@ func (l lock) judge(around related) audit.Finding {
 	by, state := l.findHolder(around), around.states.Presence(l.state())
 	finding := audit.Finding{
 		Reason: "TerraformLockHeld", Severity: audit.Critical, Since: since, Object: l.target.Object,
-		Instance: cmp.Or(l.holder, string(l.target.UID)),
+		Instance: cmp.Or(l.holderID(), string(l.target.UID)),
 		Summary:  fmt.Sprintf("Terraform state %s is locked by %s", l.state().Name, l.who()),
 		Evidence: []string{l.describe(), dated, by.evidence},
 		Advice:   l.advise(by, state),
@@ -95,7 +110,7 @@ func (l lock) advise(by holder, state cluster.Presence) (advice []string) {
 	case running:
 		advice = append(advice, "See whether the run is still working, and stop it before you unlock: "+
 			text.Command("kubectl", "logs", "--namespace", by.pod.Namespace, by.pod.Name, "--all-containers", "--tail=50"))
-	case elsewhere, unsearched:
+	case elsewhere, unsearched, namesakeRuns:
 		advice = append(advice, fmt.Sprintf("Make sure that the run by %s has ended before you unlock.", l.who()))
 	}
 	if !l.onlyReads() {
@@ -106,7 +121,7 @@ func (l lock) advise(by holder, state cluster.Presence) (advice []string) {
 
 func (l lock) risk(by holder, state cluster.Presence) audit.Risk {
 	switch {
-	case by.status == running, by.status == unsearched && !l.onlyReads():
+	case state == cluster.Absent, by.status == running, by.status == namesakeRuns, by.status == unsearched && !l.onlyReads():
 		return audit.High
 	case by.status == ended && l.onlyReads() && state == cluster.Present:
 		return audit.Low
@@ -117,7 +132,12 @@ func (l lock) risk(by holder, state cluster.Presence) audit.Risk {
 func (l lock) unlock(by holder, state cluster.Presence) audit.Action {
 	step := l.target
 	step.Verb, step.Description = audit.Patch, fmt.Sprintf("remove the holder and the lock annotation from %s", step.Object)
-	ops := []jsonpatch.Op{jsonpatch.Test(l.holder, "spec", "holderIdentity"), jsonpatch.Remove("spec", "holderIdentity")}
+	var ops []jsonpatch.Op
+	// The step's resourceVersion guards it too, and the patch is printed and stored.
+	if len(l.holder) <= holderLimit {
+		ops = append(ops, jsonpatch.Test(l.holder, "spec", "holderIdentity"))
+	}
+	ops = append(ops, jsonpatch.Remove("spec", "holderIdentity"))
 	step.Earlier = []string{"spec.holderIdentity: " + text.Clip(l.holder, earlierLimit)}
 	if l.annotation != nil {
 		ops = append(ops, jsonpatch.Remove("metadata", "annotations", lockInfoKey))
@@ -126,7 +146,15 @@ func (l lock) unlock(by holder, state cluster.Presence) audit.Action {
 	step.Body = jsonpatch.Encode(ops...)
 	return audit.Action{
 		Name: "unlock", Risk: l.risk(by, state), Consequences: l.consequences(by, state),
-		Basis: []string{l.holder, string(step.Body)}, Steps: []audit.Step{step},
+		Basis: l.basis(by, state), Steps: []audit.Step{step},
+	}
+}
+
+// basis holds the facts behind the patch and behind each consequence.
+func (l lock) basis(by holder, state cluster.Presence) []string {
+	return []string{
+		l.holderID(), strconv.FormatBool(l.annotation != nil), l.info.Who, l.operation(),
+		strconv.Itoa(int(by.status)), by.pod.Namespace, by.pod.Name, strconv.Itoa(int(state)),
 	}
 }
 
@@ -138,8 +166,11 @@ func (l lock) consequences(by holder, state cluster.Presence) (gravestFirst []st
 	if l.onlyReads() {
 		harm = "its plan may come out stale."
 	}
-	if by.status == running {
+	switch by.status {
+	case running:
 		gravestFirst = append(gravestFirst, fmt.Sprintf("%s is still running. Unlocking does not stop its run: %s", by.pod, harm))
+	case namesakeRuns:
+		gravestFirst = append(gravestFirst, fmt.Sprintf("%s is still running and may be the holder. If so, %s", by.pod, harm))
 	}
 	switch state {
 	case cluster.Absent:

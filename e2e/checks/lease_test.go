@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -152,6 +153,38 @@ func TestNodeLeaseWithoutNodeIsDeleted(t *testing.T) {
 	testkit.Fix(t, oldLease, findings[0], "delete-leftover")
 	if _, err := l.Get(ctx, findings[0].Object); !apierrors.IsNotFound(err) {
 		t.Errorf("the Lease is still there: %v", err)
+	}
+	manyNodeLeasesAreOneFix(t, l)
+}
+
+// manyNodeLeasesAreOneFix needs kube-node-lease to itself, so it is no test of its own.
+func manyNodeLeasesAreOneFix(t *testing.T, l *testenv.ControlPlane) {
+	ctx := t.Context()
+	leases := expired("kept, labels: {unjam.io/ignore: 'true'}", "kept") +
+		strings.Replace(expired("young", "young"), "2020-01-01T00:00:00", time.Now().UTC().Add(-time.Minute).Format("2006-01-02T15:04:05"), 1)
+	for i := range 6 {
+		leases += expired(fmt.Sprint("gone-", i), "gone")
+	}
+	testkit.Check(t, l.Apply(ctx, "kube-node-lease", leases))
+
+	findings := testkit.Audit(t, []audit.Check{oldLease}, "kube-node-lease").Findings
+
+	if len(findings) != 2 || len(findings[0].Blocks) != 6 || findings[0].Actions[0].Objects != 6 {
+		t.Fatalf("want the six old Leases as one finding, and the silent node, got %+v", findings)
+	}
+	all := findings[0]
+	if again := testkit.Must(audit.Recheck(ctx, testkit.Reader(t), oldLease, all.Object))(t); !cmp.Equal(again.Actions, all.Actions) {
+		t.Errorf("the re-check derives %+v, and the audit %+v", again.Actions, all.Actions)
+	}
+	for _, lease := range all.Blocks[:3] {
+		testkit.Check(t, l.Delete(ctx, lease))
+	}
+	testkit.Fix(t, oldLease, testkit.Must(audit.Recheck(ctx, testkit.Reader(t), oldLease, all.Object))(t), "delete-leftover")
+	if _, err := audit.Recheck(ctx, testkit.Reader(t), oldLease, all.Object); !errors.Is(err, audit.ErrGone) {
+		t.Errorf("after the rest was deleted, the re-check gives %v", err)
+	}
+	if report := testkit.Audit(t, []audit.Check{anyLease}, "kube-node-lease"); len(report.Findings) != 2 || len(report.SetAside) != 1 {
+		t.Errorf("want the silent, the young and the ignored Lease to stay, got %+v", report)
 	}
 }
 
