@@ -188,3 +188,23 @@ func TestFullDumpGivesTheFindingsOfTheLiveAudit(t *testing.T) {
 		})
 	}
 }
+
+func TestTheOutputOfClusterInfoDumpIsADump(t *testing.T) {
+	l, ctx, namespace := testkit.ControlPlane(t, testenv.Kubectl), t.Context(), testkit.Namespace(t)
+	const pod = "---\napiVersion: v1\nkind: Pod\nmetadata: {name: %s}\nspec: {containers: [{name: main, image: none}]}\n"
+	testkit.Check(t, l.Apply(ctx, namespace, fmt.Sprintf(pod, "a")+fmt.Sprintf(pod, "b")))
+	for _, format := range []string{"json", "yaml"} {
+		// Pods that are on no node have empty logs, which no kubelet is asked for.
+		command := l.Command(ctx, testenv.Kubectl.Path(), "cluster-info", "dump", "--namespaces", namespace+",kube-public", "-o", format)
+		saved := testkit.Must(command.Output())(t)
+
+		reader, _, err := dump.Load([]string{"-"}, bytes.NewReader(saved))
+
+		testkit.Check(t, err)
+		src := testkit.Must(cluster.Open(ctx, reader, nil))(t)
+		pods := testkit.Must(cluster.All[cluster.Metadata](ctx, src, cluster.Query{Kind: schema.GroupKind{Kind: "Pod"}}))(t)
+		if len(pods) != 2 || !bytes.Contains(saved, []byte("==== START logs")) {
+			t.Errorf("read %d pods from:\n%s", len(pods), saved)
+		}
+	}
+}
