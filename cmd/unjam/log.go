@@ -55,11 +55,11 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(ctx context.Context, exporter *auditlog.Exporter) error {
-	book, err := a.loadStore()
+	store, err := a.loadStore()
 	if err != nil {
 		return err
 	}
-	if err := book.Records(ctx, exporter.Write); err != nil {
+	if err := store.Records(ctx, exporter.Write); err != nil {
 		return err
 	}
 	if err := exporter.Close(); err != nil || len(exporter.Unreadable) == 0 {
@@ -75,6 +75,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Check the hash chain of the cluster's log, or of an export",
 		Long: `Check the hash chain of the cluster's log, or of an export, and name the first bad record.
+Also name each fix that has an intent and no outcome, which does not change the exit status.
 
 A chain cannot show that its newest records were removed, or that all of it was
 rewritten. Note the head that this prints somewhere else, and give it to --head later.`,
@@ -87,7 +88,9 @@ rewritten. Note the head that this prints somewhere else, and give it to --head 
 			if err := verifier.End(); err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), verifier.Summary())
+			for _, line := range append(verifier.Unfinished(), verifier.Summary()) {
+				fmt.Fprintln(cmd.OutOrStdout(), line)
+			}
 			return nil
 		},
 	}
@@ -102,11 +105,11 @@ func (a *app) verify(cmd *cobra.Command, path string, verifier *auditlog.Verifie
 	case "-":
 		return verifier.File(cmd.InOrStdin())
 	case "":
-		book, err := a.loadStore()
+		store, err := a.loadStore()
 		if err != nil {
 			return err
 		}
-		return book.Records(cmd.Context(), verifier.Stored)
+		return store.Records(cmd.Context(), verifier.Stored)
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
-	"github.com/unjam/unjam/internal/text"
 )
 
 // Filter selects records. The zero value selects all.
@@ -96,32 +94,4 @@ func (e *Exporter) Close() error {
 		e.table.Flush()
 	}
 	return e.out.Flush()
-}
-
-// csvHeader ends with the record as JSONL has it, so that a CSV export loses
-// nothing and can be verified.
-var csvHeader = []string{
-	"seq", "time", "event", "finding", "actor_id", "actor_name", "action", "risk", "cluster", "kind", "namespace", "name",
-	"reason", "detail", "consequences", "external_id", "hash", "record",
-}
-
-func csvRow(e v1.Chained, stored v1.RecordSpec) []string {
-	row := []string{
-		strconv.FormatInt(e.Seq, 10), e.Time.UTC().Format(time.RFC3339), string(e.Event), e.Finding, e.Actor.ID, e.Actor.Name,
-		e.Action, string(e.Risk), e.Cluster, e.Object.Kind, e.Object.Namespace, e.Object.Name,
-		e.Reason, e.Detail, strings.Join(e.Consequences, " "), e.ExternalID, stored.Hash,
-	}
-	for i, cell := range row {
-		row[i] = inert(cell)
-	}
-	return append(row, stored.Line())
-}
-
-// inert keeps a spreadsheet from running a cell as a formula.
-func inert(cell string) string {
-	cell = strings.TrimSpace(text.Line(cell))
-	if strings.IndexAny(cell, "=+-@＝＋－＠") == 0 {
-		return "'" + cell
-	}
-	return cell
 }

@@ -38,7 +38,7 @@ func (v *Verifier) File(file io.Reader) error {
 			err = check(line)
 		default:
 			if header, _ := cells(line); !slices.Equal(header, csvHeader) {
-				return fmt.Errorf("line %d is neither a JSON record nor the header of a CSV export; give the file as `unjam log export` wrote it", number)
+				return fmt.Errorf("line %d is neither a JSON record nor the header of a CSV export: %s", number, headerFault(line))
 			}
 			check = v.csvLine
 		}
@@ -53,6 +53,21 @@ func (v *Verifier) File(file io.Reader) error {
 		return errors.New("the file is empty, as a failed export leaves it, so there is nothing to verify")
 	}
 	return lines.Err()
+}
+
+const savedAgain = "a spreadsheet has saved the file again with %s between the columns, which also changes cells; " + asWritten
+
+const asWritten = "give the file as `unjam log export` wrote it"
+
+// headerFault names the likely cause of a first line that is no header.
+func headerFault(line string) string {
+	switch looksLikeOne := strings.HasPrefix(strings.TrimLeft(line, `"`), "seq") || strings.HasPrefix(line, "sep="); {
+	case looksLikeOne && strings.Contains(line, ";"):
+		return fmt.Sprintf(savedAgain, "semicolons")
+	case looksLikeOne && strings.Contains(line, "\t"):
+		return fmt.Sprintf(savedAgain, "tabs")
+	}
+	return asWritten
 }
 
 var hashField = regexp.MustCompile(`,"hash":"([0-9a-f]{64})"}$`)
@@ -84,6 +99,9 @@ func (v *Verifier) csvLine(line string) error {
 		return broken("record %d is not a row of %d columns", v.Seq+1, len(csvHeader))
 	}
 	stored, err := v.stored(row[len(row)-1])
+	if err == nil && v1.HashEntry(stored.Entry) != stored.Hash {
+		stored, err = v.stored(withSemicolons(row[len(row)-1]))
+	}
 	if err != nil {
 		return err
 	}
@@ -91,8 +109,9 @@ func (v *Verifier) csvLine(line string) error {
 	if err != nil {
 		return err
 	}
-	for i, want := range csvRow(entry, stored)[:len(row)-1] {
-		if row[i] != want {
+	for i, want := range csvColumns(entry, stored) {
+		// Exports of format 1 do not guard against semicolons.
+		if row[i] != want && row[i] != inertAfterSemicolons(want) {
 			return broken("record %d was edited: its %s column differs from the record beside it", entry.Seq, csvHeader[i])
 		}
 	}

@@ -3,6 +3,7 @@ package auditlog
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -29,6 +30,13 @@ type Verifier struct {
 	Hash  string
 
 	sawPinned bool
+	// unfinished holds the intents that no outcome has followed so far.
+	unfinished []intent
+}
+
+type intent struct {
+	seq       int64
+	fix, what string
 }
 
 // Stored checks the next record of the cluster's log.
@@ -60,7 +68,38 @@ func (v *Verifier) next(stored v1.RecordSpec) (entry v1.Chained, err error) {
 	}
 	v.Count, v.Seq, v.Hash = v.Count+1, entry.Seq, stored.Hash
 	v.sawPinned = v.sawPinned || stored.Hash == v.Pinned
+	v.follow(entry)
 	return entry, nil
+}
+
+// follow pairs an outcome with the latest intent of its Fix. An earlier one was of
+// another Fix with the same name.
+func (v *Verifier) follow(entry v1.Chained) {
+	switch entry.Event {
+	case v1.EventIntent:
+		what := fmt.Sprintf("%s on %s at %s", entry.Action, entry.Object, text.Time(entry.Time.Time))
+		v.unfinished = append(v.unfinished, intent{entry.Seq, entry.Fix, text.Line(text.Clip(what, 400))})
+	case v1.EventApplied, v1.EventFailed, v1.EventUnknown:
+		for i, open := range slices.Backward(v.unfinished) {
+			if open.fix == entry.Fix {
+				v.unfinished = slices.Delete(v.unfinished, i, i+1)
+				break
+			}
+		}
+	}
+}
+
+// Unfinished has a sentence for each intent without an outcome. That does not break the chain.
+func (v *Verifier) Unfinished() []string {
+	why := "The fix is still running, or was cut off. Check the object to see whether it changed."
+	if v.Partial {
+		why = "The outcome may have been left out of this export."
+	}
+	var sentences []string
+	for _, open := range v.unfinished {
+		sentences = append(sentences, fmt.Sprintf("Record %d is an intent with no outcome: %s. %s", open.seq, open.what, why))
+	}
+	return sentences
 }
 
 // End checks what can only be told once every record has been seen.
