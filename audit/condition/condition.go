@@ -1,6 +1,6 @@
-// Package condition finds the objects of operators that are stuck, by rules that
-// read their status. docs/conditions.md lists the built-in rules and
-// docs/rules.md says how to write more.
+// Package condition finds the objects of operators that are stuck: by rules that
+// read their status, and by the Stalled condition on kinds that no rule covers.
+// docs/conditions.md lists the built-in rules and docs/rules.md says how to write more.
 package condition
 
 import (
@@ -48,28 +48,49 @@ func (*check) Name() string { return "conditions" }
 func (c *check) Rules() []*rules.Rule { return c.rules }
 
 func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
+	asked := in
+	if finalizer.IsGroup(in.Focus) {
+		in.Focus = nil
+	}
 	e := newRun(ctx, c.Options, in)
 	resources, err := in.Source.Resources()
 	for _, failure := range cluster.Failures(err) {
-		if failure.Group == "" || slices.ContainsFunc(c.rules, func(r *rules.Rule) bool { return r.NamesGroup(failure.Group) }) {
+		namesGroup := func(r *rules.Rule) bool { return r.NamesGroup(failure.Group) }
+		if failure.Group == "" || slices.ContainsFunc(c.rules, namesGroup) {
 			e.result.Unread(failure)
 		}
 	}
-	var lists cluster.Lists
+	var (
+		lists     cluster.Lists
+		uncovered []cluster.Resource
+	)
+	list := func(resource cluster.Resource, visit func(*unstructured.Unstructured)) {
+		query, _ := queryFor(resource, in)
+		lists.Add(resource.Group, func() { e.unread(cluster.Each(ctx, in.Source, query, visit)) })
+	}
 	for _, resource := range resources {
-		covering := slices.DeleteFunc(slices.Clone(c.rules), func(r *rules.Rule) bool {
-			return !r.Covers(resource) || !r.Applies(in.Source.Catalog)
-		})
-		query, wanted := queryFor(resource, in)
-		if !wanted || len(covering) == 0 {
+		if _, wanted := queryFor(resource, in); !wanted {
 			continue
 		}
-		lists.Add(resource.Group, func() {
-			e.unread(cluster.Each(ctx, in.Source, query, func(object *unstructured.Unstructured) { e.judge(covering, resource, object) }))
-		})
+		if covering := c.covering(resource, in.Source); len(covering) > 0 {
+			list(resource, func(object *unstructured.Unstructured) { e.judge(covering, resource, object) })
+		} else if !finalizer.IsGroup(asked.Focus) {
+			uncovered = append(uncovered, resource)
+		}
+	}
+	for _, resource := range mayStall(ctx, in, uncovered) {
+		list(resource, e.judgeByConvention)
 	}
 	lists.Run()
-	return e.finish(ctx)
+	result := e.finish(ctx)
+	finalizer.Group(ctx, asked, &result, e.unattended)
+	return result
+}
+
+func (c *check) covering(resource cluster.Resource, src *cluster.Source) []*rules.Rule {
+	return slices.DeleteFunc(slices.Clone(c.rules), func(r *rules.Rule) bool {
+		return !r.Covers(resource) || !r.Applies(src.Catalog)
+	})
 }
 
 // queryFor leaves cluster-scoped kinds out of an audit of some namespaces.

@@ -110,10 +110,10 @@ metadata: {namespace: shop, name: main, uid: s, deletionTimestamp: "2026-01-05T0
 		return objects
 	}
 	actionsWith := func(others string) []audit.Action {
-		return onlyFinding(t, auditDump(t, newCheck(t), server+others, auditTime)).Actions
+		return onlyFinding(t, auditDump(t, newCheck(t), "---\n"+runningOperators+server+others, auditTime)).Actions
 	}
 	for others, want := range map[string]string{
-		"":              "unjam saw no such object",
+		"":              "unjam found no other objects",
 		owned("orders"): "What it owns is deleted next, including Database shop/orders.",
 	} {
 		actions := actionsWith(others)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +44,15 @@ type example struct {
 	Says    string
 }
 
+// controller is a Deployment where an administrator would put it.
+func controller(name string, ready int) string {
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: kube-system, name: %s}, "+
+		"spec: {replicas: %d}, status: {readyReplicas: %[2]d}}\n---\n", name, ready)
+}
+
+var runningOperators = controller("provider-aws", 1) + controller("ack-rds", 1) + controller("service-catalog", 1) +
+	controller("cnrm-controller-manager", 1) + controller("azureserviceoperator", 1)
+
 func (e example) dump(t *testing.T, object []byte) string {
 	var conditions []map[string]string
 	for _, condition := range e.Conditions {
@@ -78,10 +86,16 @@ func auditDump(t testing.TB, check audit.Check, objects string, now time.Time) a
 	return testkit.Must(audit.Run(t.Context(), reader, []audit.Check{check}, audit.Options{Now: now}))(t)
 }
 
+// cloudPacks have their examples here. The other packs have theirs beside them, for `unjam rules test`.
+var cloudPacks = []string{
+	"ack", "azure-service-operator", "config-connector", "crossplane", "sap-btp", "service-catalog", "servicebinding-io",
+}
+
 // builtInReasons reads the packs, so that a rule or fault without an example fails.
 func builtInReasons(t *testing.T) map[string][]string {
 	reasons := map[string][]string{}
-	for _, file := range testkit.Must(filepath.Glob("../../internal/rules/packs/*.yaml"))(t) {
+	for _, name := range cloudPacks {
+		file := "../../internal/rules/packs/" + name + ".yaml"
 		var pack struct {
 			Rules []struct {
 				Name   string
@@ -94,9 +108,6 @@ func builtInReasons(t *testing.T) map[string][]string {
 				reasons[rule.Name] = append(reasons[rule.Name], fault.Reason)
 			}
 		}
-	}
-	if len(reasons) == 0 {
-		t.Fatal("found no packs")
 	}
 	return reasons
 }
@@ -121,7 +132,7 @@ func TestBuiltInRules(t *testing.T) {
 }
 
 func (e example) verify(t *testing.T, check audit.Check, file examples) {
-	dump := e.dump(t, file.Object)
+	dump := "---\n" + runningOperators + e.dump(t, file.Object)
 	now, nextDay := auditDump(t, check, dump, auditTime), auditDump(t, check, dump, auditTime.Add(24*time.Hour))
 	if len(now.Gaps) > 0 {
 		t.Fatalf("gaps: %+v", now.Gaps)
@@ -129,6 +140,7 @@ func (e example) verify(t *testing.T, check audit.Check, file examples) {
 	switch {
 	case e.Is == "stuck":
 		e.verifyFinding(t, onlyFinding(t, now), file.ExternalID)
+		e.verifyNewDeletionIsNotStuck(t, check, dump)
 	case e.Is == "in progress" && len(now.Findings) > 0:
 		t.Errorf("after an hour it is reported: %+v", now.Findings)
 	case e.Reason != "":
@@ -142,6 +154,19 @@ func (e example) verify(t *testing.T, check audit.Check, file examples) {
 	}
 }
 
+// verifyNewDeletionIsNotStuck moves the deletion to ten seconds ago, and leaves the conditions old.
+func (e example) verifyNewDeletionIsNotStuck(t *testing.T, check audit.Check, dump string) {
+	const field = `"deletionTimestamp":"`
+	// A failed unbind proves an earlier deletion, whose time Service Catalog overwrites.
+	if !e.Deleted || strings.Contains(dump, "UnbindCallFailed") {
+		return
+	}
+	dump = strings.ReplaceAll(dump, field+began, field+auditTime.Add(-10*time.Second).Format(time.RFC3339))
+	if findings := auditDump(t, check, dump, auditTime).Findings; len(findings) > 0 {
+		t.Errorf("ten seconds after the deletion it is stuck since %s", findings[0].Since)
+	}
+}
+
 func (e example) verifyFinding(t *testing.T, finding audit.Finding, externalID string) {
 	if finding.Reason != e.Reason || finding.Object.Name != "it" || finding.Since.Format(time.RFC3339) != began {
 		t.Errorf("got %s on %s since %s", finding.Reason, finding.Object, finding.Since)
@@ -150,7 +175,8 @@ func (e example) verifyFinding(t *testing.T, finding audit.Finding, externalID s
 		t.Errorf("it offers %v, want %v", offered, e.Actions)
 	}
 	for _, action := range finding.Actions {
-		if action.ExternalID != externalID || (action.Risk == audit.High) == (action.Name == "retry") || len(action.Consequences[0]) > 250 {
+		if action.ExternalID != externalID || (action.Risk == audit.High) != (e.Deleted || action.Name != "retry") ||
+			len(action.Consequences[0]) > 250 {
 			t.Errorf("%s has external ID %q, risk %s and first %q", action.Name, action.ExternalID, action.Risk, action.Consequences[0])
 		}
 	}

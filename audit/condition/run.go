@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/audit/internal/status"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/rules"
 	"github.com/unjam/unjam/internal/text"
@@ -40,7 +39,9 @@ type run struct {
 	// paused holds the suspects that are stuck only if something waits for them.
 	paused map[audit.Ref]bool
 	// deleting holds the suspects that are being deleted.
-	deleting map[audit.Ref]metav1.Object
+	deleting map[audit.Ref]*unstructured.Unstructured
+	// unattended holds those of them that wait for nothing but their controller.
+	unattended map[audit.Ref]finalizer.Waiter
 }
 
 func newRun(ctx context.Context, opts Options, in audit.Input) *run {
@@ -48,7 +49,8 @@ func newRun(ctx context.Context, opts Options, in audit.Input) *run {
 		Options: opts, in: in, related: rules.NewCluster(ctx, in),
 		controllers: finalizer.NewControllers(ctx, in.Source),
 		busyUntil:   map[audit.Ref]time.Time{}, undecided: map[schema.GroupKind][]audit.Gap{},
-		blame: newBlame(), paused: map[audit.Ref]bool{}, deleting: map[audit.Ref]metav1.Object{},
+		blame: newBlame(), paused: map[audit.Ref]bool{},
+		deleting: map[audit.Ref]*unstructured.Unstructured{}, unattended: map[audit.Ref]finalizer.Waiter{},
 	}
 }
 
@@ -83,13 +85,16 @@ func (e *run) record(r *rules.Rule, v rules.Verdict, object *unstructured.Unstru
 		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: v.Object, Why: "paused on purpose"})
 		return
 	}
-	if v.Since.IsZero() {
+	if v.Since.IsZero() || v.Since.After(e.in.Now) {
 		v.Since = e.in.Now
 	}
-	if v.Paused {
+	switch {
+	case v.Paused:
 		v = pausedDeletion(v)
-	} else if deleting && e.in.Focus == nil {
+	case deleting:
 		e.explainFinalizer(&v, object)
+	case len(v.Actions) > 0:
+		e.checkController(&v, object)
 	}
 	e.blame.note(r, v)
 	if deleting {
@@ -114,59 +119,16 @@ func (e *run) record(r *rules.Rule, v rules.Verdict, object *unstructured.Unstru
 	// Work in progress is no suspect, except to keep the deletions check from reporting it sooner.
 	if v.Patience == 0 || deleting || e.in.Now.Sub(v.Since) >= v.Patience {
 		e.result.Suspects = append(e.result.Suspects, suspect)
-	}
-}
-
-// pausedDeletion is a note and not silence, which would leave the object to the
-// deletions check and its offer to remove the finalizer.
-func pausedDeletion(v rules.Verdict) rules.Verdict {
-	return rules.Verdict{Finding: audit.Finding{
-		Reason: "DeletionPaused", Severity: audit.Info, Since: v.Since, Object: v.Object, Instance: v.Instance,
-		Summary: fmt.Sprintf("%s is being deleted, but its operator is paused on purpose.", v.Object),
-		Advice:  []string{"The deletion goes on when the pause is lifted, and may then destroy the resource behind it."},
-	}}
-}
-
-func (e *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructured) {
-	held := "It is held by finalizer " + v.Finalizer
-	if whose := finalizer.Whose(object, v.Finalizer); whose != "" {
-		held += ", which belongs to " + whose
-	}
-	controller := e.controllers.Of(v.Object.GroupKind().Group, object, v.Finalizer)
-	v.Evidence = append(v.Evidence, held+".", controller.Evidence)
-	profile := finalizer.Lookup(v.Finalizer)
-	if profile.Resumes != "" && (controller.State == finalizer.Down || controller.State == finalizer.NotFound) {
-		v.Advice = append(v.Advice, profile.Resumes)
-	}
-	if profile.Never != "" {
-		v.Advice = append(v.Advice, "Do not remove the finalizer. "+profile.Never)
-	}
-}
-
-// nameDependents adds what is deleted next to each high-risk action on a deletion,
-// since those let the object go.
-func (e *run) nameDependents(ctx context.Context) {
-	lettingGo := func(a audit.Action) bool { return a.Risk == audit.High }
-	for i := range e.result.Suspects {
-		suspect := &e.result.Suspects[i]
-		meta := e.deleting[suspect.Object]
-		if meta == nil || !slices.ContainsFunc(suspect.Actions, lettingGo) {
-			continue
-		}
-		everything, _ := finalizer.ScanAll(ctx, e.in.Source) // What it missed hides no finding, and becomes evidence.
-		after := everything.After(suspect.Object, meta)
-		suspect.Evidence = append(suspect.Evidence, after.Evidence...)
-		for j := range suspect.Actions {
-			if action := &suspect.Actions[j]; lettingGo(*action) {
-				action.Consequences = slices.Concat(after.Grave, action.Consequences, after.Other)
-				action.Basis = append(action.Basis, after.Basis...)
-			}
-		}
+	} else if _, failed := status.Failing(object); failed && e.in.Focus == nil {
+		// An audit that lands on one of the operator's attempts must not resolve the finding.
+		e.result.SetAside = append(e.result.SetAside, audit.SetAside{
+			Object: v.Object, Why: "its operator is still working on it", Undecided: true,
+		})
 	}
 }
 
 func (e *run) finish(ctx context.Context) audit.Result {
-	e.nameDependents(ctx)
+	e.addSideEffects(ctx)
 	e.result.DeclaredWaits = append(e.result.DeclaredWaits, e.blame.waits()...)
 	e.setAsidePauses()
 	e.result.Postpone(e.busyUntil)
@@ -177,6 +139,8 @@ func (e *run) finish(ctx context.Context) audit.Result {
 		e.result.Gaps = append(e.result.Gaps, gaps...)
 	}
 	e.result.Unread(e.related.Err())
-	e.result.Unread(e.controllers.Err())
+	if len(e.deleting) > 0 {
+		e.result.Unread(e.controllers.Err())
+	}
 	return e.result
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,20 +64,27 @@ func (j *run) judgeAPIServices() {
 		}
 		if b.state == backendUninstalled {
 			finding.Advice = []string{"It looks like the leftover of an uninstall. If the API is still wanted, install its server again instead."}
-			finding.Actions = []audit.Action{api.deletion(target)}
+			holdsNamespaces := j.namespacesUnread || slices.ContainsFunc(j.Deleting, j.emptying)
+			finding.Actions = []audit.Action{api.deletion(target, holdsNamespaces)}
 		}
 		j.suspect(finding, audit.OptedOut(&api))
 	}
 }
 
-func (api *apiService) deletion(target finalizer.Handle) audit.Action {
+func (api *apiService) deletion(target finalizer.Handle, holdsNamespaces bool) audit.Action {
 	step := deleteStep(target, &api.ObjectMeta)
 	step.Earlier = []string{fmt.Sprintf("spec.service: %s", api.Spec.Service.name())}
-	return audit.Action{
-		Name: "delete-leftover", Risk: audit.Medium, Basis: step.Earlier, Steps: []audit.Step{step},
+	action := audit.Action{
+		Name: "delete-leftover", Risk: audit.Medium, Steps: []audit.Step{step},
+		Basis: []string{api.Spec.Service.name().String(), strconv.FormatBool(holdsNamespaces)},
 		Consequences: []string{
-			"Every namespace that waits for this API finishes deleting. If its server stored objects for them, those are not cleaned up.",
 			fmt.Sprintf("%s is deleted, and the cluster no longer offers %s/%s.", target, api.Spec.Group, api.Spec.Version),
 		},
 	}
+	if holdsNamespaces {
+		action.Risk = audit.High
+		action.Consequences = slices.Insert(action.Consequences, 0, "Every namespace that waits for this API finishes "+
+			"deleting. If its server stored objects for them, those are orphaned.")
+	}
+	return action
 }

@@ -43,10 +43,20 @@ func (c check) rules() ([]*rules.Rule, error) {
 }
 
 func (c check) Examine(ctx context.Context, in audit.Input) audit.Result {
-	seen, gaps := gather(ctx, in, c.rules)
+	wanted := in
+	if finalizer.IsGroup(in.Focus) {
+		wanted.Focus = nil
+	}
+	seen, gaps := gather(ctx, wanted, c.rules)
 	result := judge(seen, in.Now, c.Age)
 	result.Gaps = gaps
+	finalizer.Group(ctx, in, &result, seen.waiters())
 	return result
+}
+
+// Verify sees a fix working once the objects that it deleted or released are gone.
+func (check) Verify(ctx context.Context, in audit.Input, written []audit.Ref) (string, error) {
+	return finalizer.StillDeleting(ctx, in.Source, written)
 }
 
 var (

@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -19,6 +23,11 @@ func finalizerList(names []string) string {
 
 // explainFinalizers says whose each finalizer is, and what to do about its controller.
 func (j *run) explainFinalizers(finding *audit.Finding, o finalizer.Object) {
+	failure := j.operated[o.Ref()].failure
+	if failure != "" {
+		finding.Evidence = append(finding.Evidence, "Its own status says: "+failure)
+	}
+	missing := false
 	for _, name := range o.Meta.Finalizers[:min(len(o.Meta.Finalizers), listLimit)] {
 		sentence := fmt.Sprintf("Nothing says whose finalizer %s is.", name)
 		if whose := finalizer.Whose(o.Meta, name); whose != "" {
@@ -29,20 +38,51 @@ func (j *run) explainFinalizers(finding *audit.Finding, o finalizer.Object) {
 			sentence += " " + controller.Evidence
 		}
 		finding.Evidence = append(finding.Evidence, sentence)
-		if advice := adviseOn(o, name, controller.State); !slices.Contains(finding.Advice, advice) {
-			finding.Advice = append(finding.Advice, advice)
+		for _, advice := range adviseOn(o, name, controller, failure) {
+			if advice != "" && !slices.Contains(finding.Advice, advice) {
+				finding.Advice = append(finding.Advice, advice)
+			}
 		}
+		missing = missing || controller.Missing()
+	}
+	if home := j.namespaces[cluster.Name{Name: o.Name.Namespace}]; missing && home != nil && home.DeletionTimestamp != nil {
+		finding.Advice = append(finding.Advice,
+			"Its namespace is being deleted, so the controller can only be installed in another one.")
 	}
 }
 
-func adviseOn(o finalizer.Object, name string, controller finalizer.State) string {
-	profile := finalizer.Lookup(name)
+// adviseOn warns of what the controller deletes whatever its state, which is only a guess.
+func adviseOn(o finalizer.Object, name string, controller finalizer.Controller, failure string) []string {
+	profile := finalizer.For(o.Kind(), name)
 	switch {
 	case profile.Never != "":
-		return fmt.Sprintf("Do not remove finalizer %s. %s", name, profile.Never)
-	case controller == finalizer.Down || controller == finalizer.NotFound:
-		return "The clean cure is to get the controller running again, if you want its clean-up. " +
-			cmp.Or(profile.Resumes, "It then goes on with the deletion, and destroys whatever this object stands for.")
+		return []string{fmt.Sprintf("Do not remove finalizer %s. %s", name, profile.Never)}
+	case failure != "" && controller.Missing():
+		return []string{"Fix the error in its status, and check that its controller is running. " + profile.OnReturn()}
+	case failure != "":
+		return []string{"Fix the error in its status, and its controller can finish. " + profile.OnReturn()}
+	case controller.Missing():
+		return []string{"The clean fix is to get the controller running again, if you want its clean-up. " + profile.OnReturn()}
 	}
-	return "Find out why the controller does not finish, from its log and from the object's status and events: " + kubectl("describe", o.Handle)
+	const readLog = "Read its controller's log, and its events: "
+	return []string{profile.Hint, readLog + kubectl("describe", o.Handle), profile.Resumes}
+}
+
+// ownCauses are kinds whose deletions hang for reasons that unjam follows one by one.
+var ownCauses = sets.New(namespaceKind, crdKind, nodeKind, claimKind, volumeKind,
+	schema.GroupKind{Group: "storage.k8s.io", Kind: "VolumeAttachment"})
+
+// waiters returns the objects that show no cause but a finalizer that nobody removes.
+func (f *facts) waiters() map[audit.Ref]finalizer.Waiter {
+	waiters := map[audit.Ref]finalizer.Waiter{}
+	for _, o := range f.Deleting {
+		if !releasable(o) || ownCauses.Has(o.Kind()) || f.operated[o.Ref()].hasCause {
+			continue
+		}
+		name := cmp.Or(f.removable(o), o.Meta.Finalizers[0])
+		if controller, guessed := f.controllers[heldBy{o.Ref(), name}]; guessed {
+			waiters[o.Ref()] = finalizer.Waiter{Finalizer: name, Controller: controller}
+		}
+	}
+	return waiters
 }

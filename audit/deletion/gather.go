@@ -30,10 +30,14 @@ type facts struct {
 	apiServices []apiService
 	webhooks    []webhookConfig
 	// groups holds every API group, or is nil if they were not all read.
-	groups   sets.Set[string]
-	backends map[cluster.Name]backend
-	ruled   map[audit.Ref]ruling
-	// controllers is empty in a re-check, since no action depends on it.
+	groups sets.Set[string]
+	// namespacesUnread says that a deleting Namespace may have been missed.
+	namespacesUnread bool
+	backends         map[cluster.Name]backend
+	operated         map[audit.Ref]operatorFacts
+	// configUsers holds the resources that use each deleting Crossplane ProviderConfig.
+	configUsers map[audit.Ref][]audit.Ref
+	// controllers is empty in the re-check of one object, whose action does not depend on it.
 	controllers map[heldBy]finalizer.Controller
 }
 
@@ -60,7 +64,8 @@ func gather(ctx context.Context, in audit.Input, rules func() ([]*rules.Rule, er
 		g.scanAroundFocus(ctx)
 	}
 	g.namespaces = find[corev1.Namespace](ctx, g, namespaceKind, g.Names(namespaceKind))
-	g.askRules(ctx, rules)
+	g.readOperatorObjects(ctx, rules)
+	g.readConfigUsers(ctx)
 	g.readDefinitions(ctx)
 	g.readPods(ctx)
 	g.readStorage(ctx)
@@ -121,7 +126,7 @@ func (g *reader) scanAroundFocus(ctx context.Context) {
 		g.scan(ctx, append(listings, g.listingOf(claimKind, "")...))
 	case kind == nodeKind && !deleting:
 		g.scan(ctx, g.listingOf(podKind, ""))
-	case kind == crdKind && !deleting:
+	case (kind == crdKind || kind == apiServiceKind) && !deleting:
 		g.scan(ctx, g.listingOf(namespaceKind, ""))
 	}
 }
@@ -140,7 +145,7 @@ func (g *reader) guessControllers(ctx context.Context) {
 	controllers := finalizer.NewControllers(ctx, g.src)
 	for _, o := range g.Deleting {
 		for _, name := range o.Meta.Finalizers[:min(len(o.Meta.Finalizers), listLimit)] {
-			g.controllers[heldBy{o.Ref(), name}] = controllers.Of(o.Resource.Group, o.Meta, name)
+			g.controllers[heldBy{o.Ref(), name}] = controllers.Of(o.Kind(), o.Meta, name)
 		}
 	}
 	g.unread.Unread(controllers.Err())
@@ -173,6 +178,7 @@ func (g *reader) extendGaps() {
 			g.undecided(nodeKind, cluster.Name{}, "whether a node holds up a pod is unknown")
 		case kind == namespaceKind && len(g.src.Namespaces()) == 0:
 			g.undecided(crdKind, cluster.Name{}, "whether a conversion webhook holds up a namespace is unknown")
+			g.namespacesUnread = true
 		}
 	}
 }

@@ -99,6 +99,7 @@ func (j *run) judgeDeleting(o finalizer.Object) audit.Finding {
 		j.explainPod(&finding, o)
 	}
 	j.explainOwner(&finding, o)
+	j.explainConfig(&finding, o)
 	if len(finding.Advice) == 0 {
 		finding.Advice = []string{"Read its status and events: " + kubectl("describe", o.Handle)}
 	}
@@ -166,4 +167,6 @@ func kubectl(verb string, target finalizer.Handle, flags ...string) string {
 }
 
 // quote makes a message from the cluster fit into a sentence.
-func quote(message string) string { return text.Clip(text.Line(message), messageLimit) }
+func quote(message string) string {
+	return text.Clip(text.Line(text.Clip(message, messageLimit)), messageLimit)
+}

@@ -17,27 +17,36 @@ func releasable(o finalizer.Object) bool {
 	return len(o.Meta.Finalizers) > 0 && !protected && !stopping(&o.Meta.ObjectMeta)
 }
 
-// offerRemoval offers to take off the first finalizer that no rule names.
+// removable returns the first finalizer that no rule names, or else the empty string.
+func (f *facts) removable(o finalizer.Object) string {
+	for _, name := range o.Meta.Finalizers {
+		if !slices.Contains(f.operated[o.Ref()].Finalizers, name) {
+			return name
+		}
+	}
+	return ""
+}
+
 func (j *run) offerRemoval(finding *audit.Finding, o finalizer.Object) {
 	if !releasable(o) || o.Kind() == namespaceKind && !j.emptied(o) {
 		return
 	}
-	known := j.ruled[o.Ref()]
-	first := slices.IndexFunc(o.Meta.Finalizers, func(name string) bool { return !slices.Contains(known.Finalizers, name) })
+	name := j.removable(o)
 	switch {
-	case first < 0:
+	case name == "":
 		args := []string{"unjam", "audit", "--check", "conditions"}
 		if o.Resource.Namespaced {
 			args = append(args, "--namespace", o.Name.Namespace)
 		}
-		finding.Advice = append(finding.Advice, "A rule knows this operator and what removing its finalizer destroys or orphans, "+
-			"so only the conditions check offers that: "+text.Command(args...))
-	case known.unknown:
-		finding.Advice = append(finding.Advice, "unjam does not offer remove-finalizer, because it could not work out all that would follow.")
+		finding.Advice = append(finding.Advice, "A rule knows this operator and what removing its finalizer destroys "+
+			"or orphans, so only the conditions check offers that: "+text.Command(args...))
+	case j.operated[o.Ref()].unknown:
+		finding.Advice = append(finding.Advice,
+			"unjam does not offer remove-finalizer, because it could not work out all that would follow.")
 	default:
 		after := j.After(o.Ref(), o.Meta)
 		finding.Evidence = append(finding.Evidence, after.Evidence...)
-		finding.Actions = []audit.Action{j.removal(o, o.Meta.Finalizers[first], after)}
+		finding.Actions = []audit.Action{j.removal(o, name, after)}
 	}
 }
 
@@ -46,28 +55,48 @@ func (j *run) offerRemoval(finding *audit.Finding, o finalizer.Object) {
 func (j *run) removal(o finalizer.Object, name string, after finalizer.Cascade) audit.Action {
 	step, _ := finalizer.Remove(*o.Resource, o.Meta, name)
 	destroyed, kept := j.volumeFates(j.claimsFreedBy(o))
-	skipped := cmp.Or(finalizer.Lookup(name).Skipped,
+	skipped := cmp.Or(finalizer.For(o.Kind(), name).Skipped,
 		"unjam does not know what this finalizer cleans up. Whatever it is, inside or outside the cluster, is left behind.")
 	grave := append(j.sideEffects(o), after.Grave...)
 	outcome := fmt.Sprintf("Finalizer %s is removed and %s is gone for good.", name, o)
-	if others := slices.DeleteFunc(slices.Clone(o.Meta.Finalizers), func(other string) bool { return other == name }); len(others) > 0 {
-		grave = append(grave, fmt.Sprintf("The clean-up of %s may then start, and destroy whatever the object stands for.", finalizerList(others)))
-		outcome = fmt.Sprintf("Finalizer %s is removed. %s stays, held by %s, and may then go with no further approval.", name, o, finalizerList(others))
+	others := slices.DeleteFunc(slices.Clone(o.Meta.Finalizers), func(other string) bool { return other == name })
+	if len(others) > 0 {
+		grave = append(grave, fmt.Sprintf(
+			"The clean-up of %s may then start, and destroy whatever the object stands for.", finalizerList(others)))
+		outcome = fmt.Sprintf("Finalizer %s is removed. %s stays, held by %s, and may then go with no further approval.",
+			name, o, finalizerList(others))
 	}
 	return audit.Action{
 		Name: "remove-finalizer", Risk: audit.High, ExternalID: j.externalID(o), Steps: []audit.Step{step},
 		Consequences: slices.Concat(destroyed, grave, []string{skipped}, after.Other, kept, []string{outcome}),
-		Basis:        after.Basis,
+		Basis:        slices.Concat(j.removalBasis(o, name), after.Basis),
 	}
+}
+
+func (j *run) removalBasis(o finalizer.Object, name string) []string {
+	basis := []string{name, fmt.Sprintf("%q", o.Meta.Finalizers), fmt.Sprint(j.operated[o.Ref()].Going)}
+	for _, freed := range j.claimsFreedBy(o) {
+		fact := freed.Name.String()
+		if claim := j.claims[freed.Name]; claim != nil {
+			fact += " volume=" + claim.Spec.VolumeName
+		}
+		if volume := j.volumeOf(freed); volume != nil {
+			fact += " policy=" + string(volume.Spec.PersistentVolumeReclaimPolicy)
+		}
+		basis = append(basis, fact)
+	}
+	return basis
 }
 
 // sideEffects words what else the object's going sets off, all of which can cost data.
 func (j *run) sideEffects(o finalizer.Object) (grave []string) {
-	if going := j.ruled[o.Ref()].Going; len(going) > 0 {
-		grave = append(grave, fmt.Sprintf("The deletion of %s may be waiting for this one. It then goes on, and can destroy data.", text.List(going, 3)))
+	if going := j.operated[o.Ref()].Going; len(going) > 0 {
+		grave = append(grave, fmt.Sprintf(
+			"The deletion of %s may be waiting for this one. It then goes on, and can destroy data.", text.List(going, 3)))
 	}
 	if o.Kind() == nodeKind {
-		grave = append(grave, "Once the Node goes, every pod on it is deleted without a drain, and may still be running beside its replacement.")
+		grave = append(grave,
+			"Once the Node goes, every pod on it is deleted without a drain, and may still be running beside its replacement.")
 	}
 	return grave
 }

@@ -107,7 +107,7 @@ spec: {group: metrics.acme.test, version: v1, groupPriorityMinimum: 100, version
 
 	finding := s.anywhere(api, s.itself(), other.itself())
 
-	s.is(finding, audit.Critical, "APIServiceUnavailable", "delete-leftover medium")
+	s.is(finding, audit.Critical, "APIServiceUnavailable", "delete-leftover high")
 	if scoped := s.only(api, s.itself()); scoped.Actions[0].Digest != finding.Actions[0].Digest {
 		t.Error("an audit of one namespace derives another action")
 	}

@@ -22,7 +22,12 @@ import (
 
 func define(t *testing.T, group, kind, scope, categories string) {
 	t.Helper()
-	testkit.Check(t, testkit.ControlPlane(t).Apply(t.Context(), "", fmt.Sprintf(`
+	defineIn(t, testkit.ControlPlane(t), group, kind, scope, categories)
+}
+
+func defineIn(t *testing.T, l *testenv.ControlPlane, group, kind, scope, categories string) {
+	t.Helper()
+	testkit.Check(t, l.Apply(t.Context(), "", fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: %[3]s.%[1]s}

@@ -19,7 +19,7 @@ type Cascade struct {
 	// Basis names every dependent, where the sentences name a few.
 	Basis []string
 	// Evidence says what could not be read. That differs between a full audit and a
-	// re-check, so in a consequence it would change the digest and void every approval.
+	// re-check, and the gate refuses a fix whose consequences differ.
 	Evidence []string
 }
 
@@ -30,20 +30,25 @@ func (c *Deletions) After(owner audit.Ref, meta metav1.Object) Cascade {
 		return Cascade{Other: []string{"Any cluster-scoped object that it owns is deleted next."}}
 	}
 	if slices.Contains(meta.GetFinalizers(), metav1.FinalizerOrphanDependents) {
-		return Cascade{Other: []string{"What it owns in the cluster is kept, as its deletion asked."}}
+		return Cascade{
+			Other: []string{"What it owns in the cluster is kept, as its deletion asked."},
+			Basis: []string{metav1.FinalizerOrphanDependents},
+		}
 	}
 	doomed, shared := byFate(c.Owned[meta.GetUID()])
 	after := Cascade{Basis: []string{fmt.Sprint(doomed), fmt.Sprint(shared)}, Evidence: c.unreadKinds(owner)}
-	switch sentence := fmt.Sprintf("What it owns is deleted next, including %s. Whatever that owns follows.", listOf(doomed)); {
+	sentence := fmt.Sprintf("What it owns is deleted next, including %s. Whatever that owns follows.", listOf(doomed))
+	switch {
 	case len(doomed) == 0:
-		after.Other = []string{"Anything that it alone owns is deleted next; unjam saw no such object."}
+		after.Other = []string{"unjam found no other objects that Kubernetes would delete with this one."}
 	case holdsData(doomed[0]):
 		after.Grave = []string{sentence + " The data in it goes too, except on a volume that is set to Retain."}
 	default:
 		after.Other = []string{sentence}
 	}
 	if len(shared) > 0 {
-		after.Other = append(after.Other, fmt.Sprintf("What it owns jointly is deleted, with any data, once no other owner is left: %s.", listOf(shared)))
+		after.Other = append(after.Other,
+			fmt.Sprintf("What it owns jointly is deleted, with any data, once no other owner is left: %s.", listOf(shared)))
 	}
 	return after
 }

@@ -1,18 +1,18 @@
 package finalizer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/cluster"
 )
 
@@ -30,29 +30,46 @@ const (
 	NotFound
 )
 
-// Controller is a guess, made from names. It belongs in evidence and advice, and
-// never decides an action.
+// Controller is a guess, made from names. It may decide which actions are offered,
+// but never what one does, its risk or its warnings.
 type Controller struct {
+	Profile
 	State State
-	// Evidence says it in a sentence that holds no churn.
+	// Evidence says it in a sentence that stays the same from one audit to the next.
 	Evidence string
 }
+
+// Missing reports whether the controller seems to be down or gone.
+func (c Controller) Missing() bool { return c.State == Down || c.State == NotFound }
 
 // Controllers looks for finalizers' controllers among the cluster's workloads.
 // It reads nothing until asked, and is not for concurrent use.
 type Controllers struct {
-	load    func() (workloads []candidate, complete bool)
-	err     error
-	guesses map[question]Controller
+	workloads func() (candidates []candidate, complete bool)
+	// clusterWide returns the ServiceAccounts that a ClusterRoleBinding names.
+	clusterWide func() sets.Set[cluster.Name]
+	err         error
+	searches    map[question]search
 }
 
-// question is all that a guess depends on.
-type question struct{ group, finalizer, manager string }
+// question is all that a search depends on.
+type question struct {
+	kind               schema.GroupKind
+	finalizer, manager string
+}
+
+// search holds the workloads that fit the clues, the best first.
+type search struct {
+	profile  Profile
+	clues    clues
+	matches  []candidate
+	complete bool
+}
 
 // NewControllers prepares to search the whole cluster, whatever the audit's scope.
 func NewControllers(ctx context.Context, src *cluster.Source) *Controllers {
-	c := &Controllers{guesses: map[question]Controller{}}
-	c.load = sync.OnceValues(func() (candidates []candidate, complete bool) {
+	c := &Controllers{searches: map[question]search{}}
+	c.workloads = sync.OnceValues(func() (candidates []candidate, complete bool) {
 		complete = true
 		for _, kind := range []string{"Deployment", "StatefulSet"} {
 			query := cluster.Query{Kind: schema.GroupKind{Group: "apps", Kind: kind}, Everywhere: true}
@@ -65,139 +82,89 @@ func NewControllers(ctx context.Context, src *cluster.Source) *Controllers {
 		}
 		return candidates, complete
 	})
+	c.clusterWide = sync.OnceValue(func() sets.Set[cluster.Name] {
+		query := cluster.Query{Kind: schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding"}}
+		// Without them the guess is Unknown, and says so.
+		bindings, _ := cluster.Shared[rbacv1.ClusterRoleBinding](ctx, src, query)
+		accounts := sets.New[cluster.Name]()
+		for _, binding := range bindings {
+			for _, subject := range binding.Subjects {
+				if subject.Kind == rbacv1.ServiceAccountKind {
+					accounts.Insert(cluster.Name{Namespace: subject.Namespace, Name: subject.Name})
+				}
+			}
+		}
+		return accounts
+	})
 	return c
 }
 
 // Err returns what could not be read so far, for Result.Unread.
 func (c *Controllers) Err() error { return c.err }
 
-// Of guesses the state of the controller behind one finalizer of an object in
-// the given API group.
-func (c *Controllers) Of(group string, object metav1.Object, name string) Controller {
-	profile := Lookup(name)
-	if profile.builtIn {
-		return Controller{Unknown, "It is part of the control plane, so unjam cannot see whether it is running."}
+// Of guesses the state of the controller behind one finalizer of an object.
+func (c *Controllers) Of(kind schema.GroupKind, object metav1.Object, name string) Controller {
+	if profile := Lookup(name); profile.builtIn {
+		return Controller{profile, Unknown, "It is part of the control plane, so unjam cannot see whether it is running."}
 	}
-	manager := addedBy(object, name)
-	key := question{group, name, manager}
-	if _, guessed := c.guesses[key]; !guessed {
-		candidates, complete := c.load()
-		c.guesses[key] = guess(newClues(profile, group, name, manager), candidates, complete)
+	q := question{kind, name, addedBy(object, name)}
+	s, searched := c.searches[q]
+	if !searched {
+		s = c.search(q)
+		c.searches[q] = s
 	}
-	return c.guesses[key]
+	return s.guess(object.GetNamespace(), c.clusterWide)
 }
 
-func guess(hints clues, candidates []candidate, complete bool) Controller {
-	var best candidate
-	bestScore := 0
-	for _, c := range candidates {
-		if score := hints.score(c); score > bestScore || score == bestScore && score > 0 && c.ready && !best.ready {
-			best, bestScore = c, score
+func (c *Controllers) search(q question) search {
+	s := search{profile: For(q.kind, q.finalizer)}
+	s.clues = newClues(s.profile, q)
+	candidates, complete := c.workloads()
+	s.complete = complete
+	for _, workload := range candidates {
+		if workload.score = s.clues.score(workload); workload.score > 0 {
+			s.matches = append(s.matches, workload)
 		}
 	}
-	switch {
-	case bestScore > 0 && best.ready:
-		return Controller{Running, fmt.Sprintf("Its controller seems to be running: %s has a ready pod.", best.ref)}
-	case bestScore > 0 && best.scaledDown:
-		return Controller{Down, fmt.Sprintf("Its controller seems to be stopped: %s is scaled to zero.", best.ref)}
-	case bestScore > 0:
-		return Controller{Down, fmt.Sprintf("Its controller seems to be down: %s has no ready pod.", best.ref)}
-	case !complete:
-		return Controller{Unknown, "Whether its controller is running is unknown: not every workload could be read."}
-	case len(hints.required) == 0:
-		return Controller{Unknown, "Whether its controller is running is unknown: nothing says what it is called."}
+	slices.SortStableFunc(s.matches, func(a, b candidate) int { return cmp.Or(b.score-a.score, b.ready-a.ready) })
+	return s
+}
+
+// guess is for an object in the namespace. Any team can give a Deployment any name,
+// so a workload counts only if that namespace or an administrator put it there: see
+// clues.placed. A namesake elsewhere can at most turn NotFound into Unknown.
+func (s search) guess(namespace string, clusterWide func() sets.Set[cluster.Name]) Controller {
+	verdict := func(state State, format string, args ...any) Controller {
+		return Controller{s.profile, state, fmt.Sprintf(format, args...)}
 	}
-	return Controller{NotFound, "Its controller seems to be gone: no Deployment or StatefulSet looks like it. It may run outside the cluster or under another name."}
-}
-
-// workload is the little of a Deployment or StatefulSet that identifies it.
-type workload struct {
-	Metadata struct {
-		Namespace string `json:"namespace"`
-		Name      string `json:"name"`
-	} `json:"metadata"`
-	Spec struct {
-		Replicas *int32 `json:"replicas"`
-		Template struct {
-			Spec struct {
-				Containers []struct {
-					Image string `json:"image"`
-				} `json:"containers"`
-			} `json:"spec"`
-		} `json:"template"`
-	} `json:"spec"`
-	Status struct {
-		ReadyReplicas int32 `json:"readyReplicas"`
-	} `json:"status"`
-}
-
-type candidate struct {
-	ref audit.Ref
-	// names holds its name and its images' paths, as words.
-	names             string
-	ready, scaledDown bool
-}
-
-func (w *workload) candidate(kind string) candidate {
-	names := []string{w.Metadata.Name}
-	for _, container := range w.Spec.Template.Spec.Containers {
-		// A registry's host names the company, not the program.
-		host, path, _ := strings.Cut(container.Image, "/")
-		if path == "" || !strings.ContainsAny(host, ".:") {
-			path = container.Image
+	for _, workload := range s.matches {
+		switch {
+		case !s.clues.placed(workload, namespace) && !clusterWide().Has(workload.account):
+		case workload.ready > 0:
+			return verdict(Running, "Its controller seems to be running: %s has a ready pod.", workload.ref)
+		case workload.scaledDown:
+			return verdict(Down, "Its controller seems to be stopped: %s is scaled to zero.", workload.ref)
+		default:
+			return verdict(Down, "Its controller seems to be down: %s has no ready pod.", workload.ref)
 		}
-		names = append(names, path)
 	}
-	return candidate{
-		ref:   audit.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: w.Metadata.Namespace, Name: w.Metadata.Name},
-		names: words(strings.Join(names, " ")),
-		ready: w.Status.ReadyReplicas > 0, scaledDown: w.Spec.Replicas != nil && *w.Spec.Replicas == 0,
+	const unknown = "Whether its controller is running is unknown: "
+	switch running := slices.IndexFunc(s.matches, func(c candidate) bool { return c.ready > 0 }); {
+	case running >= 0:
+		return verdict(Unknown, unknown+"%s has a similar name, but unjam saw no ClusterRoleBinding for it.",
+			s.matches[running].ref)
+	case !s.complete:
+		return verdict(Unknown, unknown+"not every workload could be read.")
+	case len(s.clues.required) == 0:
+		return verdict(Unknown, unknown+"nothing says what it is called.")
+	case len(s.matches) > 0:
+		return verdict(NotFound, "Its controller seems to be stopped or gone: only %s looks like it, and has no ready pod.",
+			s.matches[0].ref)
 	}
-}
-
-var separators = regexp.MustCompile(`[^a-z0-9]+`)
-
-// words spaces a name out, so that a substring matches whole words only.
-func words(name string) string {
-	return " " + strings.TrimSpace(separators.ReplaceAllString(strings.ToLower(name), " ")) + " "
-}
-
-// clues are words to look for. A workload must have one of the required ones;
-// the others choose among such workloads.
-type clues struct {
-	required, helpful []string
-}
-
-// vague names are shared by too many programs to point at one.
-var vague = regexp.MustCompile(`(?i)^(.{0,3}|finalizers?|kubernetes|x-k8s|sigs|apps?|core|cloud|services|controller|operator|manager|main|cleanup|protection|helm|unknown|go-http-client|kubectl.*)$`)
-
-func newClues(profile Profile, group, name, manager string) clues {
-	var c clues
-	domain, _, _ := strings.Cut(name, "/")
-	required := profile.workloads
-	if required == nil {
-		required = slices.DeleteFunc(append(strings.Split(domain, "."), manager), vague.MatchString)
+	like := "it"
+	if s.profile.Known() {
+		like = s.profile.workloads[0]
 	}
-	for _, word := range required {
-		c.required = append(c.required, words(word))
-	}
-	for _, word := range slices.Concat(strings.Split(domain, "."), strings.Split(group, "."), []string{manager, "controller", "operator"}) {
-		c.helpful = append(c.helpful, words(word))
-	}
-	return c
-}
-
-func (c clues) score(workload candidate) int {
-	count := func(wanted []string) (n int) {
-		for _, word := range wanted {
-			if strings.Contains(workload.names, word) {
-				n++
-			}
-		}
-		return n
-	}
-	if required := count(c.required); required > 0 {
-		return required + count(c.helpful)
-	}
-	return 0
+	return verdict(NotFound, "Its controller seems to be gone: no Deployment or StatefulSet looks like %s. "+
+		"It may run outside the cluster or under another name.", like)
 }

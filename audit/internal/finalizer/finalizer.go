@@ -5,6 +5,7 @@ package finalizer
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/kube/jsonpatch"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Profile is what is known of a finalizer. It is empty for an unfamiliar one.
@@ -25,18 +27,33 @@ type Profile struct {
 	Never string
 	// Skipped is a sentence that says what removing it leaves undone.
 	Skipped string
-	// Resumes warns of what its controller destroys on coming back.
+	// Resumes warns of what its controller destroys when it works again.
 	Resumes string
+	// Hint says where the cause usually lies when its controller runs.
+	Hint string
 	// Patience is how long its controller may take when all is well, if that is long.
 	Patience time.Duration
 
 	// builtIn controllers run in the control plane, where a managed cluster hides them.
 	builtIn bool
-	// workloads are words by which the controller's workload is recognised.
+	// workloads are words by which the controller's workload is recognised. The first names it.
 	workloads []string
+	// pattern, if set, recognises the workload in their place.
+	pattern *regexp.Regexp
+	// cloud is set if the object stands for a resource in a cloud.
+	cloud *cloud
 }
 
-// Lookup returns what is known of the finalizer.
+// Known reports whether unjam knows what the controller's workload is called.
+func (p Profile) Known() bool { return len(p.workloads) > 0 }
+
+// OnReturn warns of what the controller does when it works again.
+func (p Profile) OnReturn() string {
+	return cmp.Or(p.Resumes,
+		"When the controller works again, it goes on with the deletion and destroys whatever this object stands for.")
+}
+
+// Lookup returns what is known of the finalizer on any kind. For is more exact.
 func Lookup(name string) Profile {
 	if profile, ok := known[name]; ok {
 		return profile
@@ -69,6 +86,9 @@ func addedBy(object metav1.Object, name string) string {
 	return ""
 }
 
+// maxLogged is how many of an object's finalizers the log keeps.
+const maxLogged = 20
+
 // Remove returns the step that takes one finalizer off the object and leaves the
 // others. It reports false if the object lacks it or unjam never removes it.
 func Remove(resource cluster.Resource, object metav1.Object, name string) (audit.Step, bool) {
@@ -87,13 +107,17 @@ func Remove(resource cluster.Resource, object metav1.Object, name string) (audit
 		APIVersion: resource.GroupVersion().String(), Kind: resource.Kind,
 		Namespace: object.GetNamespace(), Name: object.GetName(),
 	}
+	listed := object.GetFinalizers()
+	if len(listed) > maxLogged {
+		listed = append(slices.Clip(listed[:maxLogged]), "and "+text.Count(len(listed)-maxLogged, "other"))
+	}
 	return audit.Step{
 		Verb: audit.Patch, Object: ref, Resource: resource.Plural,
 		UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
 		Body:         jsonpatch.Encode(ops...),
 		Confidential: resource.Group == "" && slices.Contains([]string{"Secret", "ConfigMap", "Pod"}, resource.Kind),
 		Description:  fmt.Sprintf("remove finalizer %s from %s", name, ref),
-		Earlier:      []string{"metadata.finalizers: " + strings.Join(object.GetFinalizers(), ", ")},
+		Earlier:      []string{"metadata.finalizers: " + strings.Join(listed, ", ")},
 	}, true
 }
 

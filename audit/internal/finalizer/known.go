@@ -16,6 +16,14 @@ const (
 	CRDCleanup       = "customresourcecleanup.apiextensions.k8s.io"
 )
 
+// ConfigInUse holds a Crossplane ProviderConfig while managed resources use it.
+const ConfigInUse = "in-use.crossplane.io"
+
+const (
+	fluxFinalizer    = "finalizers.fluxcd.io"
+	managedFinalizer = "finalizer.managedresource.crossplane.io"
+)
+
 func controlPlane(owner, never string) Profile {
 	return Profile{Owner: owner, Never: never, builtIn: true}
 }
@@ -69,16 +77,29 @@ var known = map[string]Profile{
 	"karpenter.sh/termination": {
 		Owner: "Karpenter", workloads: []string{"karpenter"}, Patience: 24 * time.Hour,
 		Skipped: "Karpenter neither drains the machine nor shuts it down in order: it may keep running, with its cost.",
-		Resumes: "Karpenter then drains the node and terminates its machine.",
+		Resumes: "When Karpenter works again, it drains the node and terminates its machine.",
 	},
-	"finalizers.fluxcd.io": {
+	fluxFinalizer: {
 		Owner: "Flux", workloads: []string{"fluxcd", "kustomize-controller", "helm-controller"},
 		Skipped: "Flux does not uninstall or prune what this object deployed: those workloads keep running, unmanaged.",
-		Resumes: "Starting Flux again resumes the deletion: it uninstalls or prunes what this object deployed.",
+		Resumes: "When Flux works again, it resumes the deletion: it uninstalls or prunes what this object deployed.",
+	},
+	"argocd.argoproj.io/hook-finalizer": {
+		Owner: "Argo CD", workloads: argoWorkloads,
+		Skipped: "Argo CD can no longer read this hook's result. A sync that still waits for it may run the hook again.",
+		Resumes: "When Argo CD works again, it reads the hook's result and lets the hook go. It deletes nothing else for it.",
+		Hint:    "A sync that failed can leave this finalizer behind. It is safe to remove once the hook has finished.",
+	},
+	"elbv2.k8s.aws/resources": {
+		Owner: awsLoadBalancer.Owner, workloads: awsLoadBalancer.workloads,
+		Skipped: "The targets stay registered in their target group, and the security group rules for them stay too.",
+		Resumes: "When the controller works again, it takes the targets out of their target group.",
 	},
 	"kubernetes-incubator/service-catalog": {
 		Owner: "Service Catalog", workloads: []string{"service-catalog", "catalog-controller-manager"},
 		Skipped: "The broker is not told: whatever it made for this object is orphaned.",
+		Resumes: "When Service Catalog works again, the broker revokes each deleted binding's credentials, " +
+			"and deletes each deleted instance with its data.",
 	},
 	"services.cloud.sap.com/sap-btp-finalizer": {
 		Owner: "the SAP BTP service operator", workloads: []string{"sap-btp"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
@@ -86,25 +107,41 @@ var known = map[string]Profile{
 	"servicebinding.io/finalizer": {
 		Owner: "the servicebinding.io controller", workloads: []string{"servicebinding"},
 		Skipped: "The volumes and variables that it added to workloads stay there.",
+		Resumes: "When the controller works again, it takes the binding out of its workloads, which restarts their pods.",
 	},
-	"finalizer.managedresource.crossplane.io": {
-		Owner: "a Crossplane provider", workloads: []string{"provider"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
-	},
-	"in-use.crossplane.io": {
+	managedFinalizer: inCloud("a Crossplane provider", "provider", cloud{keeps: crossplaneKeeps}),
+	ConfigInUse: {
 		Owner: "a Crossplane provider", workloads: []string{"provider"},
 		Never: "Without it the resources that use this configuration lose their credentials and can no longer be deleted.",
 	},
-	"cnrm.cloud.google.com/finalizer": {
-		Owner: "Config Connector", workloads: []string{"cnrm-controller-manager"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
-	},
+	"cnrm.cloud.google.com/finalizer": inCloud("Config Connector", "cnrm-controller-manager", cloud{
+		keeps: annotated("cnrm.cloud.google.com/deletion-policy", "abandon"),
+	}),
 	"cnrm.cloud.google.com/deletion-defender": {
 		Owner: "Config Connector's deletion defender", workloads: []string{"cnrm-deletiondefender"},
 		Never: "Without it Config Connector deletes the cloud resource, even one that an uninstall would have kept.",
 	},
-	"serviceoperator.azure.com/finalizer": {
-		Owner: "Azure Service Operator", workloads: []string{"azureserviceoperator"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
-	},
+	"serviceoperator.azure.com/finalizer": inCloud("Azure Service Operator", "azureserviceoperator", cloud{
+		keeps:          annotated("serviceoperator.azure.com/reconcile-policy", "skip", "detach-on-delete"),
+		pathAnnotation: "serviceoperator.azure.com/resource-id",
+	}),
 }
+
+func inCloud(owner, workload string, c cloud) Profile {
+	return Profile{Owner: owner, workloads: []string{workload}, Skipped: cloudOrphaned, Resumes: cloudResumes, cloud: &c}
+}
+
+var (
+	argoWorkloads   = []string{"argocd-application-controller", "application-controller"}
+	ackFinalizer    = regexp.MustCompile(`^finalizers\.([a-z0-9]+)\.services\.k8s\.aws/`)
+	awsLoadBalancer = Profile{
+		Owner: "the AWS Load Balancer Controller", workloads: []string{"aws-load-balancer-controller"},
+		Skipped: "The load balancer, its target groups and its security groups are orphaned: they keep their address and cost.",
+		Resumes: "When the controller works again, it deletes this object's load balancer, or its rules in a shared one.",
+		Hint: "The cause is in the log of aws-load-balancer-controller. " +
+			"It is usually deletion protection, or a security group that is still in use.",
+	}
+)
 
 // families are finalizers whose names vary.
 var families = []struct {
@@ -112,12 +149,19 @@ var families = []struct {
 	Profile
 }{
 	{regexp.MustCompile(`^resources-finalizer\.argocd\.argoproj\.io(/|$)`), Profile{
-		Owner: "Argo CD", workloads: []string{"application-controller"},
+		Owner: "Argo CD", workloads: argoWorkloads,
 		Skipped: "Argo CD does not delete what this object deployed: those workloads keep running, unmanaged.",
-		Resumes: "Starting Argo CD again resumes the cascading delete of everything this object deployed.",
+		Resumes: "When Argo CD works again, it resumes the cascading delete of everything this object deployed.",
 	}},
-	{regexp.MustCompile(`^finalizers\.[a-z0-9]+\.services\.k8s\.aws/`), Profile{
-		Owner: "an AWS controller (ACK)", workloads: []string{"aws-controllers-k8s"}, Skipped: cloudOrphaned, Resumes: cloudResumes,
+	{ackFinalizer, inCloud("an AWS controller (ACK)", "aws-controllers-k8s", cloud{
+		keeps: annotated("services.k8s.aws/deletion-policy", "retain"),
+	})},
+	{regexp.MustCompile(`^((ingress|service)\.k8s\.aws/resources$|group\.ingress\.k8s\.aws/|gateway\.k8s\.aws/[an]lb$)`),
+		awsLoadBalancer},
+	{regexp.MustCompile(`^(networking\.gke\.io/ingress-finalizer(-V2)?|gke\.networking\.io/l4-(ilb|netlb)-v\d)$`), Profile{
+		Owner: "GKE's load balancer controller", builtIn: true,
+		Skipped: "The load balancer's forwarding rules, backends and firewall rules are orphaned, with their cost.",
+		Hint:    "The cause is usually in the object's events, such as a part of the load balancer that is still in use.",
 	}},
 	{regexp.MustCompile(`^external-attacher/`), Profile{
 		Owner: "the volume's CSI attacher", workloads: []string{"csi-attacher"},
@@ -128,5 +172,5 @@ var families = []struct {
 const (
 	diskOrphaned  = "The disk behind the volume, if it still exists, is orphaned with its data."
 	cloudOrphaned = "The cloud resource, if it still exists, is orphaned: it keeps its data and its cost."
-	cloudResumes  = "Once the controller works again, the deletion resumes and the cloud resource may be destroyed."
+	cloudResumes  = "When the controller works again, the deletion resumes and the cloud resource may be destroyed."
 )

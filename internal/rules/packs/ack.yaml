@@ -1,7 +1,7 @@
 # https://github.com/aws-controllers-k8s/runtime, pkg/runtime/reconciler.go.
 # A controller writes all conditions afresh at each attempt, so their times say
 # when it last tried and not when the trouble began.
-version: 1
+version: 2
 rules:
 - name: ack
   groups: ["*.services.k8s.aws"]
@@ -14,13 +14,13 @@ rules:
     when: &is-true condition.status == 'True'
     summary: "${object} cannot be deleted: AWS refused, and its controller will not try again by itself."
     advice:
-    - Mend what the message names, then restart the controller. The AWS resource is then deleted, with its data.
+    - Fix what the message names, then restart the controller. The AWS resource is then deleted, with its data.
     actions: &ways-out
     - name: keep-external
       set:
       - {path: [metadata, annotations, services.k8s.aws/deletion-policy], value: "'retain'"}
       consequences:
-      - The AWS resource is orphaned. It keeps its data and its cost, and ACK no longer manages it. A deletion that AWS has already begun goes on.
+      - The AWS resource is orphaned, and ACK no longer manages it. Its data and its cost stay, unless AWS is already deleting it or what it is part of.
       - The controller does not watch annotations. It removes its finalizer at its next attempt, or when it is restarted.
     - name: remove-finalizer
       consequences:
@@ -45,11 +45,12 @@ rules:
     when: *is-true
     summary: "${object} cannot be deleted: its controller's request to AWS keeps failing."
     advice:
-    - Mend what the message names. The controller keeps trying, and when it succeeds the AWS resource is deleted, with its data.
+    - Fix what the message names. The controller keeps trying, and when it succeeds the AWS resource is deleted, with its data.
     actions: *ways-out
 
   - reason: DeleteStalled
     deleting: true
+    unattended: true
     summary: ${object} is being deleted, but its ACK controller is not finishing the job.
     advice: [*look]
     actions: *ways-out
@@ -67,27 +68,28 @@ rules:
     condition: ACK.ReferencesResolved
     when: >-
       condition.status in ['False', 'Unknown'] && (condition.reason + ' ' + condition.message).matches('not.found|ACK.Terminal')
-    since: &last-change >-
-      object.metadata.?managedFields.orValue([]).filter(m, has(m.time) && !has(m.subresource)).map(m, string(m.time))
-      .sort().last().or(object.metadata.?creationTimestamp)
+    since: object.lastChange()
     patience: 6h
     blames: 'resource:(?P<kind>\w+), namespace:(?P<namespace>[^,]*), name:(?P<name>[^,\s]+)'
     summary: ${object} is still waiting for a resource that it refers to.
     evidence:
     - &aged ACK does not say when this began, so its age is counted from the object's last change, or else its creation.
     advice:
-    - Create or mend the resource that the message names. This one then goes on by itself.
+    - when: "!namespaceTerminating"
+      text: Create or fix the resource that the message names. This one then goes on by itself.
+    - when: namespaceTerminating
+      text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
   - reason: ReconcileFailing
     condition: ACK.Recoverable
     when: >-
       condition.status == 'True' &&
       condition.message.matches('AccessDenied|UnauthorizedOperation|AuthorizationError|not.authorized|QuotaExceeded')
-    since: *last-change
+    since: object.lastChange()
     summary: ${object} keeps failing to sync with AWS.
     evidence: [*aged]
     advice:
-    - Mend what the message names, a permission or a quota. The controller keeps trying.
+    - Fix what the message names, a permission or a quota. The controller keeps trying.
 
   - reason: SyncTooSlow
     condition: ACK.ResourceSynced

@@ -1,6 +1,6 @@
 # https://github.com/Azure/azure-service-operator, v2/internal/reconcilers.
 # Its Ready condition has a severity, which other kinds in these groups lack.
-version: 1
+version: 2
 rules:
 - name: azure-service-operator
   groups: ["*.azure.com"]
@@ -13,10 +13,9 @@ rules:
     deleting: true
     condition: Ready
     when: condition.severity in ['Warning', 'Error']
-    since: condition.lastTransitionTime
     summary: "${object} cannot be deleted: Azure Service Operator's request fails."
     advice:
-    - Mend what the message names, often a lock or a permission. The Azure resource is then deleted, with its data.
+    - Fix what the message names, often a lock or a permission. The Azure resource is then deleted, with its data.
     actions: &ways-out
     # detach-on-delete would keep the resource too, but only skip wakes the operator.
     - name: keep-external
@@ -24,8 +23,8 @@ rules:
       - {path: [metadata, annotations, serviceoperator.azure.com/reconcile-policy], value: "'skip'"}
       consequences:
       - &orphaned >-
-        This Azure resource is orphaned, with its data and its cost. Any Azure object that is deleted with it
-        deletes its own Azure resource, unless its own policy keeps that.
+        This Azure resource is orphaned, with its data and its cost, unless a parent of it is deleted. Any Azure object
+        that is deleted with it deletes its own Azure resource, unless its own policy keeps that.
       - The operator, if it is running, removes its finalizer without calling Azure. A deletion that Azure has already begun goes on.
     - name: remove-finalizer
       consequences: [*orphaned]
@@ -42,6 +41,7 @@ rules:
 
   - reason: DeleteStalled
     deleting: true
+    unattended: true
     condition: Ready
     summary: ${object} is being deleted, but Azure Service Operator has not taken that up.
     advice:
@@ -62,14 +62,23 @@ rules:
     blames: 'Owner "(?P<name>[^,"]+), Group/Kind: (?P<group>[^/]+)/(?P<kind>\w+)"'
     summary: ${object} is still waiting for its owner.
     advice:
-    - Create or mend the owner that the message names. This one then goes on by itself.
+    - when: "!namespaceTerminating"
+      text: Create or fix the owner that the message names. This one then goes on by itself.
+    - when: namespaceTerminating
+      text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
+  # A message that holds a request's ID gets a new time at each attempt. That time is
+  # passed over for a resource that was never created, or a cause that does not pass by itself.
   - reason: ReconcileFailing
     condition: Ready
     when: condition.severity == 'Warning'
+    since: >-
+      condition.message.matches('(?i)(request|correlation|trace|tracking|activity).?id|[0-9a-f]{8}-[0-9a-f-]{27}') &&
+      (!object.?status.id.hasValue() || (condition.reason + condition.message).matches('AuthorizationFailed|AADSTS|QuotaExceeded')) ?
+      earliest([condition.lastTransitionTime, object.lastChange()]) : ''
     summary: ${object} keeps failing to sync with Azure.
     advice:
-    - Mend what the message names. The operator keeps trying.
+    - Fix what the message names. The operator keeps trying.
 
   - reason: ReconcileTooSlow
     condition: Ready

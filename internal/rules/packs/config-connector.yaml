@@ -1,5 +1,5 @@
 # https://github.com/GoogleCloudPlatform/k8s-config-connector, pkg/controller.
-version: 1
+version: 2
 rules:
 - name: config-connector
   groups: ["*.cnrm.cloud.google.com"]
@@ -18,6 +18,7 @@ rules:
   faults:
   - reason: DeletionDefenderStalled
     deleting: true
+    unattended: true
     when: "'cnrm.cloud.google.com/deletion-defender' in object.metadata.finalizers"
     summary: ${object} is being deleted, but Config Connector's deletion defender has not released it.
     advice:
@@ -29,7 +30,7 @@ rules:
       set:
       - {path: [metadata, annotations, cnrm.cloud.google.com/deletion-policy], value: "'abandon'"}
       consequences:
-      - The Google Cloud resource is orphaned. It keeps its data and its cost, and Config Connector no longer manages it. A deletion that has already begun there goes on.
+      - The Google Cloud resource is orphaned, and Config Connector no longer manages it. Its data and its cost stay, unless Google Cloud is already deleting it or what it is part of.
       - Config Connector removes its finalizers at its next attempt, if it is running.
     - &remove
       name: remove-finalizer
@@ -46,29 +47,58 @@ rules:
     - &look Look at the resource in Google Cloud, and read the log of cnrm-controller-manager.
     actions: [*abandon-policy, *remove]
 
+  # A direct controller resolves references and builds its client before it looks at the
+  # deletion policy: https://github.com/GoogleCloudPlatform/k8s-config-connector/issues/5098
+  - reason: DeleteNeedsReference
+    deleting: true
+    condition: Ready
+    when: condition.reason in ['DependencyNotFound', 'DependencyInvalid', 'DependencyNotReady']
+    summary: "${object} cannot be deleted: something that it refers to is missing or not ready."
+    evidence:
+    - &policy-unread Config Connector's direct controllers stop at this error before they read the deletion policy, so the policy abandon does not help.
+    advice:
+    - when: "!namespaceTerminating"
+      text: Restore what the message names. Config Connector then deletes this resource, with its data.
+    - when: namespaceTerminating
+      text: Its namespace is being deleted, so nothing can be restored there.
+    - Remove the finalizer to let the object go without that. Then delete the resource in Google Cloud yourself, if it should go.
+    actions: [*remove]
+
   - reason: DeleteFailing
     deleting: true
     condition: Ready
-    when: condition.reason in ['DeleteFailed', 'DependencyNotReady', 'ManagementConflict']
-    since: condition.lastTransitionTime
-    summary: "${object} cannot be deleted: Config Connector keeps failing."
+    when: condition.reason == 'UpdateFailed'
+    summary: "${object} cannot be deleted: Config Connector fails before it gets to the deletion."
+    evidence: [*policy-unread]
     advice:
-    - Mend what the message names. Config Connector keeps trying, and when it succeeds the resource is deleted, with its data.
+    - &keeps-deleting Fix what the message names. Config Connector keeps trying, and when it succeeds the resource is deleted, with its data.
+    actions: [*remove]
+
+  - reason: DeleteFailing
+    deleting: true
+    condition: Ready
+    when: condition.reason in ['DeleteFailed', 'ManagementConflict']
+    summary: "${object} cannot be deleted: Config Connector keeps failing."
+    advice: [*keeps-deleting]
     actions: [*abandon-policy, *remove]
 
   - reason: DeleteStalled
     deleting: true
+    unattended: true
     condition: Ready
     summary: ${object} is being deleted, but Config Connector has not taken that up.
     advice:
-    - &check-context Check that cnrm-controller-manager is running and, in namespaced mode, that the namespace has a ConfigConnectorContext.
+    - &check-manager Check that cnrm-controller-manager is running.
+    - &check-context
+      when: "!namespaceTerminating"
+      text: In namespaced mode, the namespace needs a ConfigConnectorContext.
     actions: [*abandon-policy, *remove]
 
   - reason: Unmanaged
     condition: Ready
     when: condition.reason == 'Unmanaged'
     summary: No Config Connector controller manages ${object}.
-    advice: [*check-context]
+    advice: [*check-manager, *check-context]
 
   - reason: ReferenceWaiting
     condition: Ready
@@ -77,14 +107,17 @@ rules:
     blames: 'reference (?P<kind>\w+) (?P<namespace>[^/ ]*)/(?P<name>\S+) is not ready'
     summary: ${object} is still waiting for a resource that it refers to.
     advice:
-    - Mend the resource that the message names. This one then goes on by itself.
+    - Fix the resource that the message names. This one then goes on by itself.
 
   - reason: ReferenceBroken
     condition: Ready
     when: condition.reason in ['DependencyNotFound', 'DependencyInvalid']
     summary: ${object} refers to something that is missing or invalid.
     advice:
-    - Create what the message names, or correct the reference.
+    - when: "!namespaceTerminating"
+      text: Create what the message names, or correct the reference.
+    - when: namespaceTerminating
+      text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
   # One attempt may take an hour.
   - reason: ReconcileTooSlow
@@ -99,4 +132,4 @@ rules:
     when: condition.status == 'False'
     summary: ${object} keeps failing to sync with Google Cloud.
     advice:
-    - Mend what the message names, often a permission or a field that cannot change. A change to the spec starts a new attempt at once.
+    - Fix what the message names, often a permission or a field that cannot change. A change to the spec starts a new attempt at once.

@@ -1,6 +1,6 @@
 # https://github.com/crossplane/crossplane-runtime, pkg/reconciler/managed.
 # Of the kinds in these groups, only managed resources have spec.forProvider.
-version: 1
+version: 2
 rules:
 - name: crossplane
   groups: ["*.crossplane.io", "*.upbound.io"]
@@ -9,32 +9,29 @@ rules:
   externalID: ${object.annotation('crossplane.io/external-name')}
   paused: >-
     object.annotation('crossplane.io/paused') == 'true' || object.condition('Synced').reason == 'ReconcilePaused'
+  notWorkingYet:
+  - when: object.?spec.forProvider.hasValue() && object.condition('Ready').status != 'True'
+    text: The external resource of ${object} is not available yet.
   faults:
-  - reason: DeleteFailing
+  # The provider stops here even for a deletion, unless that is to leave the resource.
+  - reason: CreateOutcomeUnknown
     deleting: true
     condition: Synced
-    when: condition.reason == 'ReconcileError'
-    since: condition.lastTransitionTime
-    summary: "${object} cannot be deleted: its Crossplane provider keeps failing."
+    when: &outcome-unknown >-
+      condition.message.contains('cannot determine creation result') &&
+      object.annotation('crossplane.io/external-create-pending') != ''
+    summary: "${object} cannot be deleted: Crossplane does not know whether it created the resource, and has stopped."
     advice:
-    - Mend what the message names, often credentials or a ProviderConfig that went first. The external resource is then deleted, with its data.
+    - &search Look for the resource at its provider first. If it exists, put its name in the annotation crossplane.io/external-name.
+    - Then remove the annotation crossplane.io/external-create-pending. Crossplane then deletes the resource, with its data.
     actions:
-    # Every version reconciles when an annotation changes; runtime 2.3 also acknowledges this one.
-    - name: retry
-      set: &nudge
-      - path: [metadata, annotations, crossplane.io/reconcile-requested-at]
-        value: >-
-          'unjam-' + string(object.annotation('crossplane.io/reconcile-requested-at').matches('^unjam-[0-9]{1,9}$') ?
-          int(object.annotation('crossplane.io/reconcile-requested-at').substring(6)) + 1 : 1)
-      consequences:
-      - The provider tries the deletion now, ahead of its next attempt. If that works, the external resource is deleted, with its data.
     - &orphan
       name: keep-external
       when: has(object.spec.deletionPolicy) && object.spec.?managementPolicies.orValue(['*']) == ['*']
       set:
       - {path: [spec, deletionPolicy], value: "'Orphan'"}
       consequences: &kept
-      - The external resource is orphaned. It keeps its data and its cost, and Crossplane no longer manages it.
+      - The external resource is orphaned, and Crossplane no longer manages it. Its data and its cost stay, unless what it is part of is deleted.
       - The provider, if it is running, then removes its finalizer without calling the cloud. A deletion that the cloud has already begun goes on.
     # A list of policies that names Delete overrides Orphan, and namespaced resources have only the list.
     - &observe
@@ -47,6 +44,31 @@ rules:
       name: remove-finalizer
       consequences:
       - The provider is not asked. The external resource, if it still exists, is orphaned with its data and its cost.
+
+  - reason: DeleteFailing
+    deleting: true
+    condition: Synced
+    when: condition.reason == 'ReconcileError'
+    summary: "${object} cannot be deleted: its Crossplane provider keeps failing."
+    advice:
+    - when: "!namespaceTerminating"
+      text: Fix what the message names, often credentials or a ProviderConfig that went first. The external resource is then deleted, with its data.
+    - when: namespaceTerminating
+      text: >-
+        Its namespace is being deleted, so a Secret or ProviderConfig that went first cannot come back there. Fix the error
+        from outside, such as with a ClusterProviderConfig. The external resource is then deleted, with its data.
+    actions:
+    # Every version reconciles when an annotation changes; runtime 2.3 also acknowledges this one.
+    - name: retry
+      risk: high
+      set: &nudge
+      - path: [metadata, annotations, crossplane.io/reconcile-requested-at]
+        value: token([object.annotation('crossplane.io/reconcile-requested-at')])
+      consequences:
+      - The provider tries the deletion now, ahead of its next attempt. If that works, the external resource is deleted, with its data.
+    - *orphan
+    - *observe
+    - *remove
 
   # A provider waits until its finalizer is the last. Until then the others are
   # the cause, which the deletions check explains.
@@ -62,6 +84,7 @@ rules:
 
   - reason: DeleteStalled
     deleting: true
+    unattended: true
     condition: Synced
     when: size(object.metadata.finalizers) == 1 || object.annotation('crossplane.io/paused') == 'true' || condition.reason == 'ReconcilePaused'
     summary: ${object} is being deleted, but its Crossplane provider has not taken that up.
@@ -71,30 +94,46 @@ rules:
 
   - reason: CreateOutcomeUnknown
     condition: Synced
-    when: >-
-      condition.status != 'True' && object.annotation('crossplane.io/external-create-pending') != '' &&
-      ['succeeded', 'failed'].map(end, object.annotation('crossplane.io/external-create-' + end)).all(at,
-      at == '' || timestamp(at) < timestamp(object.annotation('crossplane.io/external-create-pending')))
-    since: object.annotation('crossplane.io/external-create-pending')
+    when: *outcome-unknown
+    since: earliest([object.annotation('crossplane.io/external-create-pending')])
     summary: Crossplane does not know whether it created the resource for ${object}, and has stopped.
     advice:
-    - Look for the resource at its provider first. If it exists, put its name in the annotation crossplane.io/external-name.
+    - *search
     - Only then remove the annotation crossplane.io/external-create-pending. Without that search Crossplane may create a duplicate.
+
+  # The provider sets this annotation just before each create, while Synced still has the last attempt's error.
+  - reason: CreateTooSlow
+    when: >-
+      object.annotation('crossplane.io/external-create-pending') != '' &&
+      [latest([object.annotation('crossplane.io/external-create-pending')])].all(pending,
+      pending > latest(['succeeded', 'failed'].map(end, object.annotation('crossplane.io/external-create-' + end))) &&
+      pending >= latest(['Ready', 'Synced'].map(kind, object.condition(kind).lastTransitionTime)))
+    since: object.annotation('crossplane.io/external-create-pending')
+    patience: 1h
+    summary: The provider began to create the resource for ${object}, and has not recorded the result.
+    advice: [*look]
 
   - reason: ReferenceWaiting
     condition: Synced
     when: object.?spec.forProvider.hasValue() && condition.reason == 'ReconcileError' && condition.message.contains('may not yet be ready')
+    # Synced gets a new time with each new message, such as one with a request's ID. Ready keeps its
+    # time, and a resource without Ready has never worked.
+    since: &first-evidence >-
+      earliest([condition.lastTransitionTime,
+      object.condition('Ready').status == 'False' ? object.condition('Ready').lastTransitionTime : '',
+      object.condition('Ready').status == '' ? object.metadata.?creationTimestamp.orValue('') : ''])
     patience: 6h
     summary: ${object} is still waiting for a resource that it refers to.
     advice:
-    - Mend the resource that the message names. This one then goes on by itself.
+    - Fix the resource that the message names. This one then goes on by itself.
 
   - reason: ReconcileFailing
     condition: Synced
     when: object.?spec.forProvider.hasValue() && condition.reason == 'ReconcileError'
+    since: *first-evidence
     summary: ${object} keeps failing to sync with its external resource.
     advice:
-    - Mend what the message names. The provider keeps trying.
+    - Fix what the message names. The provider keeps trying.
     actions:
     - name: retry
       set: *nudge

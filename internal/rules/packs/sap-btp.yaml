@@ -1,6 +1,6 @@
 # https://github.com/SAP/sap-btp-service-operator, api/common and controllers.
 # Succeeded is False for progress and for failure alike, so its reason decides.
-version: 1
+version: 2
 rules:
 - name: sap-btp-binding
   groups: [services.cloud.sap.com]
@@ -34,14 +34,14 @@ rules:
     deleting: true
     condition: Succeeded
     when: &delete-failed condition.reason == 'DeleteFailed'
-    since: condition.lastTransitionTime
     summary: &delete-failed-summary "${object} cannot be deleted: the operator's request to SAP BTP keeps failing."
     advice:
-    - &mend Mend what the message names. The operator tries again by itself, at most 3 hours later.
+    - &fix-it Fix what the message names. The operator tries again by itself, at most 3 hours later.
     actions: [*remove-binding]
 
   - reason: DeleteStalled
     deleting: true
+    unattended: true
     condition: Succeeded
     summary: &stalled-summary ${object} is being deleted, but the SAP BTP operator is not finishing the job.
     advice:
@@ -61,7 +61,10 @@ rules:
     when: condition.reason == 'Blocked'
     summary: "${object} cannot be bound: its instance is missing or not ready, or its Secret's name is taken."
     advice:
-    - Create or mend the instance, or give the binding another secretName.
+    - when: "!namespaceTerminating"
+      text: Create or fix the instance, or give the binding another secretName.
+    - when: namespaceTerminating
+      text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
     waitsFor: [instance]
 
   - &too-slow
@@ -78,7 +81,7 @@ rules:
     when: condition.status == 'False'
     summary: ${object} could not be created or updated in SAP BTP.
     advice:
-    - Mend what the message names. If the operator does not try again, change the spec, or delete the object and create it again.
+    - Fix what the message names. If the operator does not try again, change the spec, or delete the object and create it again.
 
 - name: sap-btp-instance
   groups: [services.cloud.sap.com]
@@ -110,7 +113,6 @@ rules:
     deleting: true
     condition: Succeeded
     when: condition.reason == 'DeleteFailed' && condition.message.matches('(?i)binding') && size(related.bindings) > 0
-    since: condition.lastTransitionTime
     summary: ${object} cannot be deleted while it has bindings.
     evidence:
     - It still has ${related.bindings}.
@@ -122,13 +124,13 @@ rules:
     deleting: true
     condition: Succeeded
     when: *delete-failed
-    since: condition.lastTransitionTime
     summary: *delete-failed-summary
-    advice: [*mend]
+    advice: [*fix-it]
     actions: [*remove-instance]
 
   - reason: DeleteStalled
     deleting: true
+    unattended: true
     condition: Succeeded
     summary: *stalled-summary
     advice: [*check-operator]

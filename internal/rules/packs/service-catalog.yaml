@@ -1,7 +1,7 @@
 # https://github.com/kubernetes-retired/service-catalog, pkg/controller.
 # Failed=True can be left over from a failed bind while the unbind is still being
 # retried, so a deletion is judged by unbindStatus and deprovisionStatus.
-version: 1
+version: 2
 rules:
 - name: service-catalog-binding
   groups: [servicecatalog.k8s.io]
@@ -15,7 +15,6 @@ rules:
     deleting: true
     condition: Ready
     when: object.?status.unbindStatus.orValue('') == 'Failed'
-    since: condition.lastTransitionTime
     summary: ${object} cannot be deleted, and Service Catalog has stopped trying to unbind it.
     evidence:
     - &failed
@@ -40,7 +39,11 @@ rules:
     when: >-
       condition.reason == 'UnbindCallFailed' && condition.message.matches('Status:.422') &&
       !condition.message.contains('ConcurrencyError')
-    since: condition.lastTransitionTime
+    # Deleting a binding again moves its deletionTimestamp forward. Ready turns Unknown at the first
+    # failed unbind, which only a deletion or the clean-up of a failed bind can cause.
+    since: &first-unbind >-
+      condition.reason == 'UnbindCallFailed' && condition.status == 'Unknown' &&
+      !object.?status.orphanMitigationInProgress.orValue(false) ? condition.lastTransitionTime : ''
     summary: "${object} cannot be deleted: the broker only unbinds asynchronously, and Service Catalog is not set up to ask for that."
     advice:
     - >-
@@ -56,18 +59,19 @@ rules:
     deleting: true
     condition: Ready
     when: condition.reason in ['UnbindCallFailed', 'ErrorPollingLastOperation', 'ErrorEjectingServiceBinding']
-    since: condition.lastTransitionTime
+    since: *first-unbind
     summary: "${object} cannot be deleted: its unbind keeps failing."
     advice:
-    - Mend what the message names. Service Catalog keeps trying, by default for 7 days.
+    - Fix what the message names. Service Catalog keeps trying, by default for 7 days.
     - *deprovision-follows
     actions:
     # Any change of metadata requeues a binding, unless it is being polled.
     - name: retry
+      risk: high
       when: "!object.?status.asyncOpInProgress.orValue(false)"
       set:
       - path: [metadata, annotations, unjam.io/retry]
-        value: "object.annotation('unjam.io/retry').matches('^[0-9]{1,9}$') ? string(int(object.annotation('unjam.io/retry')) + 1) : '1'"
+        value: token([object.annotation('unjam.io/retry')])
       consequences:
       - when: related.instance.exists(i, has(i.metadata.deletionTimestamp))
         text: If the unbind works and no other binding is left, ${related.instance} is deprovisioned, with its data.
@@ -80,7 +84,10 @@ rules:
     when: condition.reason == 'ErrorAsyncOperationInProgress' || condition.reason.startsWith('ReferencesNonexistent')
     summary: "${object} cannot be deleted: its instance is busy, or its instance, class or broker is gone."
     advice:
-    - Let the instance finish its operation, or restore what is missing. Service Catalog needs all three to unbind.
+    - when: "!namespaceTerminating"
+      text: Let the instance finish its operation, or restore what is missing. Service Catalog needs all three to unbind.
+    - when: namespaceTerminating
+      text: Let the instance finish its operation. If it is gone, revoke the credentials at the broker and abandon the binding, because its namespace is being deleted.
     - *deprovision-follows
     waitsFor: [instance]
     actions: [*abandon-binding]
@@ -98,6 +105,7 @@ rules:
 
   - reason: UnbindStalled
     deleting: true
+    unattended: true
     condition: Ready
     summary: ${object} is being deleted, but Service Catalog is not finishing the job.
     advice:
@@ -117,7 +125,7 @@ rules:
     when: condition.status == 'True'
     summary: ${object} has failed, and Service Catalog will not try to bind it again.
     advice:
-    - A binding cannot be edited or retried. Mend what the message names, then delete the binding and create it again.
+    - A binding cannot be edited or retried. Fix what the message names, then delete the binding and create it again.
     - when: condition.message.matches('Status:.422') && !condition.message.contains('ConcurrencyError')
       text: >-
         The broker binds only asynchronously. First turn on the controller's AsyncBindingOperations feature gate (chart value
@@ -130,7 +138,10 @@ rules:
       condition.reason.startsWith('ReferencesNonexistent')
     summary: "${object} cannot be bound: ServiceInstance ${object.?spec.instanceRef.name} is missing or not ready."
     advice:
-    - Create or mend the instance, or its class or broker. The binding then goes on by itself.
+    - when: "!namespaceTerminating"
+      text: Create or fix the instance, or its class or broker. The binding then goes on by itself.
+    - when: namespaceTerminating
+      text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
     waitsFor: [instance]
 
   - reason: BindTooSlow
@@ -145,7 +156,7 @@ rules:
     when: &not-ready condition.status in ['False', 'Unknown']
     summary: ${object} keeps failing to bind.
     advice:
-    - &keeps-trying Mend what the message names. Service Catalog keeps trying, by default for 7 days.
+    - &keeps-trying Fix what the message names. Service Catalog keeps trying, by default for 7 days.
 
 - name: service-catalog-instance
   groups: [servicecatalog.k8s.io]
@@ -159,7 +170,6 @@ rules:
     deleting: true
     condition: Ready
     when: object.?status.deprovisionStatus.orValue('') == 'Failed'
-    since: condition.lastTransitionTime
     summary: ${object} cannot be deleted, and Service Catalog has stopped trying to deprovision it.
     evidence: [*failed]
     advice:
@@ -178,10 +188,9 @@ rules:
     when: >-
       condition.reason in ['DeprovisionCallFailed', 'ErrorPollingLastOperation'] ||
       condition.reason.startsWith('ReferencesNonexistent')
-    since: condition.lastTransitionTime
     summary: "${object} cannot be deleted: its deprovision keeps failing."
     advice:
-    - Mend what the message names. Service Catalog keeps trying, and when it succeeds the resource and its data are deleted.
+    - Fix what the message names. Service Catalog keeps trying, and when it succeeds the resource and its data are deleted.
     actions: [*abandon-instance]
 
   - reason: DeprovisionTooSlow
@@ -198,7 +207,6 @@ rules:
     deleting: true
     condition: Ready
     when: size(related.bindings) > 0
-    since: "condition.reason == 'DeprovisionBlockedByExistingCredentials' ? condition.lastTransitionTime : ''"
     summary: ${object} cannot be deleted while it has bindings.
     evidence:
     - when: related.bindings.exists(b, !has(b.metadata.deletionTimestamp))
@@ -212,6 +220,7 @@ rules:
 
   - reason: DeprovisionStalled
     deleting: true
+    unattended: true
     condition: Ready
     summary: ${object} is being deleted, but Service Catalog is not finishing the job.
     advice:
@@ -238,12 +247,12 @@ rules:
     when: condition.status == 'True'
     summary: ${object} could not be created or updated, and Service Catalog will not try again by itself.
     advice:
-    - Mend what the message names. Changing the instance's spec starts a new attempt, and so does retry.
+    - Fix what the message names. Changing the instance's spec starts a new attempt, and so does retry.
     actions:
     - name: retry
       set:
       - path: [spec, updateRequests]
-        value: object.?spec.updateRequests.orValue(0) + 1
+        increment: true
       consequences:
       - Service Catalog sends the instance's plan and current parameters to the broker again. That may create a billed resource, or restart one.
 
@@ -252,7 +261,7 @@ rules:
     when: condition.reason.startsWith('References') || condition.reason == 'ErrorAsyncOperationInProgress'
     summary: "${object} cannot be created or updated: its class, plan or broker is missing or busy."
     advice:
-    - Correct the class and plan that the instance names, or mend the broker that offers them.
+    - Correct the class and plan that the instance names, or fix the broker that offers them.
 
   - reason: ProvisionTooSlow
     condition: Ready
@@ -284,6 +293,6 @@ rules:
     - name: retry
       set:
       - path: [spec, relistRequests]
-        value: object.?spec.relistRequests.orValue(0) + 1
+        increment: true
       consequences:
       - Service Catalog fetches the broker's catalog again, and updates its classes and plans to match.

@@ -1,6 +1,6 @@
 # https://github.com/servicebinding/runtime, controllers/servicebinding_controller.go.
 # Ready takes its reason from ServiceAvailable or WorkloadProjected.
-version: 1
+version: 2
 rules:
 - name: servicebinding-io
   groups: [servicebinding.io]
@@ -9,6 +9,7 @@ rules:
   faults:
   - reason: DeleteStalled
     deleting: true
+    unattended: true
     condition: Ready
     summary: ${object} is being deleted, but its controller has not taken the binding out of the workload.
     advice:
@@ -30,7 +31,10 @@ rules:
     when: condition.reason in ['ServiceNotFound', 'ServiceMissingBinding', 'WorkloadNotFound']
     summary: "${object} cannot be bound: its service, the service's Secret or its workload is missing."
     advice:
-    - Create what is missing, or correct the binding's spec. It then goes on by itself.
+    - when: "!namespaceTerminating"
+      text: Create what is missing, or correct the binding's spec. It then goes on by itself.
+    - when: namespaceTerminating
+      text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
   - reason: BindTooSlow
     condition: Ready

@@ -38,6 +38,14 @@ examples:
 - {is: stuck, reason: ReferenceBroken, conditions: [Ready False DependencyNotFound]}
 - {is: stuck, reason: Unmanaged, conditions: [Ready False Unmanaged]}
 - {is: stuck, reason: DeleteFailing, deleted: true, conditions: [Ready False DeleteFailed], actions: [keep-external, remove-finalizer], says: to "abandon"}
+- {is: stuck, reason: DeleteFailing, deleted: true, conditions: [Ready False UpdateFailed], actions: [remove-finalizer]}
+- is: stuck
+  reason: DeleteNeedsReference
+  deleted: true
+  conditions: [Ready False DependencyNotFound reference Project shop/main is not found]
+  actions: [remove-finalizer]
+  says: before they read the deletion policy
+- {is: stuck, reason: DeleteNeedsReference, deleted: true, conditions: [Ready False DependencyNotReady], actions: [remove-finalizer]}
 - {is: stuck, reason: DeleteStalled, deleted: true, conditions: [Ready True UpToDate], actions: [keep-external, remove-finalizer]}
 - is: stuck
   reason: DeletionDefenderStalled

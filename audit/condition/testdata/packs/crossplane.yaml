@@ -17,7 +17,7 @@ examples:
 - {is: in progress, reason: NotReadyTooLong, conditions: [Ready False Creating, Synced True ReconcileSuccess]}
 - is: in progress
   reason: ReferenceWaiting
-  conditions: ["Synced False ReconcileError cannot resolve references: referenced field was empty (referenced resource may not yet be ready)"]
+  conditions: [Ready False Creating, "Synced False ReconcileError cannot resolve references: referenced field was empty (referenced resource may not yet be ready)"]
 - is: in progress
   reason: DeleteTooSlow
   deleted: true
@@ -34,7 +34,7 @@ examples:
   says: to "unjam-10"
 - is: stuck
   reason: ReconcileFailing
-  conditions: [Synced False ReconcileError]
+  conditions: [Ready False Unavailable, Synced False ReconcileError]
   patch: {apiVersion: dns.example.com/v1}
   beside:
   - apiVersion: apiextensions.k8s.io/v1
@@ -44,10 +44,17 @@ examples:
   actions: [retry]
 - is: stuck
   reason: CreateOutcomeUnknown
-  conditions: [Ready False Creating, Synced False ReconcileError]
-  patch:
+  conditions: [Ready False Creating, Synced False ReconcileError cannot determine creation result]
+  patch: &create-pending
     metadata:
       annotations: {crossplane.io/external-create-failed: "2026-01-05T09:30:00+01:00", crossplane.io/external-create-pending: "2026-01-05T09:00:00Z"}
+- is: stuck
+  reason: CreateOutcomeUnknown
+  deleted: true
+  conditions: [Ready False Creating, Synced False ReconcileError cannot determine creation result]
+  patch: *create-pending
+  actions: [keep-external, remove-finalizer]
+- {is: stuck, reason: CreateTooSlow, conditions: [Ready False Creating, Synced False ReconcileError create failed], patch: *create-pending}
 - is: stuck
   reason: DeleteFailing
   deleted: true

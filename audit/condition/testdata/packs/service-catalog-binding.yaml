@@ -37,9 +37,9 @@ examples:
   reason: UnbindFailing
   deleted: true
   conditions: ["Ready Unknown UnbindCallFailed Status: 422; ErrorMessage: ConcurrencyError"]
-  patch: {metadata: {annotations: {unjam.io/retry: "4"}}}
+  patch: {metadata: {annotations: {unjam.io/retry: unjam-4}}}
   actions: [retry, abandon]
-  says: unjam.io/retry to "5"
+  says: unjam.io/retry to "unjam-5"
 - is: stuck
   reason: UnbindFailing
   deleted: true

@@ -1,0 +1,53 @@
+package condition
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/audit/internal/status"
+	"github.com/unjam/unjam/internal/rules"
+)
+
+// signOfLife is how long a write to the status shows that a controller runs somewhere.
+const signOfLife = 24 * time.Hour
+
+// absent reports whether a fix that needs the controller would do nothing. One that
+// no workload looks like may run outside the cluster, so the object must agree.
+func (e *run) absent(controller finalizer.Controller, v rules.Verdict, object *unstructured.Unstructured) bool {
+	if !controller.Known() || !controller.Missing() {
+		return false
+	}
+	return controller.State == finalizer.Down || v.Unattended || e.in.Now.Sub(status.LastWrite(object)) > signOfLife
+}
+
+// checkController finds the controller of an object that is not being deleted by its finalizers.
+func (e *run) checkController(v *rules.Verdict, object *unstructured.Unstructured) {
+	names := object.GetFinalizers()
+	i := slices.IndexFunc(names, func(name string) bool { return finalizer.Lookup(name).Known() })
+	if i < 0 {
+		return
+	}
+	if controller := e.controllers.Of(v.Object.GroupKind(), object, names[i]); e.absent(controller, *v, object) {
+		v.Evidence = append(v.Evidence, controller.Evidence)
+		withoutController(v)
+	}
+}
+
+// withoutController keeps only the actions that work while the controller is absent.
+func withoutController(v *rules.Verdict) {
+	if !v.Unattended {
+		v.Advice = slices.Insert(v.Advice, 0, "Its controller must run again before anything in its status can change.")
+	}
+	if keep, offered := v.Action("keep-external"); offered {
+		v.Advice = append(v.Advice, fmt.Sprintf("To keep the external resource, %s before you start the controller.",
+			keep.Steps[0].Description))
+	}
+	v.Actions = slices.DeleteFunc(v.Actions, func(a audit.Action) bool {
+		return a.Name != "remove-finalizer" && a.Name != "abandon"
+	})
+}

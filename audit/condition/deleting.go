@@ -1,0 +1,80 @@
+package condition
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/finalizer"
+	"github.com/unjam/unjam/internal/rules"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// pausedDeletion is a note and not silence, which would leave the object to the
+// deletions check and its offer to remove the finalizer.
+func pausedDeletion(v rules.Verdict) rules.Verdict {
+	return rules.Verdict{Finding: audit.Finding{
+		Reason: "DeletionPaused", Severity: audit.Info, Since: v.Since, Object: v.Object, Instance: v.Instance,
+		Summary: fmt.Sprintf("%s is being deleted, but its operator is paused on purpose.", v.Object),
+		Advice:  []string{"The deletion goes on when the pause is lifted, and may then destroy the resource behind it."},
+	}}
+}
+
+func (e *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructured) {
+	held := "It is held by finalizer " + v.Finalizer
+	if whose := finalizer.Whose(object, v.Finalizer); whose != "" {
+		held += ", which belongs to " + whose
+	}
+	controller := e.controllers.Of(v.Object.GroupKind(), object, v.Finalizer)
+	v.Evidence = append(v.Evidence, held+".", controller.Evidence)
+	if controller.Resumes != "" && (v.Unattended || controller.Missing()) {
+		v.Advice = append(v.Advice, controller.Resumes)
+	}
+	if controller.Never != "" {
+		v.Advice = append(v.Advice, "Do not remove the finalizer. "+controller.Never)
+	}
+	if e.absent(controller, *v, object) {
+		withoutController(v)
+	}
+	if v.Unattended {
+		e.unattended[v.Object] = finalizer.Waiter{Finalizer: v.Finalizer, Controller: controller}
+	}
+}
+
+// addSideEffects tells each high-risk action on a deletion, which lets the object go,
+// what is deleted next and what destroys the external resource all the same.
+func (e *run) addSideEffects(ctx context.Context) {
+	scan := sync.OnceValues(func() (finalizer.Deletions, *finalizer.Parents) {
+		everything, _ := finalizer.ScanAll(ctx, e.in.Source) // What it missed hides no finding, and becomes evidence.
+		return everything, finalizer.NewParents(ctx, e.in.Source, everything)
+	})
+	lettingGo := func(a audit.Action) bool { return a.Risk == audit.High }
+	for i := range e.result.Suspects {
+		suspect := &e.result.Suspects[i]
+		object := e.deleting[suspect.Object]
+		if object == nil || !slices.ContainsFunc(suspect.Actions, lettingGo) {
+			continue
+		}
+		everything, parents := scan()
+		after := everything.After(suspect.Object, object)
+		suspect.Evidence = append(suspect.Evidence, after.Evidence...)
+		if destroying := parents.Destroying(object); len(destroying) > 0 {
+			names := text.Clip(text.List(destroying, 2), 150)
+			after.Grave = slices.Insert(after.Grave, 0, fmt.Sprintf(
+				"The deletion of its parent, %s, destroys this resource and its data anyway.", names))
+			after.Basis = append(after.Basis, fmt.Sprint(destroying))
+			suspect.Advice = slices.Insert(suspect.Advice, 0, fmt.Sprintf(
+				"If you want this resource's data, first save it, or stop the deletion of its parent, %s, in the cloud.", names))
+		}
+		for j := range suspect.Actions {
+			if action := &suspect.Actions[j]; lettingGo(*action) {
+				action.Consequences = slices.Concat(after.Grave, action.Consequences, after.Other)
+				action.Basis = append(action.Basis, after.Basis...)
+			}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package condition
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/status"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
+)
+
+var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+
+// definition is the little of a CustomResourceDefinition that says whether its objects can have conditions.
+type definition struct {
+	Spec struct {
+		Group string `json:"group"`
+		Names struct {
+			Kind string `json:"kind"`
+		} `json:"names"`
+		Versions []struct {
+			Name   string `json:"name"`
+			Schema struct {
+				Root *struct {
+					openness
+					Properties struct {
+						Status *statusSchema `json:"status"`
+					} `json:"properties"`
+				} `json:"openAPIV3Schema"`
+			} `json:"schema"`
+		} `json:"versions"`
+		// KeepsUnknown survives on definitions that were made before Kubernetes 1.22.
+		KeepsUnknown bool `json:"preserveUnknownFields"`
+	} `json:"spec"`
+}
+
+type openness struct {
+	KeepsUnknown bool `json:"x-kubernetes-preserve-unknown-fields"`
+	// Additional is a schema or a boolean.
+	Additional any `json:"additionalProperties"`
+}
+
+func (o openness) open() bool { return o.KeepsUnknown || o.Additional != nil && o.Additional != false }
+
+type statusSchema struct {
+	openness
+	Properties struct {
+		Conditions *struct{} `json:"conditions"`
+	} `json:"properties"`
+}
+
+// withoutConditions returns the versions from which the API server prunes status.conditions.
+func (d *definition) withoutConditions() (kinds []schema.GroupVersionKind) {
+	for _, version := range d.Spec.Versions {
+		root := version.Schema.Root
+		if root == nil || d.Spec.KeepsUnknown {
+			continue
+		}
+		s := root.Properties.Status
+		if s == nil && !root.open() || s != nil && !s.open() && s.Properties.Conditions == nil {
+			kinds = append(kinds, schema.GroupVersionKind{Group: d.Spec.Group, Version: version.Name, Kind: d.Spec.Names.Kind})
+		}
+	}
+	return kinds
+}
+
+// mayStall keeps the kinds whose objects can have a Stalled condition.
+func mayStall(ctx context.Context, in audit.Input, resources []cluster.Resource) []cluster.Resource {
+	resources = slices.DeleteFunc(resources, func(r cluster.Resource) bool {
+		// What cannot be deleted is computed, as metrics are, and has no operator.
+		return status.BuiltIn(r.Group) || r.Group == "unjam.io" || !slices.Contains(r.Verbs, "delete")
+	})
+	if len(resources) == 0 || in.Focus != nil {
+		return resources
+	}
+	ruledOut := sets.New[schema.GroupVersionKind]()
+	// Definitions only save work: a kind whose definition cannot be read is listed.
+	_ = cluster.Each(ctx, in.Source, cluster.Query{Kind: crdKind, Packed: true}, func(crd *definition) {
+		ruledOut.Insert(crd.withoutConditions()...)
+	})
+	return slices.DeleteFunc(resources, func(r cluster.Resource) bool { return ruledOut.Has(r.GroupVersionKind) })
+}
+
+// judgeByConvention is for kinds that no rule covers. The deletions check quotes the
+// condition of an object that is being deleted.
+func (e *run) judgeByConvention(object *unstructured.Unstructured) {
+	stalled, is := status.Stalled(object)
+	if !is || object.GetDeletionTimestamp() != nil {
+		return
+	}
+	ref := audit.Ref{
+		APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(),
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended {
+		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: ref, Why: "paused on purpose"})
+		return
+	}
+	describe := []string{"kubectl", "describe", ref.GroupKind().String() + "/" + ref.Name}
+	if ref.Namespace != "" {
+		describe = append(describe, "--namespace", ref.Namespace)
+	}
+	finding := audit.Finding{
+		Reason: "Stalled", Severity: audit.Warning, Object: ref, Instance: string(object.GetUID()),
+		Since:    cmp.Or(stalled.Changed, status.LastWrite(object), object.GetCreationTimestamp().Time),
+		Summary:  fmt.Sprintf("The operator of %s has stopped working on it.", ref),
+		Evidence: []string{"Its own status says: " + stalled.String()},
+		Advice: []string{"Fix what the status names. Most operators try again when the spec changes. For its events, run: " +
+			text.Command(describe...)},
+	}
+	if finding.Since.IsZero() || finding.Since.After(e.in.Now) {
+		finding.Since = e.in.Now
+	}
+	e.result.Suspects = append(e.result.Suspects,
+		audit.Suspect{Finding: finding, Threshold: e.Age, OptedOut: audit.OptedOut(object), Generic: true})
+}

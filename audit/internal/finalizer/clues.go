@@ -1,0 +1,151 @@
+package finalizer
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// workload is the little of a Deployment or StatefulSet that identifies it.
+type workload struct {
+	Metadata struct {
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
+	} `json:"metadata"`
+	Spec struct {
+		Replicas *int32 `json:"replicas"`
+		Template struct {
+			Spec struct {
+				ServiceAccountName string `json:"serviceAccountName"`
+				Containers         []struct {
+					Image string `json:"image"`
+				} `json:"containers"`
+			} `json:"spec"`
+		} `json:"template"`
+	} `json:"spec"`
+	Status struct {
+		ReadyReplicas int `json:"readyReplicas"`
+	} `json:"status"`
+}
+
+// candidate is a workload that may be a controller.
+type candidate struct {
+	ref     audit.Ref
+	account cluster.Name
+	// names holds its name and its images' paths as words, each followed by a bar.
+	names        string
+	ready, score int
+	scaledDown   bool
+}
+
+// The API server limits neither the number of containers nor an image's name.
+const (
+	maxContainers  = 20
+	maxImageLength = 300
+)
+
+func (w *workload) candidate(kind string) candidate {
+	pod := w.Spec.Template.Spec
+	names := words(w.Metadata.Name) + "|"
+	for _, container := range pod.Containers[:min(len(pod.Containers), maxContainers)] {
+		// A registry's host names the company, not the program.
+		host, path, _ := strings.Cut(container.Image, "/")
+		if path == "" || !strings.ContainsAny(host, ".:") {
+			path = container.Image
+		}
+		names += words(text.Clip(path, maxImageLength)) + "|"
+	}
+	return candidate{
+		ref:     audit.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: w.Metadata.Namespace, Name: w.Metadata.Name},
+		account: cluster.Name{Namespace: w.Metadata.Namespace, Name: cmp.Or(pod.ServiceAccountName, "default")},
+		names:   names, ready: w.Status.ReadyReplicas, scaledDown: w.Spec.Replicas != nil && *w.Spec.Replicas == 0,
+	}
+}
+
+var separators = regexp.MustCompile(`[^a-z0-9]+`)
+
+// words spaces a name out, so that a substring matches whole words only.
+func words(name string) string {
+	return " " + strings.TrimSpace(separators.ReplaceAllString(strings.ToLower(name), " ")) + " "
+}
+
+// clues are words to look for. A workload must have one of the required ones, or
+// match the pattern if there is one. The helpful ones choose among such workloads.
+type clues struct {
+	required, helpful []string
+	pattern           *regexp.Regexp
+	// role holds words that tell a controller from what it operates. It is empty
+	// if the required ones do that.
+	role []string
+	// product holds the parts of the finalizer's domain that may name the operator.
+	product []string
+}
+
+// vague names are shared by too many programs to point at one.
+var vague = regexp.MustCompile(`(?i)^(.{0,3}|finalizers?|kubernetes|x-k8s|sigs|apps?|core|cloud|services|controller|` +
+	`operator|manager|main|cleanup|protection|helm|unknown|go-http-client|kubectl.*)$`)
+
+func newClues(profile Profile, q question) clues {
+	spaced := func(names ...string) (all []string) {
+		for _, name := range names {
+			all = append(all, words(name))
+		}
+		return all
+	}
+	domain, _, _ := strings.Cut(q.finalizer, "/")
+	c := clues{
+		required: spaced(profile.workloads...), pattern: profile.pattern,
+		helpful: spaced(strings.Split(domain+"."+q.kind.Group+".controller.operator", ".")...),
+		product: slices.DeleteFunc(strings.Split(domain, "."), vague.MatchString),
+	}
+	var manager []string
+	if !vague.MatchString(q.manager) {
+		manager = spaced(q.manager)
+	}
+	c.helpful = append(c.helpful, manager...)
+	if !profile.Known() {
+		c.required = append(spaced(c.product...), manager...)
+		c.role = append(spaced("controller", "operator", "manager"), manager...)
+	}
+	return c
+}
+
+func (c candidate) count(wanted []string) (n int) {
+	for _, word := range wanted {
+		if strings.Contains(c.names, word) {
+			n++
+		}
+	}
+	return n
+}
+
+func (c clues) score(workload candidate) int {
+	required := workload.count(c.required)
+	if c.pattern != nil {
+		required = len(c.pattern.FindAllString(workload.names, 1))
+	}
+	if required == 0 {
+		return 0
+	}
+	return required + workload.count(c.helpful)
+}
+
+// placed reports whether the workload is where the controller of an object in the
+// namespace would be: beside it, in kube-system, or in a namespace that is named
+// after the operator, such as flux-system.
+func (c clues) placed(workload candidate, namespace string) bool {
+	if len(c.role) > 0 && workload.count(c.role) == 0 {
+		return false
+	}
+	home := workload.ref.Namespace
+	stem := strings.TrimSuffix(home, "-system")
+	return home == namespace || home == metav1.NamespaceSystem ||
+		len(stem) > 3 && slices.ContainsFunc(c.product, func(word string) bool { return strings.HasPrefix(word, stem) })
+}

@@ -1,0 +1,220 @@
+package finalizer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// minGroup is how many objects that wait for one controller become one finding.
+const minGroup = 5
+
+// A missing controller has no object, so its finding is about a name: that of the
+// controller if unjam knows it, or else that of the finalizer.
+const (
+	groupVersion   = "unjam.io/v1"
+	controllerKind = "Controller"
+	finalizerKind  = "Finalizer"
+)
+
+// IsGroup reports whether a focus stands for the objects that wait for one
+// controller. To judge it, a check reads all that is in the audit's scope.
+func IsGroup(focus *audit.Ref) bool {
+	return focus != nil && focus.APIVersion == groupVersion && (focus.Kind == controllerKind || focus.Kind == finalizerKind)
+}
+
+// Waiter is a deleting object with no cause of its own, and what it waits for.
+type Waiter struct {
+	Finalizer  string
+	Controller Controller
+}
+
+func (w Waiter) group() audit.Ref {
+	if w.Controller.Known() {
+		return audit.Ref{APIVersion: groupVersion, Kind: controllerKind, Name: w.Controller.workloads[0]}
+	}
+	return audit.Ref{APIVersion: groupVersion, Kind: finalizerKind, Name: w.Finalizer}
+}
+
+type member struct {
+	audit.Suspect
+	Waiter
+}
+
+// Group adds one suspect for each controller that is not seen running and that enough
+// waiters wait for, and lists them under it. Only an object's own age and opt-out
+// decide whether it counts, and one that waits for something else does not.
+func Group(ctx context.Context, in audit.Input, result *audit.Result, waiters map[audit.Ref]Waiter) {
+	for group, members := range membersByController(ctx, in, result, waiters) {
+		overdue := slices.DeleteFunc(slices.Clone(members), func(m member) bool {
+			return m.Threshold > 0 && in.Now.Sub(m.Since) < m.Threshold
+		})
+		// A re-check may follow an audit that had a lower threshold.
+		if len(overdue) == 0 && in.Focus != nil {
+			overdue = members
+		}
+		for namespace, members := range byNamespace(overdue, in) {
+			group.Namespace = namespace
+			result.Suspects = append(result.Suspects, groupSuspect(group, members))
+			for _, m := range members {
+				result.Waits = append(result.Waits, audit.Wait{Waiter: m.Object, On: group})
+			}
+		}
+	}
+	// Members can be of any kind. Nobody could fix those that they may not list.
+	failed := slices.IndexFunc(result.Gaps, func(gap audit.Gap) bool { return gap.Why != cluster.Denied })
+	if IsGroup(in.Focus) && failed >= 0 {
+		result.Gaps = append(result.Gaps, audit.Gap{
+			Group: in.Focus.GroupKind().Group, Kind: in.Focus.Kind, Why: result.Gaps[failed].Why,
+		})
+	}
+}
+
+func membersByController(
+	ctx context.Context, in audit.Input, result *audit.Result, waiters map[audit.Ref]Waiter,
+) map[audit.Ref][]member {
+	if len(waiters) == 0 || in.Focus != nil && !IsGroup(in.Focus) {
+		return nil
+	}
+	explained := sets.New[audit.Ref]()
+	for _, wait := range slices.Concat(result.Waits, result.DeclaredWaits) {
+		explained.Insert(wait.Waiter)
+	}
+	ignored := optedOutNamespaces(ctx, in.Source)
+	members := map[audit.Ref][]member{}
+	for _, suspect := range result.Suspects {
+		w, waits := waiters[suspect.Object]
+		if waits && w.Controller.State != Running && !explained.Has(suspect.Object) &&
+			!suspect.OptedOut && !ignored.Has(suspect.Object.Namespace) {
+			members[w.group()] = append(members[w.group()], member{suspect, w})
+		}
+	}
+	return members
+}
+
+// optedOutNamespaces shares the lists that audit.Run makes, which also reports their failure.
+func optedOutNamespaces(ctx context.Context, src *cluster.Source) sets.Set[string] {
+	names, optedOut := src.Namespaces(), sets.New[string]()
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for _, name := range names {
+		namespaces, _ := cluster.Shared[cluster.Metadata](ctx, src, cluster.Query{Kind: namespaceKind, Name: name})
+		for _, namespace := range namespaces {
+			if audit.OptedOut(namespace) {
+				optedOut.Insert(namespace.Name)
+			}
+		}
+	}
+	return optedOut
+}
+
+// byNamespace splits one controller's members into findings. The empty namespace is
+// that of a finding for the whole cluster, which only an audit of the whole cluster makes.
+//
+// A namespace with enough members of its own keeps its finding, and its button, until
+// as many wait elsewhere. So one team's many objects do not take in another's few, and
+// the few do not change the finding of the many.
+func byNamespace(members []member, in audit.Input) map[string][]member {
+	split := map[string][]member{}
+	largest := 0
+	for _, m := range members {
+		split[m.Object.Namespace] = append(split[m.Object.Namespace], m)
+		largest = max(largest, len(split[m.Object.Namespace]))
+	}
+	wholeCluster := len(in.Source.Namespaces()) == 0
+	if wholeCluster && len(members) >= minGroup && (largest < minGroup || len(members)-largest >= minGroup) {
+		return map[string][]member{"": members}
+	}
+	// A re-check goes on reporting the focus for as long as any of its members is left.
+	if in.Focus != nil && wholeCluster && len(members) > 0 && len(split[""]) < minGroup {
+		return map[string][]member{"": members}
+	} else if in.Focus == nil {
+		maps.DeleteFunc(split, func(_ string, members []member) bool { return len(members) < minGroup })
+	}
+	return split
+}
+
+func groupSuspect(group audit.Ref, members []member) audit.Suspect {
+	slices.SortFunc(members, func(a, b member) int {
+		return cmp.Or(cmp.Compare(a.Object.Namespace, b.Object.Namespace), cmp.Compare(a.Object.Kind, b.Object.Kind),
+			cmp.Compare(a.Object.Name, b.Object.Name), cmp.Compare(a.Object.APIVersion, b.Object.APIVersion))
+	})
+	var (
+		since             = time.Time{}
+		kinds, namespaces = map[string]int{}, map[string]int{}
+		warnings          = sets.New[string]()
+		refs              []audit.Ref
+		state             = "seems not to be running"
+	)
+	for _, m := range members {
+		if since.IsZero() || m.Since.Before(since) {
+			since = m.Since
+		}
+		kinds[m.Object.Kind]++
+		if m.Object.Namespace != "" {
+			namespaces[m.Object.Namespace]++
+		}
+		warnings.Insert(m.Controller.OnReturn())
+		refs = append(refs, m.Object)
+		if !m.Controller.Missing() {
+			state = "unjam cannot see running"
+		}
+	}
+	who := group.Name
+	if group.Kind == finalizerKind {
+		who = "the controller of finalizer " + group.Name
+	}
+	finding := audit.Finding{
+		Reason: "ControllerMissing", Severity: audit.Warning, Since: since, Object: group,
+		Summary: fmt.Sprintf("%s cannot finish deleting without %s, which %s.",
+			text.Count(len(members), "object"), who, state),
+		Evidence: []string{fmt.Sprintf("By kind: %s.", tally(kinds))},
+		Advice: []string{fmt.Sprintf("The clean fix is to get the controller running again, if you want its clean-up. "+
+			"That finishes the deletion of %s.", text.List(refs, 3))},
+		Actions: batchActions(members),
+	}
+	finding.Advice = append(finding.Advice, "For each of them: "+strings.Join(sets.List(warnings), " "))
+	if len(namespaces) > 1 {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("By namespace: %s.", tally(namespaces)))
+		finding.Advice = append(finding.Advice, "To see and fix the objects of one namespace alone, run: "+
+			text.Command("unjam", "audit", "--namespace", slices.Min(slices.Collect(maps.Keys(namespaces)))))
+	}
+	finding.Evidence = append(finding.Evidence, saidOfAll(members, func(m member) []string { return m.Evidence })...)
+	for _, advice := range saidOfAll(members, func(m member) []string { return m.Advice }) {
+		if !strings.Contains(advice, members[0].Controller.OnReturn()) {
+			finding.Advice = append(finding.Advice, advice)
+		}
+	}
+	return audit.Suspect{Finding: finding, Generic: members[0].Generic}
+}
+
+// tally words counts, the largest first.
+func tally(counts map[string]int) string {
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
+	})
+	for i, name := range names {
+		names[i] = fmt.Sprintf("%s (%d)", name, counts[name])
+	}
+	return text.List(names, 10)
+}
+
+// saidOfAll returns the sentences that every member's finding has.
+func saidOfAll(members []member, sentences func(member) []string) []string {
+	common := slices.Clone(sentences(members[0]))
+	for _, m := range members[1:] {
+		common = slices.DeleteFunc(common, func(s string) bool { return !slices.Contains(sentences(m), s) })
+	}
+	return common
+}
