@@ -12,6 +12,7 @@ import (
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
@@ -81,8 +82,8 @@ func (r *run) readLateCronJobs(ctx context.Context) (late []lateCronJob) {
 	r.result.Unread(err)
 	// The findings are about Jobs, so the gap must be too.
 	for _, failure := range cluster.Failures(err) {
-		r.undecided(audit.Ref{APIVersion: batchv1.SchemeGroupVersion.String(), Kind: jobKind.Kind, Namespace: failure.Namespace},
-			failure.Why())
+		jobs := ref(jobKind, &metav1.ObjectMeta{Namespace: failure.Namespace})
+		r.undecided(jobs, "whether a Job holds up its CronJob is unknown")
 	}
 	return late
 }
