@@ -45,7 +45,30 @@ func (t *Terminal) Report(report audit.Report, fixLine func(audit.Finding, audit
 	}
 	t.list(t.strong, "SET ASIDE", aside)
 	t.list(t.caution, "NOT CHECKED", append(describe.Gaps(report.Gaps), scopeHint(report)...))
+	if len(report.Findings)+len(report.Gaps) == 0 {
+		t.list(t.strong, "CHECKED", lookedFor(report.Scope.Checks))
+	}
 	fmt.Fprintln(t.out, t.summary(report))
+}
+
+// checkSubjects keep "Nothing is stuck" from being read as "all is healthy".
+var checkSubjects = map[string]string{
+	"leases":     "Terraform locks and expired Leases",
+	"conditions": "operators' objects that are failing or have stalled",
+	"deletions":  "deletions that hang, and dead webhooks and APIServices",
+	"helm":       "pending and failed Helm releases, and drift",
+	"workloads":  "stalled rollouts, CronJobs behind a hung Job, and dead leaders' locks",
+	"nodes":      "blocked drains, dead nodes, reboot locks and kubelet certificates",
+	"storage":    "volumes that cannot attach, bind or grow",
+}
+
+func lookedFor(checks []string) (lines []string) {
+	for _, check := range checks {
+		if subject, known := checkSubjects[check]; known {
+			lines = append(lines, fmt.Sprintf("%-10s  %s", check, subject))
+		}
+	}
+	return lines
 }
 
 // Finding prints what is stuck, since when and why.

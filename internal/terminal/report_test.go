@@ -58,6 +58,25 @@ func TestNarrowTerminalWrapsProseButNeverACommand(t *testing.T) {
 	}
 }
 
+func TestOnlyACleanReportSaysWhatEachCheckLookedFor(t *testing.T) {
+	clean := audit.Report{Scope: audit.Scope{Checks: []string{"workloads", "custom"}}}
+	partial := clean
+	partial.Gaps = []audit.Gap{{Kind: "Pod", Why: "permission to list was denied"}}
+	printed := func(report audit.Report) string {
+		var out bytes.Buffer
+		NewTerminal(&out).Report(report, nil)
+		return out.String()
+	}
+	want := "CHECKED\n  workloads   " + checkSubjects["workloads"] +
+		"\n\nNothing is stuck. Checked workloads and custom in all namespaces."
+	if got := printed(clean); !strings.HasPrefix(got, want) {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+	if got := printed(partial); strings.Contains(got, checkSubjects["workloads"]) {
+		t.Errorf("a report with a gap claims to have checked it all:\n%s", got)
+	}
+}
+
 func TestNoColorWins(t *testing.T) {
 	report, _ := sample(t)
 	t.Setenv("CLICOLOR_FORCE", "1") // As on a terminal.
