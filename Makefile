@@ -15,7 +15,7 @@ build: ## Build bin/unjam
 dist: ## Build release archives and their checksums in dist/, for PLATFORMS
 	@hack/dist.sh "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
-demo: tools bin/demo ## Find, approve and fix three incidents on a throwaway control plane
+demo: tools bin/demo ## Find, approve and fix four incidents on a throwaway control plane
 	@bin/demo
 
 playground: tools bin/demo ## The same, but you click the buttons; runs until Ctrl-C

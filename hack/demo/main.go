@@ -1,5 +1,5 @@
-// Command demo takes the three founding incidents round unjam's loop on a
-// throwaway control plane. With -playground it leaves the approving to you.
+// Command demo finds, approves and fixes four incidents on a throwaway
+// cluster. With -playground it leaves the approving to you.
 package main
 
 import (
@@ -40,24 +40,28 @@ type demo struct {
 }
 
 func run(ctx context.Context, playground bool) (err error) {
-	if err := testenv.Need(testenv.Helm3, testenv.Tofu); err != nil {
+	if err := testenv.Need(testenv.Helm3, testenv.Tofu, testenv.Kwok); err != nil {
 		return err
 	}
 	binary, err := install.Build(ctx, "unjam")
 	if err != nil {
 		return err
 	}
-	heading("Starting etcd, a Kubernetes API server and a Slack stand-in, all on loopback")
+	heading("Starting a Kubernetes control plane, a simulated node and a Slack stand-in, all on loopback")
 	l, err := testenv.Start(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.Stop()) }()
+	if err := l.StartCluster(ctx); err != nil {
+		return err
+	}
 	var d demo
 	if d.Installation, err = install.New(ctx, l, binary, "unjam"); err != nil {
 		return err
 	}
 	defer d.Slack.Close()
+	d.Installation = d.With("UNJAM_WORKLOAD_AGE=0s")
 
 	steps := []func(context.Context) error{d.stage, d.find, d.approve, d.confirm, d.showLog}
 	if playground {
@@ -68,17 +72,22 @@ func run(ctx context.Context, playground bool) (err error) {
 			return err
 		}
 	}
-	heading("Done. Stopping the lab and removing its files")
+	heading("Done. Stopping the cluster and removing its files")
 	return nil
 }
 
 func heading(words string) { fmt.Printf("\n== %s\n\n", words) }
 
 func (d *demo) stage(ctx context.Context) (err error) {
-	heading("Breaking three things")
+	heading("Breaking four things")
 	if d.incidents, err = incident.Founding(ctx, d.ControlPlane); err != nil {
 		return err
 	}
+	wedged, err := incident.StatefulSet(ctx, d.ControlPlane, "orders")
+	if err != nil {
+		return err
+	}
+	d.incidents = append(d.incidents, wedged)
 	for i, staged := range d.incidents {
 		fmt.Printf("%d. %s\n", i+1, staged.Story)
 	}
