@@ -108,8 +108,9 @@ func (c *converter) toJSON(data []byte, firstLine int) ([]byte, error) {
 	if c.left < 0 {
 		return nil, errGrowth
 	}
-	converted, _, err := document.ToJSONStrict(data)
-	if c.left -= len(converted); err == nil || isTooLarge(err) {
+	converted, parsed, err := document.ToJSONStrict(data)
+	// Values take time to parse, however few bytes they have.
+	if c.left -= parsed.Bytes + 4*parsed.Values; err == nil || isTooLarge(err) {
 		return converted, err
 	}
 	lineOf := func(match []string) int {

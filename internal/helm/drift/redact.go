@@ -74,12 +74,34 @@ func (p *Pair) Confidential(differences ...Difference) bool {
 // Confidential reports whether a whole object of the release holds a value that is not shown.
 func (r Release) Confidential(object map[string]any) bool {
 	at := rootScope(asString(object["kind"]))
-	return at.secret || r.Credentials.redact(object, at).withheld
+	return at.secret || r.Credentials.anyScalar(object, at, func(r redacted) bool { return r.withheld })
 }
 
 func (c Credentials) heldBy(object map[string]any) bool {
 	at := rootScope(asString(object["kind"]))
-	return at.secret || c.redact(object, at).credential
+	return at.secret || c.anyScalar(object, at, func(r redacted) bool { return r.credential })
+}
+
+// anyScalar looks through a value as redact does, but copies nothing.
+func (c Credentials) anyScalar(value any, at scope, matches func(redacted) bool) bool {
+	switch value := value.(type) {
+	case nil, bool:
+	case map[string]any:
+		for name, field := range value {
+			if c.anyScalar(field, at.field(name, value), matches) {
+				return true
+			}
+		}
+	case []any:
+		for i, item := range value {
+			if c.anyScalar(item, at.item(value, i), matches) {
+				return true
+			}
+		}
+	default:
+		return matches(c.redactScalar(value, at))
+	}
+	return false
 }
 
 func (p *Pair) scopeAt(path Path) scope {

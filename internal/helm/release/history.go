@@ -33,7 +33,8 @@ const (
 func (d Driver) Resource() string { return strings.ToLower(string(d)) + "s" }
 
 const (
-	ownedByHelm = "owner=helm"
+	recordNamePrefix = "sh.helm.release.v1."
+	ownedByHelm      = "owner=helm"
 	// NotARecord selects the Secrets and ConfigMaps that are something else.
 	NotARecord = "owner!=helm"
 )
@@ -48,7 +49,7 @@ func (id ID) Ref() audit.Ref {
 	return audit.Ref{APIVersion: "helm.sh/v3", Kind: "Release", Namespace: id.Namespace, Name: id.Name}
 }
 
-func (id ID) recordPrefix() string { return "sh.helm.release.v1." + id.Name + ".v" }
+func (id ID) recordPrefix() string { return recordNamePrefix + id.Name + ".v" }
 
 // Header is what a record's metadata says.
 type Header struct {
@@ -171,6 +172,7 @@ func histories(ctx context.Context, src *cluster.Source, each lister, q cluster.
 				found[h.ID] = append(found[h.ID], h)
 			}
 		})
+		err = aboutRecords(err)
 		failures = append(failures, err)
 		for id, history := range found {
 			slices.SortFunc(history, func(a, b Header) int { return cmp.Compare(b.Revision, a.Revision) })
@@ -181,6 +183,17 @@ func histories(ctx context.Context, src *cluster.Source, each lister, q cluster.
 		}
 	}
 	return all, errors.Join(failures...)
+}
+
+// aboutRecords drops the failures to read single objects that cannot be records.
+func aboutRecords(err error) error {
+	var kept []error
+	for _, failure := range cluster.Failures(err) {
+		if failure.Name == "" || strings.HasPrefix(failure.Name, recordNamePrefix) {
+			kept = append(kept, failure)
+		}
+	}
+	return errors.Join(kept...)
 }
 
 // cutShort reports whether a list failed part of the way through the release's

@@ -90,7 +90,7 @@ func Load(ctx context.Context, src *cluster.Source, wanted []Header, visit func(
 			}))
 		}
 	}
-	return errors.Join(append(failures, decoders.Wait())...)
+	return aboutRecords(errors.Join(append(failures, decoders.Wait())...))
 }
 
 // decode counts a record's values, which stay in memory, towards its namespace's limit.

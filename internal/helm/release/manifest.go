@@ -65,11 +65,11 @@ func (m *manifestReader) read(manifest string) ([]Document, error) {
 		} else if err != nil {
 			return m.documents, fmt.Errorf("the manifest cannot be split after document %d", number)
 		}
-		data, values, err := document.ToJSON(text)
+		data, parsed, err := document.ToJSON(text)
 		if err != nil {
-			m.spend(min(len(text), document.MaxBytes), values)
+			m.spend(min(parsed.Bytes, document.MaxBytes), parsed.Values)
 		} else {
-			err = m.add(data, values, schema.GroupVersionKind{})
+			err = m.add(data, parsed.Values, schema.GroupVersionKind{})
 		}
 		if limit, past := errors.AsType[document.TooLarge](err); past {
 			firstErr = cmp.Or(firstErr, fmt.Errorf("document %d of the manifest is not read: %w", number, limit))

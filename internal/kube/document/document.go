@@ -40,26 +40,25 @@ var (
 // parsing lets small documents be parsed side by side, and large ones one at a time.
 var parsing = semaphore.NewWeighted(MaxValues)
 
-// ToJSON converts one YAML document, in which the last of repeated keys counts. It also
-// returns about how many values it parsed. An error other than TooLarge may quote the text.
-func ToJSON(text []byte) (converted []byte, values int, err error) {
-	return convert(text, yaml.YAMLToJSON)
-}
+// Size is how much a document holds, with its aliases written out.
+type Size struct{ Bytes, Values int }
+
+// ToJSON converts one YAML document, in which the last of repeated keys counts. Even
+// beside an error it returns about how much it parsed, for callers that limit a whole
+// file. An error other than TooLarge may quote the text.
+func ToJSON(text []byte) ([]byte, Size, error) { return convert(text, yaml.YAMLToJSON) }
 
 // ToJSONStrict is ToJSON, but a repeated key is an error.
-func ToJSONStrict(text []byte) (converted []byte, values int, err error) {
-	return convert(text, yaml.YAMLToJSONStrict)
-}
+func ToJSONStrict(text []byte) ([]byte, Size, error) { return convert(text, yaml.YAMLToJSONStrict) }
 
-func convert(text []byte, toJSON func([]byte) ([]byte, error)) ([]byte, int, error) {
-	if len(text) > MaxBytes {
-		return nil, 0, errBytes
+func convert(text []byte, toJSON func([]byte) ([]byte, error)) ([]byte, Size, error) {
+	parsed := Size{len(text), mostValues(text)}
+	if parsed.Values > MaxValues {
+		return nil, Size{}, errValues
+	} else if parsed.Bytes > MaxBytes {
+		return nil, Size{}, errBytes
 	}
-	values := mostValues(text)
-	if values > MaxValues {
-		return nil, 0, errValues
-	}
-	weight, aliased := int64(max(values, len(text)/(MaxBytes/MaxValues+1))), mayHaveAlias(text)
+	weight, aliased := int64(max(parsed.Values, parsed.Bytes/(MaxBytes/MaxValues+1))), mayHaveAlias(text)
 	if aliased {
 		weight = MaxValues
 	}
@@ -68,18 +67,19 @@ func convert(text []byte, toJSON func([]byte) ([]byte, error)) ([]byte, int, err
 	if aliased {
 		expanded, err := measureAliases(text)
 		if err != nil {
-			return nil, values, err
+			return nil, parsed, err
 		}
-		values = max(values, expanded.values)
+		parsed = Size{max(parsed.Bytes, expanded.Bytes), max(parsed.Values, expanded.Values)}
 	}
 	converted, err := toJSON(text)
-	if err == nil {
-		err = CheckJSON(converted)
-	}
 	if err != nil {
-		return nil, values, err
+		return nil, parsed, err
 	}
-	return converted, values, nil
+	parsed.Bytes = len(converted)
+	if err := CheckJSON(converted); err != nil {
+		return nil, parsed, err
+	}
+	return converted, parsed, nil
 }
 
 // mostValues counts the characters that can start a field or an item, even inside a string.
@@ -120,34 +120,32 @@ func mayHaveAlias(text []byte) bool {
 	return max(len(anchors), len(aliases)) > MaxValues || len(anchors.Intersection(aliases)) > 0
 }
 
-type size struct{ bytes, values int }
-
 // measureAliases returns the document's size as if each alias were a copy.
-func measureAliases(text []byte) (size, error) {
+func measureAliases(text []byte) (Size, error) {
 	var root yamlv3.Node
 	if err := yamlv3.Unmarshal(text, &root); err != nil {
-		return size{}, err
+		return Size{}, err
 	}
-	anchored := map[*yamlv3.Node]size{}
-	var measure func(*yamlv3.Node) (size, error)
-	measure = func(node *yamlv3.Node) (size, error) {
+	anchored := map[*yamlv3.Node]Size{}
+	var measure func(*yamlv3.Node) (Size, error)
+	measure = func(node *yamlv3.Node) (Size, error) {
 		if node.Kind == yamlv3.AliasNode {
 			return anchored[node.Alias], nil
 		}
-		total := size{bytes: len(node.Value), values: len(node.Content)}
+		total := Size{Bytes: len(node.Value), Values: len(node.Content)}
 		if node.Kind == yamlv3.MappingNode {
-			total.values /= 2
+			total.Values /= 2
 		}
 		for _, child := range node.Content {
 			part, err := measure(child)
 			if err != nil {
-				return size{}, err
+				return Size{}, err
 			}
-			total.bytes, total.values = total.bytes+part.bytes, total.values+part.values
-			if total.bytes > MaxBytes {
-				return size{}, errAlias
-			} else if total.values > MaxValues {
-				return size{}, errValues
+			total.Bytes, total.Values = total.Bytes+part.Bytes, total.Values+part.Values
+			if total.Bytes > MaxBytes {
+				return Size{}, errAlias
+			} else if total.Values > MaxValues {
+				return Size{}, errValues
 			}
 		}
 		if node.Anchor != "" {
