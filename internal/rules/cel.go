@@ -31,6 +31,7 @@ type Condition struct {
 	Message            string `cel:"message"`
 	Severity           string `cel:"severity"`
 	LastTransitionTime string `cel:"lastTransitionTime"`
+	ObservedGeneration int64  `cel:"observedGeneration"`
 }
 
 func conditionOf(object map[string]any, conditionType string) Condition {
@@ -47,7 +48,10 @@ func conditionOf(object map[string]any, conditionType string) Condition {
 			return value
 		}
 		if conditionType != "" && get("type") == conditionType {
-			return Condition{conditionType, get("status"), get("reason"), get("message"), get("severity"), get("lastTransitionTime")}
+			generation, _ := fields["observedGeneration"].(int64)
+			return Condition{
+				conditionType, get("status"), get("reason"), get("message"), get("severity"), get("lastTransitionTime"), generation,
+			}
 		}
 	}
 	return Condition{}

@@ -134,23 +134,21 @@ func (j *evaluation) prose(lines []line) []string {
 }
 
 func (j *evaluation) findWaits() {
-	for _, object := range j.allRelated(j.fault.WaitsFor) {
-		j.verdict.WaitsFor = append(j.verdict.WaitsFor, refOf(object))
+	v := j.verdict
+	for _, name := range j.fault.WaitsFor {
+		causes, err := j.waitedFor(name)
+		j.failed(err)
+		v.WaitsFor = append(v.WaitsFor, causes...)
 	}
-	for _, object := range j.allRelated(j.fault.HoldsUp) {
-		if j.speaksFor(object) {
-			j.verdict.HoldsUp = append(j.verdict.HoldsUp, refOf(object))
+	for _, name := range j.fault.HoldsUp {
+		waiters, err := j.related(name)
+		j.failed(err)
+		for _, waiter := range waiters {
+			if j.speaksFor(waiter) {
+				v.HoldsUp = append(v.HoldsUp, refOf(waiter))
+			}
 		}
 	}
-}
-
-func (j *evaluation) allRelated(names []string) (all []*unstructured.Unstructured) {
-	for _, name := range names {
-		objects, err := j.related(name)
-		j.failed(err)
-		all = append(all, objects...)
-	}
-	return all
 }
 
 func (c Condition) sentence() string {

@@ -5,13 +5,15 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
 )
 
 // ErrUnread is the cause of whatever a rule could not decide because the Cluster
@@ -143,8 +145,17 @@ func (s *scope) owners(l link, of *unstructured.Unstructured) (all []*unstructur
 	return all, err
 }
 
-// referenced passes over a reference that names another kind or group than the link's.
 func (s *scope) referenced(l link) (all []*unstructured.Unstructured, err error) {
+	names, err := s.referencedNames(l)
+	for _, name := range names {
+		found, findErr := s.cluster.find(l.groupKind(), name.Namespace, key{}, name.Name)
+		all, err = append(all, found...), cmp.Or(err, findErr)
+	}
+	return all, err
+}
+
+// referencedNames passes over a reference that names another kind or group than the link's.
+func (s *scope) referencedNames(l link) (names []cluster.Name, err error) {
 	value, err := s.eval(l.Refs)
 	if err != nil || value == types.NullValue {
 		return nil, err
@@ -166,62 +177,36 @@ func (s *scope) referenced(l link) (all []*unstructured.Unstructured, err error)
 			word, _ := value.(types.String)
 			return cmp.Or(string(word), otherwise)
 		}
-		if get("name", "") == "" || get("kind", l.Kind) != l.Kind || get("group", l.Group) != l.Group {
-			continue
+		if get("name", "") != "" && get("kind", l.Kind) == l.Kind && get("group", l.Group) == l.Group {
+			names = append(names, cluster.Name{Namespace: get("namespace", s.object.GetNamespace()), Name: get("name", "")})
 		}
-		found, findErr := s.cluster.find(l.groupKind(), get("namespace", s.object.GetNamespace()), key{}, get("name", ""))
-		all, err = append(all, found...), cmp.Or(err, findErr)
 	}
-	return all, err
+	return names, nil
 }
 
-// key is what objects are found by: the zero key is their name, and any other is what a link asks of them.
-type key struct {
-	rule *Rule
-	link string
-}
-
-func (k key) spec() link {
-	if k.rule == nil {
-		return link{}
-	}
-	return k.rule.spec.Related[k.link]
-}
-
-func (k key) of(object *unstructured.Unstructured) (values []string, err error) {
-	switch l := k.spec(); {
-	case l.NamedBy != "":
-		value, err := (&scope{rule: k.rule, object: object}).render(l.NamedBy)
-		return []string{value}, err
-	case len(l.Selector) > 0:
-		for _, label := range slices.Sorted(maps.Keys(l.Selector)) {
-			values = append(values, object.GetLabels()[label])
+// waitedFor names the objects of a link. It does not read those that the object refers
+// to outright: a wait for one that is missing or healthy has no effect.
+func (s *scope) waitedFor(name string) (refs []audit.Ref, err error) {
+	l := s.rule.spec.Related[name]
+	if l.Refs == "" || l.Where != "" {
+		objects, err := s.related(name)
+		for _, object := range objects {
+			refs = append(refs, refOf(object))
 		}
-		return []string{joinKey(values...)}, nil
-	case l.OwnedBy != "":
-		for _, owner := range object.GetOwnerReferences() {
-			values = append(values, joinKey(owner.Kind, owner.Name, string(owner.UID)))
+		return refs, err
+	}
+	resource, findErr := s.cluster.in.Source.Find(l.groupKind(), "")
+	if findErr != nil {
+		return nil, nil //nolint:nilerr // No check reads such a kind, so none of its objects is stuck.
+	}
+	names, err := s.referencedNames(l)
+	for _, name := range names {
+		if !resource.Namespaced {
+			name.Namespace = ""
 		}
-		return values, nil
+		refs = append(refs, audit.Ref{
+			APIVersion: resource.GroupVersion().String(), Kind: l.Kind, Namespace: name.Namespace, Name: name.Name,
+		})
 	}
-	return []string{object.GetName()}, nil
+	return refs, err
 }
-
-// labels selects the objects that have every label of the link's selector, with any value.
-func (k key) labels() string { return strings.Join(slices.Sorted(maps.Keys(k.spec().Selector)), ",") }
-
-// filter returns the link's where, or nil if it has none. It is applied while the kind
-// is listed, so that a link to a few pods does not keep them all in memory.
-func (k key) filter(firstErr *error) func(*unstructured.Unstructured) bool {
-	where := k.spec().Where
-	if where == "" {
-		return nil
-	}
-	return func(object *unstructured.Unstructured) bool {
-		keep, err := (&scope{rule: k.rule, object: object}).holds(where)
-		*firstErr = cmp.Or(*firstErr, err)
-		return keep
-	}
-}
-
-func joinKey(parts ...string) string { return strings.Join(parts, "\x00") }

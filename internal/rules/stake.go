@@ -28,6 +28,9 @@ func StakeIn(rules []*Rule, object *unstructured.Unstructured, cluster *Cluster)
 	var stake Stake
 	var problems []error
 	for _, r := range rules {
+		if !r.Applies(cluster.in.Source.Catalog) {
+			continue
+		}
 		s := &scope{rule: r, object: object, cluster: cluster}
 		own, err := s.render(r.spec.Finalizer)
 		problems = append(problems, err)
