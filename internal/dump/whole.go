@@ -1,0 +1,20 @@
+package dump
+
+import (
+	"bytes"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unjam/unjam/internal/cluster"
+)
+
+// Whole reads objects as all that a cluster has, so that what they lack is known not to exist.
+func Whole(objects []byte) (cluster.Reader, error) {
+	l := &loader{dump: &dump{kinds: map[schema.GroupKind]*savedKind{}}}
+	if err := l.read(bytes.NewReader(objects), 0, false); err != nil {
+		return nil, err
+	}
+	l.dump.seal()
+	l.dump.whole = true
+	return cluster.FromSnapshot(l.dump), nil
+}
