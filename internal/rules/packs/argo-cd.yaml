@@ -1,0 +1,146 @@
+# https://github.com/argoproj/argo-cd, controller and gitops-engine/pkg/sync.
+# An Application has no status subresource, and its conditions have no status.
+version: 2
+actions:
+- {name: terminate-sync, risk: medium}
+- {name: sync, risk: medium}
+rules:
+- name: argo-cd-application
+  groups: [argoproj.io]
+  kinds: [Application]
+  paused: object.annotation('argocd.argoproj.io/skip-reconcile') == 'true'
+  related:
+    # In another cluster, a Job of the same name here is not the hook.
+    hook:
+      group: batch
+      kind: Job
+      refs: >-
+        object.?spec.destination.server.orValue('') != 'https://kubernetes.default.svc' &&
+        object.?spec.destination.name.orValue('') != 'in-cluster' ? [] :
+        [object.?status.operationState.message.orValue('').split(' ')]
+        .filter(w, size(w) > 5 && w[2] == 'deletion' && w[5].startsWith('batch/Job/')).map(w, w[5].substring(10))
+        .map(name, {'name': name, 'namespace': object.?status.operationState.syncResult.resources.orValue([])
+        .filter(r, r.name == name && r.kind == 'Job')[?0].namespace.or(object.?spec.destination.namespace).orValue('')})
+  notWorkingYet:
+  - when: has(object.operation)
+    text: The sync of ${object} has not ended yet.
+  - when: >-
+      object.?status.operationState.phase.orValue('') in ['Failed', 'Error'] &&
+      !object.status.operationState.?message.orValue('').startsWith('Operation terminated')
+    text: "The sync of ${object} failed: ${object.status.operationState.?message}"
+  faults:
+  - reason: SyncHeldOnPurpose
+    paused: true
+    when: >-
+      has(object.operation) && object.?status.operationState.phase.orValue('') == 'Running' &&
+      object.status.operationState.?message.orValue('').matches('(?i)waiting for pruning confirmation|blocked by sync window')
+    since: &started object.status.operationState.?startedAt
+    summary: The sync of ${object} waits for a confirmation or for its sync window.
+    evidence: &says
+    - "Argo CD says: ${object.status.operationState.?message}"
+
+  # A hook may be a long migration, so it gets more time.
+  - reason: HookRunningTooLong
+    when: >-
+      has(object.operation) && object.?status.operationState.phase.orValue('') == 'Running' &&
+      object.status.operationState.?message.orValue('').startsWith('waiting for completion of hook')
+    since: *started
+    patience: 6h
+    summary: The sync of ${object} still waits for a hook, and newer commits wait behind it.
+    evidence: *says
+    advice:
+    - Look at the hook first. If it is still doing useful work, such as a migration, let it finish.
+    actions:
+    - &terminate-hooks
+      name: terminate-sync
+      risk: high
+      set: &terminate
+      - {path: [status, operationState, phase], value: "'Terminating'"}
+      consequences:
+      - >-
+        Argo CD deletes the hooks that are still running. A migration is cut off halfway, which can damage its data.
+      - when: object.status.operationState.?syncResult.resources.orValue([]).exists(r, has(r.hookType) && r.?hookPhase.orValue('') == 'Running')
+        text: >-
+          Running now: ${object.status.operationState.syncResult.resources.filter(r, has(r.hookType) &&
+          r.?hookPhase.orValue('') == 'Running').map(r, r.kind + ' ' + r.name)}.
+      - &ends >-
+        The sync that began at ${object.status.operationState.?startedAt} ends as failed. What it has applied stays, and
+        the rest is not applied.
+      - &goes-on
+        when: object.?spec.syncPolicy.automated.hasValue()
+        text: Automatic sync then deploys a newer revision, if there is one. It does not try the same revision again.
+
+  - reason: SyncRunningTooLong
+    when: has(object.operation) && object.?status.operationState.phase.orValue('') == 'Running'
+    since: *started
+    patience: 1h
+    summary: The sync of ${object} does not end, and newer commits wait behind it.
+    evidence: *says
+    advice:
+    - Look at the object that the message names. If a newer commit fixes it, terminate this sync so that the next can start.
+    waitsFor: [hook]
+    actions:
+    - <<: *terminate-hooks
+      when: object.status.operationState.?syncResult.resources.orValue([]).exists(r, has(r.hookType) && r.?hookPhase.orValue('') == 'Running')
+    - name: terminate-sync
+      set: *terminate
+      consequences: [*ends, *goes-on]
+
+  - reason: SyncNotTerminating
+    when: has(object.operation) && object.?status.operationState.phase.orValue('') == 'Terminating'
+    since: object.lastChange()
+    patience: 10m
+    summary: The sync of ${object} was terminated, but Argo CD has not ended it.
+    advice:
+    - Check that argocd-application-controller is running, and read its log.
+
+  - reason: AutoSyncGaveUp
+    when: >-
+      !has(object.operation) && object.?spec.syncPolicy.automated.hasValue() &&
+      object.spec.syncPolicy.automated.?enabled.orValue(true) && object.?status.sync.status.orValue('') == 'OutOfSync' &&
+      object.?status.operationState.phase.orValue('') in ['Failed', 'Error'] &&
+      object.condition('SyncError').message.matches('^Failed (last )?sync attempt')
+    since: earliest([object.status.operationState.?finishedAt, object.condition('SyncError').lastTransitionTime])
+    summary: The automatic sync of ${object} failed, and Argo CD does not try this revision again.
+    evidence: *says
+    advice:
+    - If the manifests are wrong, push a commit that corrects them. If the cause was elsewhere and has passed, sync again.
+    actions:
+    - name: sync
+      risk: high
+      when: object.spec.syncPolicy.?syncOptions.orValue([]).exists(o, o in ['Replace=true', 'Force=true'])
+      # As automatic sync would, but never with prune.
+      set: &sync
+      - {path: [operation, initiatedBy, username], value: "'unjam'"}
+      - {path: [operation, sync, revision], when: "!has(object.status.sync.revisions)", value: object.status.sync.revision}
+      - {path: [operation, sync, revisions], when: has(object.status.sync.revisions), value: object.status.sync.revisions}
+      - {path: [operation, sync, syncOptions], when: has(object.spec.syncPolicy.syncOptions), value: object.spec.syncPolicy.syncOptions}
+      consequences:
+      - This Application syncs with Replace or Force, so Argo CD may delete objects and create them again, with their data lost.
+      - &syncs >-
+        Argo CD applies revision ${object.status.sync.?revisions.or(object.status.sync.?revision)} again. Its hooks run
+        again, pods can restart, and changes made by hand are undone.
+      - &no-prune Nothing is pruned. It counts as a manual sync, which a sync window may allow when it forbids automatic ones.
+    - name: sync
+      set: *sync
+      consequences: [*syncs, *no-prune]
+
+# Hooks of other kinds are left to the deletions check.
+- name: argo-cd-hook
+  groups: [batch]
+  kinds: [Job]
+  needsGroup: argoproj.io
+  finalizer: argocd.argoproj.io/hook-finalizer
+  faults:
+  - reason: HookFinalizerLeft
+    deleting: true
+    summary: ${object} is an Argo CD hook that cannot be deleted, because Argo CD left its finalizer on it.
+    advice:
+    - The next sync cannot create this hook until the Job is gone. Leave the Application's own finalizer alone.
+    - when: object.?status.active.orValue(0) > 0
+      text: The Job still has running pods. Wait for them, or terminate the Application's sync.
+    actions:
+    - name: remove-finalizer
+      when: object.?status.active.orValue(0) == 0
+      consequences:
+      - Argo CD can no longer read this hook's result. A sync that waits for the Job to go continues, and runs the hook again.

@@ -1,0 +1,68 @@
+# https://github.com/argoproj/argo-rollouts. The actions are those of its kubectl plugin.
+version: 2
+actions:
+- {name: retry-rollout, risk: medium}
+- {name: abort-rollout, risk: medium}
+rules:
+- name: argo-rollouts
+  groups: [argoproj.io]
+  kinds: [Rollout]
+  paused: object.?spec.paused.orValue(false)
+  notWorkingYet:
+  - when: object.?status.phase.orValue('') != 'Healthy'
+    text: "${object} is not fully rolled out yet: ${object.?status.message.orValue('its controller has not answered')}."
+  faults:
+  - reason: RolloutAborted
+    condition: Progressing
+    when: object.?status.abort.orValue(false)
+    since: object.status.?abortedAt
+    summary: The update of ${object} was aborted, and its new version is not deployed.
+    advice:
+    - If the new version is bad, put the earlier pod template back or deploy a corrected one.
+    - If the cause was elsewhere and has passed, retry. Do not promote it in full, because that skips the analysis.
+    actions:
+    - name: retry-rollout
+      subresource: status
+      set:
+      - {path: [status, abort], value: false}
+      consequences:
+      - >-
+        The update to version ${object.status.?currentPodHash}, which was aborted, starts again from its first step. Its
+        pods start, and get traffic as the steps say.
+      - Its analysis runs again, and can abort it again.
+
+  - reason: AnalysisInconclusive
+    when: object.?status.pauseConditions.orValue([]).exists(p, p.reason.startsWith('Inconclusive'))
+    since: earliest(object.status.pauseConditions.filter(p, p.reason.startsWith('Inconclusive')).map(p, p.?startTime))
+    summary: The update of ${object} has stopped halfway, because its analysis gave no clear result.
+    evidence:
+    - It is paused with the reason ${object.status.pauseConditions.map(p, p.reason)}.
+    advice:
+    - "See the measurements: kubectl argo rollouts get rollout ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}"
+    - "If the new version is good, go on: kubectl argo rollouts promote ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}"
+    actions:
+    - name: abort-rollout
+      subresource: status
+      set:
+      - {path: [status, abort], value: true}
+      consequences:
+      - >-
+        All traffic goes back to the stable version ${object.status.?stableRS}, and the pods of version
+        ${object.status.?currentPodHash} are stopped.
+      - The Rollout is then reported as aborted, until someone retries it or changes its pod template.
+
+  - reason: ProgressDeadlineExceeded
+    condition: Progressing
+    when: >-
+      condition.reason == 'ProgressDeadlineExceeded' &&
+      object.?status.observedGeneration.orValue('') in ['', string(object.metadata.?generation.orValue(0))]
+    summary: The update of ${object} has made no progress within its deadline.
+    advice:
+    - Look at why its new pods are not ready. Fix that, or put the earlier pod template back.
+
+  - reason: InvalidSpec
+    condition: InvalidSpec
+    when: condition.status == 'True'
+    summary: Argo Rollouts refuses the spec of ${object}, so no update is deployed.
+    advice:
+    - Fix what the message names. That is often a Service or an AnalysisTemplate that is missing.

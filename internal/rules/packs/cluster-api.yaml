@@ -1,0 +1,160 @@
+# https://github.com/kubernetes-sigs/cluster-api. The condition Deleting is that of v1beta2;
+# v1beta1 has one condition for each stage of a deletion.
+version: 2
+rules:
+- name: cluster-api-machine
+  groups: [cluster.x-k8s.io]
+  kinds: [Machine]
+  finalizer: machine.cluster.x-k8s.io
+  externalID: ${object.?spec.providerID}
+  paused: &paused-itself "'cluster.x-k8s.io/paused' in object.metadata.?annotations.orValue({})"
+  related: &cluster
+    cluster:
+      group: cluster.x-k8s.io
+      kind: Cluster
+      name: ${object.?spec.clusterName}
+      where: object.?spec.paused.orValue(false)
+  faults:
+  # The controller returns at the pause, before it looks at the deletion.
+  - reason: WaitsForPausedCluster
+    deleting: true
+    when: size(related.cluster) > 0
+    summary: ${object} cannot be deleted while its Cluster is paused.
+    advice: &see-cluster
+    - Find out why ${related.cluster} is paused. This goes on by itself when the pause ends.
+    waitsFor: [cluster]
+
+  # kcp-cleanup removes the etcd member. It runs last, so it is the cause only when it is alone.
+  - reason: DeleteHookWaiting
+    deleting: true
+    when: >-
+      (object.condition('Deleting').reason in ['WaitingForPreDrainHook', 'WaitingForPreTerminateHook'] ||
+      ['PreDrain', 'PreTerminate'].exists(s, object.condition(s + 'DeleteHookSucceeded').status == 'False')) &&
+      object.metadata.?annotations.orValue({}).exists(k, k.contains('.delete.hook.machine.cluster.x-k8s.io') && !k.endsWith('/kcp-cleanup'))
+    patience: 1h
+    summary: ${object} cannot be deleted, because the controller that set a deletion hook on it has not removed the hook.
+    evidence:
+    - >-
+      Its hooks: ${object.metadata.annotations.filter(k, k.contains('.delete.hook.machine.cluster.x-k8s.io') &&
+      !k.endsWith('/kcp-cleanup')).sort()}.
+    advice:
+    - >-
+      Check the controller that owns the hook. If that is gone for good, remove the hook, which skips its work and lets
+      the machine be destroyed: kubectl annotate machine.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
+      ${quote(object.metadata.annotations.filter(k, k.contains('.delete.hook.machine.cluster.x-k8s.io') &&
+      !k.endsWith('/kcp-cleanup')).sort()[0] + '-')}
+    - &keep-finalizer Do not remove the finalizer, which can leave the machine running, or the hook kcp-cleanup, which etcd needs.
+
+  - reason: DrainBlocked
+    deleting: true
+    when: object.condition('Deleting').reason == 'DrainingNode' || object.condition('DrainingSucceeded').status == 'False'
+    patience: 2h
+    # With a timeout, Cluster API gives up on the drain by itself.
+    deadline: >-
+      [object.?spec.deletion.nodeDrainTimeoutSeconds.optMap(n, string(n) + 's').or(object.?spec.nodeDrainTimeout).orValue('0s')]
+      .filter(t, duration(t) > duration('0s')).map(t, string(duration(t) + duration('30m') +
+      timestamp(object.?status.deletion.nodeDrainStartTime.orValue(object.metadata.deletionTimestamp))))[?0]
+    summary: ${object} cannot be deleted, because its node does not drain.
+    evidence: &says
+    - >-
+      Cluster API says: ${['Deleting', 'DrainingSucceeded', 'VolumeDetachSucceeded'].map(t, object.condition(t))
+      .map(c, c.message != '' ? c.message : c.reason).filter(m, m != '')[?0].orValue('nothing')}
+    advice:
+    - In the workload cluster, fix the disruption budget or the pods that the message names.
+    - when: "!object.apiVersion.endsWith('v1beta1')"
+      text: >-
+        To give up on the drain, which stops those pods without regard for their budgets:
+        kubectl patch machine.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
+        --type merge -p '{"spec":{"deletion":{"nodeDrainTimeoutSeconds":1}}}'
+    - If a MachineDeployment or control plane owns this Machine, set the drain timeout there, because it overwrites this one.
+    - *keep-finalizer
+
+  - reason: DeleteTooSlow
+    deleting: true
+    when: >-
+      object.condition('Deleting').status == 'True' ||
+      ['PreDrainDeleteHook', 'VolumeDetach', 'PreTerminateDeleteHook'].exists(s, object.condition(s + 'Succeeded').status != '')
+    patience: 2h
+    summary: Cluster API has not finished deleting ${object}.
+    evidence: *says
+    advice:
+    - >-
+      Look at what it waits for. That is a volume that does not detach, the infrastructure provider or, for the hook
+      kcp-cleanup, the control plane: clusterctl describe cluster ${quote(object.?spec.clusterName.orValue(''))} -n ${quote(object.metadata.namespace)}
+    - *keep-finalizer
+
+  - reason: DeleteStalled
+    deleting: true
+    unattended: true
+    summary: ${object} is being deleted, but Cluster API has not taken that up.
+    advice: &check-controller
+    - Check that capi-controller-manager is running.
+    actions:
+    - name: remove-finalizer
+      consequences:
+      - Cluster API neither drains the node nor waits for the machine to be deleted. It may keep running, with its cost.
+
+- name: cluster-api-machine-deployment
+  groups: [cluster.x-k8s.io]
+  kinds: [MachineDeployment]
+  paused: *paused-itself
+  related: *cluster
+  faults:
+  - reason: WaitsForPausedCluster
+    when: >-
+      object.metadata.?generation.orValue(0) > object.?status.observedGeneration.orValue(0) &&
+      !object.?spec.paused.orValue(false) && size(related.cluster) > 0
+    since: object.lastChange()
+    summary: A change to ${object} is not carried out while its Cluster is paused.
+    advice: *see-cluster
+    waitsFor: [cluster]
+
+- name: cluster-api-cluster
+  groups: [cluster.x-k8s.io]
+  kinds: [Cluster]
+  finalizer: cluster.cluster.x-k8s.io
+  related:
+    machines:
+      group: cluster.x-k8s.io
+      kind: Machine
+      selector: {cluster.x-k8s.io/cluster-name: "${object.metadata.name}"}
+      where: has(object.metadata.deletionTimestamp)
+  faults:
+  - reason: ClusterPaused
+    paused: true
+    when: object.?spec.paused.orValue(false)
+    summary: ${object} is paused, and changes to its machines wait for it.
+    advice: &unpause
+    - >-
+      A clusterctl move that failed leaves a Cluster paused. First make sure that no other management cluster has an
+      unpaused copy, because both would then change the same machines.
+    - >-
+      To end the pause, after which every waiting change and deletion is carried out:
+      kubectl patch cluster.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
+      --type merge -p '{"spec":{"paused":false}}'
+
+  - reason: ClusterPaused
+    deleting: true
+    when: object.?spec.paused.orValue(false)
+    summary: ${object} cannot be deleted while it is paused.
+    advice: *unpause
+
+  - reason: DeleteTooSlow
+    deleting: true
+    condition: Deleting
+    when: condition.status == 'True'
+    patience: 2h
+    summary: Cluster API has not finished deleting ${object}.
+    advice:
+    - "Look at what it waits for: clusterctl describe cluster ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}"
+    waitsFor: [machines]
+
+  - reason: DeleteStalled
+    deleting: true
+    summary: ${object} is being deleted, but Cluster API has not finished that.
+    advice: *check-controller
+    waitsFor: [machines]
+    actions:
+    - name: remove-finalizer
+      consequences:
+      - Cluster API does not delete the cluster's machines, networks and load balancers in order. They may stay, with their cost.

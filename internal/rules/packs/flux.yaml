@@ -1,0 +1,294 @@
+# https://github.com/fluxcd: source-controller, kustomize-controller and helm-controller.
+# Flux renews a condition's time whenever its reason or message changes, which for a
+# Kustomization is at every attempt. Deletions are left to the deletions check.
+version: 2
+rules:
+- name: flux-source
+  groups: [source.toolkit.fluxcd.io]
+  kinds: [GitRepository, OCIRepository, Bucket, HelmRepository, HelmChart]
+  related:
+    helmRepository: {group: source.toolkit.fluxcd.io, kind: HelmRepository, refs: &source "object.?spec.sourceRef"}
+    gitRepository: {group: source.toolkit.fluxcd.io, kind: GitRepository, refs: *source}
+    bucket: {group: source.toolkit.fluxcd.io, kind: Bucket, refs: *source}
+  notWorkingYet: &not-working
+  - when: >-
+      object.annotation('reconcile.fluxcd.io/requestedAt') != object.?status.lastHandledReconcileAt.orValue('') &&
+      object.condition('Ready').status != 'True'
+    text: Flux has not finished its new attempt on ${object}.
+  - when: object.condition('Ready').status != 'True'
+    text: "${object} is not ready yet: ${object.condition('Ready').message}"
+  faults:
+  - reason: Suspended
+    paused: true
+    when: &suspended-unready object.?spec.suspend.orValue(false) && object.condition('Ready').status != 'True'
+    summary: &suspended-summary ${object} is suspended, and other objects wait for it.
+    advice:
+    - Ask whoever suspended it. After it is resumed, Flux fetches and applies everything that changed in the meantime.
+    - &resume >-
+      To resume it: kubectl patch ${object.kind.lowerAscii()}.${object.apiVersion.split('/')[0]}
+      ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)} --type merge -p '{"spec":{"suspend":false}}'
+
+  - reason: SourceFailing
+    condition: Ready
+    when: >-
+      !object.?spec.suspend.orValue(false) &&
+      (condition.status == 'False' || ['FetchFailed', 'Stalled'].exists(t, object.condition(t).status == 'True'))
+    since: >-
+      earliest([condition.lastTransitionTime, object.condition('FetchFailed').lastTransitionTime,
+      object.?status.artifact.hasValue() ? '' : object.metadata.?creationTimestamp.orValue('')])
+    summary: Flux cannot fetch ${object}, so nothing new is deployed from it.
+    evidence:
+    - when: object.?status.artifact.revision.hasValue()
+      text: Flux keeps using the last revision that it fetched, ${object.status.artifact.revision}.
+    advice:
+    - when: object.kind != 'HelmChart'
+      text: Fix what the message names. That is usually the address, the credentials, or a branch or tag that does not exist.
+    - when: object.kind == 'HelmChart'
+      text: Check the chart's name and version. If a HelmRelease made this HelmChart, correct them in that HelmRelease.
+    - when: object.condition('Stalled').status == 'True'
+      text: Flux does not try again until the spec changes or someone asks it to.
+    waitsFor: [helmRepository, gitRepository, bucket]
+    actions:
+    - name: retry
+      risk: high
+      when: object.?status.artifact.hasValue() && !(object.kind in ['HelmRepository', 'HelmChart'])
+      set: &request
+      - path: [metadata, annotations, reconcile.fluxcd.io/requestedAt]
+        value: &token >-
+          token([object.annotation('reconcile.fluxcd.io/requestedAt'), object.annotation('reconcile.fluxcd.io/resetAt'),
+          object.?status.lastHandledReconcileAt, object.?status.lastHandledResetAt])
+      consequences:
+      - >-
+        Flux fetches the source now. If that works, it applies every change since ${object.status.artifact.?revision}.
+        That can restart pods, and Kustomizations with prune turned on delete what was removed from the source.
+    - name: retry
+      set: *request
+      consequences:
+      - Flux fetches the source now. If that works, what waits for it is installed or upgraded, which can restart pods.
+
+- name: flux-kustomization
+  groups: [kustomize.toolkit.fluxcd.io]
+  kinds: [Kustomization]
+  related:
+    gitRepository: {group: source.toolkit.fluxcd.io, kind: GitRepository, refs: *source}
+    ociRepository: {group: source.toolkit.fluxcd.io, kind: OCIRepository, refs: *source}
+    bucket: {group: source.toolkit.fluxcd.io, kind: Bucket, refs: *source}
+    # The message names the first dependency that is not ready. The others may be fine.
+    dependency:
+      group: kustomize.toolkit.fluxcd.io
+      kind: Kustomization
+      refs: &dependency >-
+        object.?spec.dependsOn.orValue([]).filter(d, object.condition('Ready').message.contains(
+        "'" + d.?namespace.orValue(object.metadata.namespace) + '/' + d.name + "'"))
+    # A failed health check names each object as Kind/namespace/name.
+    unhealthyKustomizations:
+      group: kustomize.toolkit.fluxcd.io
+      kind: Kustomization
+      refs: >-
+        object.condition('Ready').message.replace('[', ' ').split(' ').filter(w, w.startsWith('Kustomization/'))
+        .map(w, w.split('/')).filter(p, size(p) == 3).map(p, {'namespace': p[1], 'name': p[2]})
+    # That message is gone while the checks run again, so these come from what is checked.
+    # An entry of the inventory reads namespace_name_group_kind. Past 1,000, one evaluation could cost too much.
+    checkedReleases:
+      group: helm.toolkit.fluxcd.io
+      kind: HelmRelease
+      refs: &checked >-
+        !object.?spec.wait.orValue(false) ? object.?spec.healthChecks.orValue([]) :
+        size(object.?status.inventory.entries.orValue([])) > 1000 ? [] :
+        object.?status.inventory.entries.orValue([])
+        .filter(e, e.id.endsWith('_HelmRelease') || e.id.endsWith('_Deployment') || e.id.endsWith('_StatefulSet'))
+        .map(e, e.id.split('_')).filter(p, size(p) == 4).map(p, {'namespace': p[0], 'name': p[1], 'group': p[2], 'kind': p[3]})
+    checkedDeployments: {group: apps, kind: Deployment, refs: *checked}
+    checkedStatefulSets: {group: apps, kind: StatefulSet, refs: *checked}
+  notWorkingYet: *not-working
+  faults:
+  # Even a ready one holds up its dependents, once they have a newer revision of the same source.
+  - reason: Suspended
+    paused: true
+    when: object.?spec.suspend.orValue(false)
+    summary: *suspended-summary
+    advice:
+    - >-
+      Ask whoever suspended it. After it is resumed, Flux applies everything that changed in the meantime and undoes
+      changes made by hand.
+    - when: object.?spec.prune.orValue(false)
+      text: Flux then also deletes the objects that were removed from the source.
+    - *resume
+
+  - &dependency-waiting
+    reason: DependencyNotReady
+    condition: Ready
+    when: condition.status == 'False' && condition.reason == 'DependencyNotReady'
+    summary: ${object} is not deployed, because something that it depends on is not ready.
+    advice:
+    - Fix, resume or create the dependency that the message names. This one then goes on by itself.
+    waitsFor: [dependency]
+
+  - reason: SourceNotReady
+    condition: Ready
+    when: >-
+      condition.status == 'False' && condition.reason == 'ArtifactFailed' &&
+      condition.message.matches('^Source artifact not found|^Source is not ready|source.toolkit.fluxcd.io .* not found')
+    summary: &source-summary ${object} is not deployed, because its source is missing or has nothing to deploy.
+    advice:
+    - &source-advice Fix, resume or create the source. This one then goes on by itself.
+    waitsFor: [gitRepository, ociRepository, bucket]
+
+  # While Flux tries again Ready is Unknown, and only the history shows the failure.
+  - reason: HealthCheckFailing
+    condition: Ready
+    when: >-
+      condition.status == 'False' && condition.reason == 'HealthCheckFailed' || condition.status == 'Unknown' &&
+      object.?status.history[?0].lastReconciledStatus.orValue('') == 'HealthCheckFailed'
+    # It has failed since its first failure after the last success, and at the latest since that success was due again.
+    since: &failing-since >-
+      [latest(object.?status.history.orValue([]).filter(h, h.lastReconciledStatus == 'ReconciliationSucceeded')
+      .map(h, h.lastReconciled))].map(worked, earliest([condition.lastTransitionTime,
+      earliest(object.?status.history.orValue([]).filter(h, h.firstReconciled > worked).map(h, h.firstReconciled)),
+      worked == '' ? '' : string(timestamp(worked) + duration(object.?spec.interval.orValue('10m'))),
+      object.?status.lastAppliedRevision.hasValue() ? '' : object.metadata.?creationTimestamp.orValue('')]))[0]
+    summary: ${object} was applied, but what it deployed does not become healthy.
+    evidence: &failing-evidence
+    - when: object.?status.lastAppliedRevision.hasValue()
+      text: The last revision that worked is ${object.status.lastAppliedRevision}.
+    advice:
+    - Look at the objects that fail the health check. Flux checks them again by itself.
+    waitsFor: [unhealthyKustomizations, checkedReleases, checkedDeployments, checkedStatefulSets]
+    actions: &apply-again
+    - name: retry
+      risk: high
+      when: object.?spec.prune.orValue(false) || object.?spec.force.orValue(false)
+      set: *request
+      consequences:
+      - when: object.?spec.prune.orValue(false)
+        text: Prune is on. If the attempt works, Flux deletes the objects that were removed from the source, with their data.
+      - when: object.?spec.force.orValue(false)
+        text: Force is on. Flux deletes and creates again any object whose change Kubernetes refuses, with its data.
+      - &applies Flux applies the source's latest revision now. That can restart pods, and undoes changes made by hand.
+    - name: retry
+      set: *request
+      consequences: [*applies]
+
+  - reason: ReconcileFailing
+    condition: Ready
+    when: >-
+      condition.status == 'False' || object.condition('Stalled').status == 'True' || condition.status == 'Unknown' &&
+      object.?status.history[?0].lastReconciledStatus.orValue('').endsWith('Failed')
+    since: *failing-since
+    summary: Flux cannot apply ${object}.
+    evidence: *failing-evidence
+    advice:
+    - Fix what the message names, in the source or in the cluster.
+    - when: object.condition('Stalled').status != 'True'
+      text: Flux tries again every ${object.?spec.retryInterval.or(object.?spec.interval)}.
+    actions: *apply-again
+
+  - reason: ReconcileTooSlow
+    condition: Ready
+    when: condition.status == 'Unknown'
+    patience: 1h
+    deadline: >-
+      condition.lastTransitionTime == '' ? '' : string(timestamp(condition.lastTransitionTime) + duration('1h') +
+      duration(object.?spec.timeout.or(object.?spec.interval).orValue('0s')))
+    summary: &slow-summary Flux began to work on ${object}, and has not finished long after its timeout.
+    advice:
+    - Check that kustomize-controller is running, and read its log.
+
+- name: flux-helm-release
+  groups: [helm.toolkit.fluxcd.io]
+  kinds: [HelmRelease]
+  related:
+    dependency: {group: helm.toolkit.fluxcd.io, kind: HelmRelease, refs: *dependency}
+    chart:
+      group: source.toolkit.fluxcd.io
+      kind: HelmChart
+      refs: &chart >-
+        object.?spec.chartRef.hasValue() ? [object.spec.chartRef] :
+        [object.?status.helmChart.orValue('').split('/')].filter(p, size(p) == 2)
+        .map(p, {'kind': 'HelmChart', 'namespace': p[0], 'name': p[1]})
+    ociRepository: {group: source.toolkit.fluxcd.io, kind: OCIRepository, refs: *chart}
+  notWorkingYet: *not-working
+  faults:
+  - reason: Suspended
+    paused: true
+    when: *suspended-unready
+    summary: *suspended-summary
+    advice:
+    - Ask whoever suspended it. After it is resumed, Flux upgrades the release to the chart and values that are declared now.
+    - *resume
+
+  - *dependency-waiting
+
+  - reason: SourceNotReady
+    condition: Ready
+    when: condition.status == 'False' && condition.reason in ['SourceNotReady', 'ArtifactFailed']
+    summary: *source-summary
+    advice: [*source-advice]
+    waitsFor: [chart, ociRepository]
+
+  # A new generation resets the count of failures by itself.
+  - reason: RetriesExceeded
+    condition: Stalled
+    when: >-
+      condition.status == 'True' && condition.reason in ['RetriesExceeded', 'MissingRollbackTarget'] &&
+      [condition.observedGeneration, object.?status.observedGeneration.orValue(0)]
+      .all(seen, seen <= 0 || seen >= object.metadata.?generation.orValue(0))
+    since: >-
+      earliest([condition.lastTransitionTime,
+      object.condition('Released').status == 'False' ? object.condition('Released').lastTransitionTime : ''])
+    summary: ${object} has failed, and Flux has stopped trying.
+    evidence:
+    - when: object.condition('Released').status == 'False'
+      text: "The last attempt said: ${object.condition('Released').message}"
+    - when: object.condition('Ready').message != object.condition('Released').message
+      text: "Its state now: ${object.condition('Ready').message}"
+    advice:
+    - If the chart or its values are wrong, correct them. Flux then tries again by itself.
+    - If the cause was elsewhere and has passed, retry. Do not delete the HelmRelease, because that uninstalls the release.
+    actions:
+    - name: retry
+      risk: high
+      when: object.?spec.upgrade.remediation.strategy.orValue('') == 'uninstall' || object.?spec.upgrade.force.orValue(false)
+      # Flux takes the reset only if both annotations have the same new value.
+      set: &reset
+      - {path: [metadata, annotations, reconcile.fluxcd.io/requestedAt], value: *token}
+      - {path: [metadata, annotations, reconcile.fluxcd.io/resetAt], value: *token}
+      consequences:
+      - when: object.?spec.upgrade.remediation.strategy.orValue('') == 'uninstall'
+        text: If the upgrade fails again, Flux may uninstall the release, which deletes its objects and their data.
+      - when: object.?spec.upgrade.force.orValue(false)
+        text: Force is on, so Helm replaces the release's objects whole, and fields that others have set are lost.
+      - &upgrades >-
+        Flux forgets the failures and installs or upgrades the release again. The chart's hooks run again, and pods can
+        restart. If it fails again, Flux follows the HelmRelease's remediation settings.
+    - name: retry
+      set: *reset
+      consequences: [*upgrades]
+
+  # The reasons left out are those of an attempt, after which Flux tries again or sets Stalled.
+  - reason: ReconcileFailing
+    condition: Ready
+    when: >-
+      condition.status == 'False' && !condition.reason.matches('^(Install|Upgrade|Test|Rollback|Uninstall|HealthCheckCanceled)') ||
+      object.condition('Stalled').status == 'True' &&
+      !(object.condition('Stalled').reason in ['RetriesExceeded', 'MissingRollbackTarget']) &&
+      object.condition('Stalled').observedGeneration in [0, object.metadata.?generation.orValue(0)]
+    summary: Flux cannot install or upgrade ${object}.
+    advice:
+    - Fix what the message names. That is often a Secret or ConfigMap with values that is missing.
+    actions:
+    - name: retry
+      set: *request
+      consequences:
+      - Flux tries now. If that works, it installs or upgrades the release. The chart's hooks run, and pods can restart.
+
+  - reason: ReconcileTooSlow
+    condition: Ready
+    when: condition.status == 'Unknown'
+    patience: 1h
+    deadline: >-
+      condition.lastTransitionTime == '' ? '' : latest([object.?spec.timeout, object.?spec.install.timeout, object.?spec.upgrade.timeout]
+      .map(t, timestamp(condition.lastTransitionTime) + duration('1h') + duration(t.orValue('5m'))))
+    summary: *slow-summary
+    advice:
+    - Check that helm-controller is running, and read its log.

@@ -1,0 +1,65 @@
+# https://github.com/kubernetes-sigs/karpenter, pkg/controllers/nodeclaim/lifecycle and node/termination.
+version: 2
+rules:
+- name: karpenter
+  groups: [karpenter.sh]
+  kinds: [NodeClaim]
+  finalizer: karpenter.sh/termination
+  externalID: ${object.?status.providerID}
+  related:
+    node: {kind: Node, name: "${object.?status.nodeName}"}
+    # A duration in place of "true" ends by itself.
+    protectedPods:
+      kind: Pod
+      namedBy: ${object.?spec.nodeName}
+      knownAs: ${object.?status.nodeName}
+      where: >-
+        object.annotation('karpenter.sh/do-not-disrupt') == 'true' && !has(object.metadata.deletionTimestamp) &&
+        !(object.?status.phase.orValue('') in ['Succeeded', 'Failed'])
+  faults:
+  - reason: DrainBlocked
+    deleting: true
+    when: object.condition('Drained').status != 'True' && size(related.protectedPods) > 0
+    patience: 6h
+    # With a grace period, Karpenter deletes the pods itself when that ends.
+    deadline: &grace-ends >-
+      object.?spec.terminationGracePeriod.hasValue() ?
+      string(timestamp(object.metadata.deletionTimestamp) + duration(object.spec.terminationGracePeriod) + duration('1h')) : ''
+    summary: Karpenter cannot remove node ${object.status.nodeName}, because pods on it ask not to be disrupted.
+    evidence:
+    - "These have the annotation karpenter.sh/do-not-disrupt: ${related.protectedPods}."
+    advice:
+    - >-
+      Ask each pod's owner whether it may be stopped. Karpenter evicts a pod once its annotation is gone:
+      kubectl annotate pod ${quote(related.protectedPods[0].metadata.name)}
+      -n ${quote(related.protectedPods[0].metadata.namespace)} karpenter.sh/do-not-disrupt-
+    - Do not remove the finalizer. The node would not be drained, and its machine could keep running.
+    holdsUp: [node]
+
+  # A drain also waits for disruption budgets, which the Node's own finding explains.
+  - reason: DeleteTooSlow
+    deleting: true
+    patience: 24h
+    deadline: *grace-ends
+    summary: Karpenter has not finished removing ${object}.
+    advice:
+    - Check that Karpenter is running, and read its log.
+    waitsFor: [node]
+    actions:
+    - name: remove-finalizer
+      consequences:
+      - Karpenter neither drains the machine nor shuts it down. It may keep running, with its cost.
+
+  # Karpenter gives up on a launch or a registration by itself, but waits for this without a limit.
+  - reason: NodeNotInitialized
+    condition: Initialized
+    when: >-
+      condition.status in ['Unknown', 'False'] && (object.condition('Registered').status == 'True' ||
+      condition.reason in ['NodeNotReady', 'StartupTaintsExist', 'KnownEphemeralTaintsExist', 'ResourceNotRegistered'])
+    patience: 30m
+    summary: The node of ${object} joined the cluster but never became ready for pods, and Karpenter does not replace it.
+    advice:
+    - >-
+      Fix what the message names first, or the next node gets stuck in the same way. That is usually a DaemonSet that
+      should remove a taint or register a device. Do not remove the taint by hand.
+    - "To replace the node, which drains it and ends its machine: kubectl delete nodeclaim ${quote(object.metadata.name)}"
