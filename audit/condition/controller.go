@@ -3,6 +3,7 @@ package condition
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,8 +45,9 @@ func withoutController(v *rules.Verdict) {
 		v.Advice = slices.Insert(v.Advice, 0, "Its controller must run again before anything in its status can change.")
 	}
 	if keep, offered := v.Action("keep-external"); offered {
-		v.Advice = append(v.Advice, fmt.Sprintf("To keep the external resource, %s before you start the controller.",
-			keep.Steps[0].Description))
+		// Without the object's name, the advice also holds for a group of objects.
+		change := strings.TrimSuffix(keep.Steps[0].Description, " on "+v.Object.String())
+		v.Advice = append(v.Advice, fmt.Sprintf("To keep the external resource, %s before you start the controller.", change))
 	}
 	v.Actions = slices.DeleteFunc(v.Actions, func(a audit.Action) bool {
 		return a.Name != "remove-finalizer" && a.Name != "abandon"

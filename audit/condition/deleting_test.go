@@ -252,7 +252,7 @@ func TestOnlyFixesThatCanWorkAreOffered(t *testing.T) {
 			t.Errorf("%s: it offers %q, want %q", name, got, c.want)
 		}
 	}
-	requireSays(t, onlyFinding(t, auditBoth(t, bucket(deleting, ""))), `set spec.deletionPolicy to "Orphan" on Bucket shop/it before`, "")
+	requireSays(t, onlyFinding(t, auditBoth(t, bucket(deleting, ""))), `set spec.deletionPolicy to "Orphan" before`, "")
 }
 
 func TestNothingIsToBeCreatedInATerminatingNamespace(t *testing.T) {

@@ -122,6 +122,7 @@ func TestABatchNamesEveryObjectAndWhatGoesWithIt(t *testing.T) {
 	for _, n := range []int{20, 60} {
 		finding := onlyFinding(t, auditBoth(t, buckets(n)+claim))
 		requireSays(t, finding, "cloud resource may be destroyed", "")
+		requireSays(t, finding, "To keep the external resource, set spec.deletionPolicy", "")
 		if len(finding.Actions) != 1 || finding.Actions[0].Risk != audit.High {
 			t.Fatalf("it offers %v", actionNames(finding))
 		}

@@ -70,7 +70,7 @@ func crossplaneProfile(group string, p Profile) Profile {
 	base := len(labels) - 2
 	if base < 1 || labels[base] != "crossplane" && labels[base] != "upbound" {
 		// Nothing says what such a provider is called, so any may be the one.
-		p.workloads = []string{"provider-" + group}
+		p.workloads = []string{strings.TrimSuffix("provider-"+group, "-")}
 		p.pattern = regexp.MustCompile(` provider `)
 		return p
 	}
