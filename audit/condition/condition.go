@@ -52,12 +52,12 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	if finalizer.IsGroup(in.Focus) {
 		in.Focus = nil
 	}
-	e := newRun(ctx, c.Options, in)
+	r := newRun(ctx, c.Options, in)
 	resources, err := in.Source.Resources()
 	for _, failure := range cluster.Failures(err) {
-		namesGroup := func(r *rules.Rule) bool { return r.NamesGroup(failure.Group) }
+		namesGroup := func(rule *rules.Rule) bool { return rule.NamesGroup(failure.Group) }
 		if failure.Group == "" || slices.ContainsFunc(c.rules, namesGroup) {
-			e.result.Unread(failure)
+			r.result.Unread(failure)
 		}
 	}
 	var (
@@ -66,30 +66,30 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	)
 	list := func(resource cluster.Resource, visit func(*unstructured.Unstructured)) {
 		query, _ := queryFor(resource, in)
-		lists.Add(resource.Group, func() { e.unread(cluster.Each(ctx, in.Source, query, visit)) })
+		lists.Add(resource.Group, func() { r.unread(cluster.Each(ctx, in.Source, query, visit)) })
 	}
 	for _, resource := range resources {
 		if _, wanted := queryFor(resource, in); !wanted {
 			continue
 		}
 		if covering := c.covering(resource, in.Source); len(covering) > 0 {
-			list(resource, func(object *unstructured.Unstructured) { e.judge(covering, resource, object) })
+			list(resource, func(object *unstructured.Unstructured) { r.judge(covering, resource, object) })
 		} else if !finalizer.IsGroup(asked.Focus) {
 			uncovered = append(uncovered, resource)
 		}
 	}
 	for _, resource := range mayStall(ctx, in, uncovered) {
-		list(resource, e.judgeByConvention)
+		list(resource, r.judgeByConvention)
 	}
 	lists.Run()
-	result := e.finish(ctx)
-	finalizer.Group(ctx, asked, &result, e.unattended)
+	result := r.finish(ctx)
+	finalizer.Group(ctx, asked, &result, r.unattended)
 	return result
 }
 
 func (c *check) covering(resource cluster.Resource, src *cluster.Source) []*rules.Rule {
-	return slices.DeleteFunc(slices.Clone(c.rules), func(r *rules.Rule) bool {
-		return !r.Covers(resource) || !r.Applies(src.Catalog)
+	return slices.DeleteFunc(slices.Clone(c.rules), func(rule *rules.Rule) bool {
+		return !rule.Covers(resource) || !rule.Applies(src.Catalog)
 	})
 }
 

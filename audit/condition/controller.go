@@ -19,21 +19,21 @@ const signOfLife = 24 * time.Hour
 
 // absent reports whether a fix that needs the controller would do nothing. One that
 // no workload looks like may run outside the cluster, so the object must agree.
-func (e *run) absent(controller finalizer.Controller, v rules.Verdict, object *unstructured.Unstructured) bool {
+func (r *run) absent(controller finalizer.Controller, v rules.Verdict, object *unstructured.Unstructured) bool {
 	if !controller.Known() || !controller.Missing() {
 		return false
 	}
-	return controller.State == finalizer.Down || v.Unattended || e.in.Now.Sub(status.LastWrite(object)) > signOfLife
+	return controller.State == finalizer.Down || v.Unattended || r.in.Now.Sub(status.LastWrite(object)) > signOfLife
 }
 
 // checkController finds the controller of an object that is not being deleted by its finalizers.
-func (e *run) checkController(v *rules.Verdict, object *unstructured.Unstructured) {
+func (r *run) checkController(v *rules.Verdict, object *unstructured.Unstructured) {
 	names := object.GetFinalizers()
 	i := slices.IndexFunc(names, func(name string) bool { return finalizer.Lookup(name).Known() })
 	if i < 0 {
 		return
 	}
-	if controller := e.controllers.Of(v.Object.GroupKind(), object, names[i]); e.absent(controller, *v, object) {
+	if controller := r.controllers.Of(v.Object.GroupKind(), object, names[i]); r.absent(controller, *v, object) {
 		v.Evidence = append(v.Evidence, controller.Evidence)
 		withoutController(v)
 	}

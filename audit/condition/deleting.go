@@ -24,12 +24,12 @@ func pausedDeletion(v rules.Verdict) rules.Verdict {
 	}}
 }
 
-func (e *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructured) {
+func (r *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructured) {
 	held := "It is held by finalizer " + v.Finalizer
 	if whose := finalizer.Whose(object, v.Finalizer); whose != "" {
 		held += ", which belongs to " + whose
 	}
-	controller := e.controllers.Of(v.Object.GroupKind(), object, v.Finalizer)
+	controller := r.controllers.Of(v.Object.GroupKind(), object, v.Finalizer)
 	v.Evidence = append(v.Evidence, held+".", controller.Evidence)
 	if controller.Resumes != "" && (v.Unattended || controller.Missing()) {
 		v.Advice = append(v.Advice, controller.Resumes)
@@ -37,25 +37,25 @@ func (e *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructur
 	if controller.Never != "" {
 		v.Advice = append(v.Advice, "Do not remove the finalizer. "+controller.Never)
 	}
-	if e.absent(controller, *v, object) {
+	if r.absent(controller, *v, object) {
 		withoutController(v)
 	}
 	if v.Unattended {
-		e.unattended[v.Object] = finalizer.Waiter{Finalizer: v.Finalizer, Controller: controller}
+		r.unattended[v.Object] = finalizer.Waiter{Finalizer: v.Finalizer, Controller: controller}
 	}
 }
 
 // addSideEffects tells each high-risk action on a deletion, which lets the object go,
 // what is deleted next and what destroys the external resource all the same.
-func (e *run) addSideEffects(ctx context.Context) {
+func (r *run) addSideEffects(ctx context.Context) {
 	scan := sync.OnceValues(func() (finalizer.Deletions, *finalizer.Parents) {
-		everything, _ := finalizer.ScanAll(ctx, e.in.Source) // What it missed hides no finding, and becomes evidence.
-		return everything, finalizer.NewParents(ctx, e.in.Source, everything)
+		everything, _ := finalizer.ScanAll(ctx, r.in.Source) // What it missed hides no finding, and becomes evidence.
+		return everything, finalizer.NewParents(ctx, r.in.Source, everything)
 	})
 	lettingGo := func(a audit.Action) bool { return a.Risk == audit.High }
-	for i := range e.result.Suspects {
-		suspect := &e.result.Suspects[i]
-		object := e.deleting[suspect.Object]
+	for i := range r.result.Suspects {
+		suspect := &r.result.Suspects[i]
+		object := r.deleting[suspect.Object]
 		if object == nil || !slices.ContainsFunc(suspect.Actions, lettingGo) {
 			continue
 		}

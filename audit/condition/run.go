@@ -54,93 +54,93 @@ func newRun(ctx context.Context, opts Options, in audit.Input) *run {
 	}
 }
 
-func (e *run) unread(err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.result.Unread(err)
+func (r *run) unread(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.result.Unread(err)
 }
 
 // judge lets the first rule that sees a fault speak for the object.
-func (e *run) judge(covering []*rules.Rule, resource cluster.Resource, object *unstructured.Unstructured) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, r := range covering {
-		verdict, err := r.Judge(resource, object, e.related)
+func (r *run) judge(covering []*rules.Rule, resource cluster.Resource, object *unstructured.Unstructured) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, rule := range covering {
+		verdict, err := rule.Judge(resource, object, r.related)
 		if err != nil && (verdict == nil || !errors.Is(err, rules.ErrUnread)) {
-			e.undecided[resource.GroupKind()] = append(e.undecided[resource.GroupKind()], audit.Gap{
+			r.undecided[resource.GroupKind()] = append(r.undecided[resource.GroupKind()], audit.Gap{
 				Group: resource.Group, Kind: resource.Kind, Namespace: object.GetNamespace(), Name: object.GetName(),
-				Why: fmt.Sprintf("rule %s failed: %s", r.Name(), text.Clip(text.Line(err.Error()), 300)),
+				Why: fmt.Sprintf("rule %s failed: %s", rule.Name(), text.Clip(text.Line(err.Error()), 300)),
 			})
 		}
 		if verdict != nil {
-			e.record(r, *verdict, object)
+			r.record(rule, *verdict, object)
 			return
 		}
 	}
 }
 
-func (e *run) record(r *rules.Rule, v rules.Verdict, object *unstructured.Unstructured) {
+func (r *run) record(rule *rules.Rule, v rules.Verdict, object *unstructured.Unstructured) {
 	deleting := v.Finalizer != ""
 	if v.Paused && !deleting {
-		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: v.Object, Why: "paused on purpose"})
+		r.result.SetAside = append(r.result.SetAside, audit.SetAside{Object: v.Object, Why: "paused on purpose"})
 		return
 	}
-	if v.Since.IsZero() || v.Since.After(e.in.Now) {
-		v.Since = e.in.Now
+	if v.Since.IsZero() || v.Since.After(r.in.Now) {
+		v.Since = r.in.Now
 	}
 	switch {
 	case v.Paused:
 		v = pausedDeletion(v)
 	case deleting:
-		e.explainFinalizer(&v, object)
+		r.explainFinalizer(&v, object)
 	case len(v.Actions) > 0:
-		e.checkController(&v, object)
+		r.checkController(&v, object)
 	}
-	e.blame.note(r, v)
+	r.blame.note(rule, v)
 	if deleting {
-		e.deleting[v.Object] = object
+		r.deleting[v.Object] = object
 	}
 	for _, cause := range v.WaitsFor {
-		e.result.DeclaredWaits = append(e.result.DeclaredWaits, audit.Wait{Waiter: v.Object, On: cause})
+		r.result.DeclaredWaits = append(r.result.DeclaredWaits, audit.Wait{Waiter: v.Object, On: cause})
 	}
 	for _, waiter := range v.HoldsUp {
-		e.result.Waits = append(e.result.Waits, audit.Wait{Waiter: waiter, On: v.Object})
+		r.result.Waits = append(r.result.Waits, audit.Wait{Waiter: waiter, On: v.Object})
 	}
 	if v.IfWaitedFor {
-		e.paused[v.Object] = true
+		r.paused[v.Object] = true
 	}
-	suspect := audit.Suspect{Finding: v.Finding, Threshold: e.Age, OptedOut: audit.OptedOut(object)}
-	if deleting && e.DeletionAge != nil {
-		suspect.Threshold = *e.DeletionAge
+	suspect := audit.Suspect{Finding: v.Finding, Threshold: r.Age, OptedOut: audit.OptedOut(object)}
+	if deleting && r.DeletionAge != nil {
+		suspect.Threshold = *r.DeletionAge
 	}
 	if v.Patience > 0 {
-		e.busyUntil[v.Object] = v.Since.Add(v.Patience)
+		r.busyUntil[v.Object] = v.Since.Add(v.Patience)
 	}
 	// Work in progress is no suspect, except to keep the deletions check from reporting it sooner.
-	if v.Patience == 0 || deleting || e.in.Now.Sub(v.Since) >= v.Patience {
-		e.result.Suspects = append(e.result.Suspects, suspect)
-	} else if _, failed := status.Failing(object); failed && e.in.Focus == nil {
+	if v.Patience == 0 || deleting || r.in.Now.Sub(v.Since) >= v.Patience {
+		r.result.Suspects = append(r.result.Suspects, suspect)
+	} else if _, failed := status.Failing(object); failed && r.in.Focus == nil {
 		// An audit that lands on one of the operator's attempts must not resolve the finding.
-		e.result.SetAside = append(e.result.SetAside, audit.SetAside{
+		r.result.SetAside = append(r.result.SetAside, audit.SetAside{
 			Object: v.Object, Why: "its operator is still working on it", Undecided: true,
 		})
 	}
 }
 
-func (e *run) finish(ctx context.Context) audit.Result {
-	e.addSideEffects(ctx)
-	e.result.DeclaredWaits = append(e.result.DeclaredWaits, e.blame.waits()...)
-	e.setAsidePauses()
-	e.result.Postpone(e.busyUntil)
-	for kind, gaps := range e.undecided {
+func (r *run) finish(ctx context.Context) audit.Result {
+	r.addSideEffects(ctx)
+	r.result.DeclaredWaits = append(r.result.DeclaredWaits, r.blame.waits()...)
+	r.setAsidePauses()
+	r.result.Postpone(r.busyUntil)
+	for kind, gaps := range r.undecided {
 		if len(gaps) > maxGapsPerKind {
 			gaps = []audit.Gap{{Group: kind.Group, Kind: kind.Kind, Why: gaps[0].Why}}
 		}
-		e.result.Gaps = append(e.result.Gaps, gaps...)
+		r.result.Gaps = append(r.result.Gaps, gaps...)
 	}
-	e.result.Unread(e.related.Err())
-	if len(e.deleting) > 0 {
-		e.result.Unread(e.controllers.Err())
+	r.result.Unread(r.related.Err())
+	if len(r.deleting) > 0 {
+		r.result.Unread(r.controllers.Err())
 	}
-	return e.result
+	return r.result
 }

@@ -73,9 +73,9 @@ func (d *definition) withoutConditions() (kinds []schema.GroupVersionKind) {
 
 // mayStall keeps the kinds whose objects can have a Stalled condition.
 func mayStall(ctx context.Context, in audit.Input, resources []cluster.Resource) []cluster.Resource {
-	resources = slices.DeleteFunc(resources, func(r cluster.Resource) bool {
+	resources = slices.DeleteFunc(resources, func(rule cluster.Resource) bool {
 		// What cannot be deleted is computed, as metrics are, and has no operator.
-		return status.BuiltIn(r.Group) || r.Group == "unjam.io" || !slices.Contains(r.Verbs, "delete")
+		return status.BuiltIn(rule.Group) || rule.Group == "unjam.io" || !slices.Contains(rule.Verbs, "delete")
 	})
 	if len(resources) == 0 || in.Focus != nil {
 		return resources
@@ -85,12 +85,12 @@ func mayStall(ctx context.Context, in audit.Input, resources []cluster.Resource)
 	_ = cluster.Each(ctx, in.Source, cluster.Query{Kind: crdKind, Packed: true}, func(crd *definition) {
 		ruledOut.Insert(crd.withoutConditions()...)
 	})
-	return slices.DeleteFunc(resources, func(r cluster.Resource) bool { return ruledOut.Has(r.GroupVersionKind) })
+	return slices.DeleteFunc(resources, func(rule cluster.Resource) bool { return ruledOut.Has(rule.GroupVersionKind) })
 }
 
 // judgeByConvention is for kinds that no rule covers. The deletions check quotes the
 // condition of an object that is being deleted.
-func (e *run) judgeByConvention(object *unstructured.Unstructured) {
+func (r *run) judgeByConvention(object *unstructured.Unstructured) {
 	stalled, is := status.Stalled(object)
 	if !is || object.GetDeletionTimestamp() != nil {
 		return
@@ -98,10 +98,10 @@ func (e *run) judgeByConvention(object *unstructured.Unstructured) {
 	ref := audit.Ref{
 		APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(),
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended {
-		e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: ref, Why: "paused on purpose"})
+		r.result.SetAside = append(r.result.SetAside, audit.SetAside{Object: ref, Why: "paused on purpose"})
 		return
 	}
 	describe := []string{"kubectl", "describe", ref.GroupKind().String() + "/" + ref.Name}
@@ -116,9 +116,9 @@ func (e *run) judgeByConvention(object *unstructured.Unstructured) {
 		Advice: []string{"Fix what the status names. Most operators try again when the spec changes. For its events, run: " +
 			text.Command(describe...)},
 	}
-	if finding.Since.IsZero() || finding.Since.After(e.in.Now) {
-		finding.Since = e.in.Now
+	if finding.Since.IsZero() || finding.Since.After(r.in.Now) {
+		finding.Since = r.in.Now
 	}
-	e.result.Suspects = append(e.result.Suspects,
-		audit.Suspect{Finding: finding, Threshold: e.Age, OptedOut: audit.OptedOut(object), Generic: true})
+	r.result.Suspects = append(r.result.Suspects,
+		audit.Suspect{Finding: finding, Threshold: r.Age, OptedOut: audit.OptedOut(object), Generic: true})
 }
