@@ -43,7 +43,7 @@ func TestWhatWaitsForAStuckCloudResourceIsListedUnderIt(t *testing.T) {
 				cloudObject("sql.cnrm.cloud.google.com/SQLInstance shop/db", fmt.Sprintf(googleWaiting, "ComputeSubnetwork shop/sub")),
 			"ComputeNetwork net/main [ComputeSubnetwork shop/sub SQLInstance shop/db]",
 		},
-		"a cause that has mended": {
+		"a cause that is fixed": {
 			cloudObject("compute.cnrm.cloud.google.com/ComputeNetwork net/main", `type: Ready, status: "True"`) + subnet,
 			"ComputeSubnetwork shop/sub []",
 		},

@@ -13,7 +13,7 @@ import (
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
-// webhookOn points at the lab's Service NS/guard-webhook.
+// webhookOn points at the control plane's Service NS/guard-webhook.
 func webhookOn(rule, selector string) string {
 	return `
 apiVersion: admissionregistration.k8s.io/v1
@@ -31,22 +31,22 @@ webhooks:
 
 const guardService = "apiVersion: v1\nkind: Service\nmetadata: {name: guard-webhook}\nspec: {ports: [{port: 443}]}"
 
-func (s scene) webhook() audit.Ref {
+func (s fixture) webhook() audit.Ref {
 	return audit.Ref{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration", Name: s.namespace}
 }
 
 // awaitWrites waits until the API server has taken up a change to its webhooks.
-func (s scene) awaitWrites(work bool) {
+func (s fixture) awaitWrites(work bool) {
 	s.Helper()
 	testkit.Eventually(s, func(ctx context.Context) error {
-		if err := s.lab.Apply(ctx, s.namespace, configMap("probe", "annotations: {probe: x"+rand.Text()+"}")); (err == nil) != work {
+		if err := s.cp.Apply(ctx, s.namespace, configMap("probe", "annotations: {probe: x"+rand.Text()+"}")); (err == nil) != work {
 			return errors.Join(errors.New("the webhook's change is not in force yet"), err)
 		}
 		return nil
 	})
 }
 
-func webhookAndVictims(s scene) {
+func webhookAndVictims(s fixture) {
 	s.apply(heldMap, configMap("plain", ""))
 	stuck := s.core("ConfigMap", "stuck")
 	s.delete(stuck)
@@ -65,7 +65,7 @@ func webhookAndVictims(s scene) {
 }
 
 func TestCatchAllWebhookIsReportedWithoutAVictim(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	deployment := audit.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: s.namespace, Name: "guard-controller"}
 	s.apply(guardService, `
 apiVersion: apps/v1
@@ -93,7 +93,7 @@ spec:
 }
 
 func TestDeadAPIServiceIsAGapAndTheRootOfEveryNamespace(t *testing.T) {
-	s, other := newScene(t), newScene(t)
+	s, other := newFixture(t), newFixture(t)
 	api := audit.Ref{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: "v1.metrics.acme.test"}
 	s.apply(`
 apiVersion: apiregistration.k8s.io/v1
@@ -120,12 +120,12 @@ spec: {group: metrics.acme.test, version: v1, groupPriorityMinimum: 100, version
 }
 
 func TestDeadConversionWebhook(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	testkit.ControlPlane(t, testenv.Kubectl)
 	const v2 = "  - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}\n"
 	crd := definitionRef("gadgets")
 	s.apply(definitionOf("gadgets", "Gadget", v2), "apiVersion: acme.test/v1\nkind: Gadget\nmetadata: {name: g}")
-	testkit.Check(t, s.lab.Merge(t.Context(), crd, `{"spec":{
+	testkit.Check(t, s.cp.Merge(t.Context(), crd, `{"spec":{
 		"versions":[{"name":"v1","served":true,"storage":false,"schema":{"openAPIV3Schema":{"type":"object"}}},
 			{"name":"v2","served":true,"storage":true,"schema":{"openAPIV3Schema":{"type":"object"}}}],
 		"conversion":{"strategy":"Webhook","webhook":{"conversionReviewVersions":["v1"],
@@ -141,6 +141,6 @@ func TestDeadConversionWebhook(t *testing.T) {
 
 	s.is(finding, audit.Warning, "ConversionWebhookDown")
 	_, command, _ := strings.Cut(finding.Advice[0], ": kubectl ")
-	testkit.Must(s.lab.Run(t.Context(), testenv.Kubectl, strings.Fields(strings.ReplaceAll(command, "'", ""))...))(t)
+	testkit.Must(s.cp.Run(t.Context(), testenv.Kubectl, strings.Fields(strings.ReplaceAll(command, "'", ""))...))(t)
 	s.awaitGone(crd, s.itself())
 }

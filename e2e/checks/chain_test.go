@@ -18,7 +18,7 @@ import (
 
 func TestChains(t *testing.T) {
 	t.Parallel()
-	sideBySide(t, map[string]func(scene){
+	sideBySide(t, map[string]func(fixture){
 		"namespace and object":           namespaceAndObject,
 		"namespace instance and binding": namespaceInstanceAndBinding,
 		"claim and finished pod":         claimAndFinishedPod,
@@ -33,7 +33,7 @@ func TestChains(t *testing.T) {
 	})
 }
 
-func namespaceAndObject(s scene) {
+func namespaceAndObject(s fixture) {
 	s.apply(heldMap, configMap("plain", ""))
 	s.delete(s.itself())
 	s.awaitText(s.itself(), "SomeFinalizersRemain")
@@ -49,8 +49,8 @@ func namespaceAndObject(s scene) {
 	s.awaitGone(s.itself())
 }
 
-func namespaceInstanceAndBinding(s scene) {
-	stuck := testkit.Must(incident.Binding(s.Context(), s.lab, s.namespace))(s)
+func namespaceInstanceAndBinding(s fixture) {
+	stuck := testkit.Must(incident.Binding(s.Context(), s.cp, s.namespace))(s)
 	instance := stuck.Object
 	instance.Kind, instance.Name = "ServiceInstance", "reports-bucket"
 	s.delete(s.itself())
@@ -68,7 +68,7 @@ func namespaceInstanceAndBinding(s scene) {
 	s.is(testkit.Must(audit.Recheck(s.Context(), testkit.Reader(s), atOnce, stuck.Object))(s), audit.Warning, "FinalizerPending")
 	testkit.Fix(s, conditions, finding, "abandon")
 	s.awaitGone(stuck.Object)
-	testkit.Check(s, s.lab.Merge(s.Context(), instance, `{"metadata":{"finalizers":null}}`)) // The catalog controller's part.
+	testkit.Check(s, s.cp.Merge(s.Context(), instance, `{"metadata":{"finalizers":null}}`)) // The catalog controller's part.
 	s.awaitGone(s.itself())
 }
 
@@ -104,7 +104,7 @@ spec:
 status: {phase: %s}`, name, node, phase)
 }
 
-func claimAndFinishedPod(s scene) {
+func claimAndFinishedPod(s fixture) {
 	s.apply(boundClaim("Delete"), podOn("any", "backup", "Succeeded"), podOn("", "unscheduled", "Pending"))
 	claim := s.core("PersistentVolumeClaim", "data")
 	s.delete(claim)
@@ -117,7 +117,7 @@ func claimAndFinishedPod(s scene) {
 	s.awaitGone(claim)
 }
 
-func claimAndRunningPod(s scene) {
+func claimAndRunningPod(s fixture) {
 	s.apply(boundClaim("Retain"), podOn("any", "db", "Running"))
 	pod, claim, volume := s.core("Pod", "db"), s.core("PersistentVolumeClaim", "data"), audit.Ref{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace}
 	s.delete(volume, claim)
@@ -150,7 +150,7 @@ func definitionRef(plural string) audit.Ref {
 	return audit.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: plural + ".acme.test"}
 }
 
-func definitionAndInstance(s scene) {
+func definitionAndInstance(s fixture) {
 	s.apply(definitionOf("widgets", "Widget", ""), "apiVersion: acme.test/v1\nkind: Widget\nmetadata: {name: w, finalizers: ["+cleanup+"]}")
 	crd, widget := definitionRef("widgets"), audit.Ref{APIVersion: "acme.test/v1", Kind: "Widget", Namespace: s.namespace, Name: "w"}
 	s.delete(crd)
@@ -163,13 +163,13 @@ func definitionAndInstance(s scene) {
 	s.awaitGone(crd)
 }
 
-func (s scene) deleteInForeground(object audit.Ref) {
+func (s fixture) deleteInForeground(object audit.Ref) {
 	s.Helper()
-	client := testkit.Must(s.lab.Resource(s.Context(), object))(s)
+	client := testkit.Must(s.cp.Resource(s.Context(), object))(s)
 	testkit.Check(s, client.Delete(s.Context(), object.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}))
 }
 
-func ownerAndDependents(s scene) {
+func ownerAndDependents(s fixture) {
 	top, middle, leaf := s.core("ConfigMap", "top"), s.core("ConfigMap", "middle"), s.core("ConfigMap", "leaf")
 	s.apply(configMap("top", ""))
 	s.apply(configMap("middle", s.ownedBy(top)))
@@ -186,7 +186,7 @@ func ownerAndDependents(s scene) {
 	s.awaitGone(top)
 }
 
-func twoFinalizersAndADependent(s scene) {
+func twoFinalizersAndADependent(s fixture) {
 	app := s.core("ConfigMap", "app")
 	s.apply(configMap("app", "finalizers: [acme.test/first, acme.test/second]"))
 	s.apply("apiVersion: v1\nkind: Secret\nmetadata: {name: password, " + s.ownedBy(app) + "}")
@@ -202,7 +202,7 @@ func twoFinalizersAndADependent(s scene) {
 	s.awaitGone(app, s.core("Secret", "password"))
 }
 
-func podsAndSilentNode(s scene) {
+func podsAndSilentNode(s fixture) {
 	s.apply(`
 apiVersion: v1
 kind: Node
@@ -216,10 +216,10 @@ status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: "2020-0
 	s.is(testkit.Must(audit.Recheck(s.Context(), testkit.Reader(s), atOnce, node))(s), audit.Warning, "NodeHoldsPods")
 }
 
-func tenant(s scene) {
+func tenant(s fixture) {
 	s.apply(heldMap, boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
 	s.delete(s.core("ConfigMap", "stuck"), s.core("PersistentVolumeClaim", "data"))
-	user := testkit.Must(s.lab.User(s.Context(), "tenant", s.namespace, testenv.ListEverything))(s)
+	user := testkit.Must(s.cp.User(s.Context(), "tenant", s.namespace, testenv.ListEverything))(s)
 
 	report := testkit.Must(audit.Run(s.Context(), testkit.Must(audit.Connect(user.Config))(s),
 		[]audit.Check{atOnce}, audit.Options{Namespaces: []string{s.namespace}}))(s)

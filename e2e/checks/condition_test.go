@@ -46,7 +46,7 @@ func ruleFile(t *testing.T, content string) string {
 	return path
 }
 
-// findingOn audits the whole lab, with no threshold.
+// findingOn audits the whole control plane, with no threshold.
 func findingOn(t *testing.T, object audit.Ref, rulePaths ...string) (audit.Check, audit.Finding) {
 	t.Helper()
 	check := testkit.Must(condition.New(condition.Options{RulePaths: rulePaths}))(t)

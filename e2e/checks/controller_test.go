@@ -82,7 +82,7 @@ func TestOneFixReleasesAllTheResourcesOfAMissingProvider(t *testing.T) {
 	kind := schema.GroupVersionKind{Group: "sqs.aws.m.upbound.io", Version: "v1", Kind: "Queue"}
 	define(t, kind.Group, kind.Kind, "Namespaced", "")
 	strand(t, l, kind, "finalizer.managedresource.crossplane.io", 6, namespace)
-	s, conditions := scene{t, l, namespace}, testkit.Must(condition.New(condition.Options{}))(t)
+	s, conditions := fixture{t, l, namespace}, testkit.Must(condition.New(condition.Options{}))(t)
 	checks := []audit.Check{conditions, atOnce}
 
 	findings := testkit.Audit(t, checks, namespace).Findings

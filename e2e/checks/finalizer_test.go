@@ -44,7 +44,7 @@ func TestNoFinalizerIsRemovedWithLessWarningThanARuleHas(t *testing.T) {
 			reader, _, err := dump.Load([]string{"-"}, strings.NewReader("---\n"+c.dump))
 			testkit.Check(t, err)
 			findings := testkit.Must(audit.Run(t.Context(), reader, []audit.Check{c.check}, audit.Options{}))(t).Findings
-			s, finding := scene{T: t}, findings[0]
+			s, finding := fixture{T: t}, findings[0]
 			if c.removes == "" {
 				s.is(finding, audit.Warning, "FinalizerPending")
 				s.says(finding.Advice, c.says)

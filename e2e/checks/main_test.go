@@ -31,59 +31,59 @@ var controllers struct {
 	err error
 }
 
-// scene is one test's namespace, on a lab that runs the real controllers.
-type scene struct {
+// fixture is one test's namespace, on a control plane that runs the real controllers.
+type fixture struct {
 	*testing.T
-	lab       *testenv.ControlPlane
+	cp        *testenv.ControlPlane
 	namespace string
 }
 
-func newScene(t *testing.T) scene {
+func newFixture(t *testing.T) fixture {
 	t.Helper()
 	l := testkit.ControlPlane(t, testenv.ControllerManager)
 	controllers.Do(func() {
 		_, controllers.err = l.StartControllers(t.Context(), "namespace", "garbagecollector", "pvc-protection", "pv-protection")
 	})
 	testkit.Check(t, controllers.err)
-	return scene{t, l, testkit.Namespace(t)}
+	return fixture{t, l, testkit.Namespace(t)}
 }
 
 // sideBySide runs cases that mostly wait for controllers, however few cores there are.
-func sideBySide(t *testing.T, cases map[string]func(scene)) {
+func sideBySide(t *testing.T, cases map[string]func(fixture)) {
 	t.Helper()
 	var running sync.WaitGroup
 	for name, play := range cases {
-		running.Go(func() { t.Run(name, func(t *testing.T) { play(newScene(t)) }) })
+		running.Go(func() { t.Run(name, func(t *testing.T) { play(newFixture(t)) }) })
 	}
 	running.Wait()
 }
 
-// apply writes the scene's namespace wherever the manifest says NS.
-func (s scene) apply(manifests ...string) {
+// apply writes the fixture's namespace wherever the manifest says NS.
+func (s fixture) apply(manifests ...string) {
 	s.Helper()
-	testkit.Check(s, s.lab.Apply(s.Context(), s.namespace, strings.ReplaceAll(strings.Join(manifests, "\n---\n"), "NS", s.namespace)))
+	testkit.Check(s, s.cp.Apply(s.Context(), s.namespace, strings.ReplaceAll(strings.Join(manifests, "\n---\n"), "NS", s.namespace)))
 }
 
-func (s scene) core(kind, name string) audit.Ref {
+func (s fixture) core(kind, name string) audit.Ref {
 	return audit.Ref{APIVersion: "v1", Kind: kind, Namespace: s.namespace, Name: name}
 }
 
-func (s scene) itself() audit.Ref {
+func (s fixture) itself() audit.Ref {
 	return audit.Ref{APIVersion: "v1", Kind: "Namespace", Name: s.namespace}
 }
 
-func (s scene) delete(objects ...audit.Ref) {
+func (s fixture) delete(objects ...audit.Ref) {
 	s.Helper()
 	for _, object := range objects {
-		testkit.Check(s, s.lab.Delete(s.Context(), object))
+		testkit.Check(s, s.cp.Delete(s.Context(), object))
 	}
 }
 
 // ownedBy returns an ownerReferences entry for an object that exists.
-func (s scene) ownedBy(owner audit.Ref) string {
+func (s fixture) ownedBy(owner audit.Ref) string {
 	s.Helper()
 	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %q, blockOwnerDeletion: true}]",
-		owner.APIVersion, owner.Kind, owner.Name, testkit.Must(s.lab.Get(s.Context(), owner))(s).GetUID())
+		owner.APIVersion, owner.Kind, owner.Name, testkit.Must(s.cp.Get(s.Context(), owner))(s).GetUID())
 }
 
 func configMap(name, metadata string) string {
@@ -94,13 +94,13 @@ var heldMap = configMap("stuck", "finalizers: ["+cleanup+"]")
 
 // root waits until an audit of the namespaces has one finding that touches these
 // objects, on the first of them and blocking just the others.
-func (s scene) root(checks []audit.Check, namespaces []string, root audit.Ref, blocked ...audit.Ref) (found audit.Finding) {
+func (s fixture) root(checks []audit.Check, namespaces []string, root audit.Ref, blocked ...audit.Ref) (found audit.Finding) {
 	s.Helper()
 	reader := testkit.Reader(s)
 	testkit.Eventually(s, func(ctx context.Context) error {
 		// An audit is dear, so wait until the controllers have reached every object.
 		for _, object := range blocked {
-			if current, err := s.lab.Get(ctx, object); err != nil || current.GetDeletionTimestamp() == nil {
+			if current, err := s.cp.Get(ctx, object); err != nil || current.GetDeletionTimestamp() == nil {
 				return fmt.Errorf("%s is not being deleted (%w)", object, err)
 			}
 		}
@@ -121,28 +121,28 @@ func (s scene) root(checks []audit.Check, namespaces []string, root audit.Ref, b
 	return found
 }
 
-// only is root for the deletions check on the scene's namespace.
-func (s scene) only(root audit.Ref, blocked ...audit.Ref) audit.Finding {
+// only is root for the deletions check on the fixture's namespace.
+func (s fixture) only(root audit.Ref, blocked ...audit.Ref) audit.Finding {
 	s.Helper()
 	return s.root([]audit.Check{atOnce}, []string{s.namespace}, root, blocked...)
 }
 
-// anywhere is root for the deletions check on the whole lab.
-func (s scene) anywhere(root audit.Ref, blocked ...audit.Ref) audit.Finding {
+// anywhere is root for the deletions check on the whole control plane.
+func (s fixture) anywhere(root audit.Ref, blocked ...audit.Ref) audit.Finding {
 	s.Helper()
 	return s.root([]audit.Check{atOnce}, nil, root, blocked...)
 }
 
-func (s scene) awaitDeleting(object audit.Ref) {
+func (s fixture) awaitDeleting(object audit.Ref) {
 	s.Helper()
 	s.awaitText(object, "deletionTimestamp")
 }
 
 // awaitText waits until the text appears somewhere in the object.
-func (s scene) awaitText(object audit.Ref, text string) {
+func (s fixture) awaitText(object audit.Ref, text string) {
 	s.Helper()
 	testkit.Eventually(s, func(ctx context.Context) error {
-		current, err := s.lab.Get(ctx, object)
+		current, err := s.cp.Get(ctx, object)
 		if err == nil && !strings.Contains(fmt.Sprint(current.Object), text) {
 			return fmt.Errorf("%q is not in %v", text, current.Object)
 		}
@@ -150,10 +150,10 @@ func (s scene) awaitText(object audit.Ref, text string) {
 	})
 }
 
-func (s scene) awaitGone(objects ...audit.Ref) {
+func (s fixture) awaitGone(objects ...audit.Ref) {
 	s.Helper()
 	for _, object := range objects {
-		client := testkit.Must(s.lab.Resource(s.Context(), object))(s)
+		client := testkit.Must(s.cp.Resource(s.Context(), object))(s)
 		testkit.Eventually(s, func(ctx context.Context) error {
 			if current, err := client.Get(ctx, object.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 				return fmt.Errorf("%s is still there: %v (%w)", object, current, err)
@@ -163,7 +163,7 @@ func (s scene) awaitGone(objects ...audit.Ref) {
 	}
 }
 
-func (s scene) says(sentences []string, wanted ...string) {
+func (s fixture) says(sentences []string, wanted ...string) {
 	s.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(strings.Join(sentences, "\n"), want) {
@@ -172,7 +172,7 @@ func (s scene) says(sentences []string, wanted ...string) {
 	}
 }
 
-func (s scene) is(finding audit.Finding, severity audit.Severity, reason string, actions ...string) {
+func (s fixture) is(finding audit.Finding, severity audit.Severity, reason string, actions ...string) {
 	s.Helper()
 	var offered []string
 	for _, action := range finding.Actions {

@@ -36,7 +36,7 @@ func recorded(t testing.TB) (audit.Reader, *recorder) {
 	return testkit.Must(audit.Connect(config))(t), requests
 }
 
-func recheckReadsOnlyWhatItsActionNeeds(s scene) {
+func recheckReadsOnlyWhatItsActionNeeds(s fixture) {
 	s.apply(heldMap, boundClaim("Retain"), podOn("any", "backup", "Succeeded"))
 	stuck, claim := s.core("ConfigMap", "stuck"), s.core("PersistentVolumeClaim", "data")
 	s.delete(stuck, claim, audit.Ref{APIVersion: "v1", Kind: "PersistentVolume", Name: s.namespace})
@@ -52,8 +52,8 @@ func recheckReadsOnlyWhatItsActionNeeds(s scene) {
 	}
 }
 
-// listedFor audits the scene's namespace after adding deleted claims, each with its pod.
-func (s scene) listedFor(from, to int) []string {
+// listedFor audits the fixture's namespace after adding deleted claims, each with its pod.
+func (s fixture) listedFor(from, to int) []string {
 	for i := from; i < to; i++ {
 		name := fmt.Sprint("data", i)
 		s.apply(strings.NewReplacer("name: data}", "name: "+name+"}", "Name: data}", "Name: "+name+"}", "name: NS}", "name: NS"+name+"}", "Name: NS", "Name: NS"+name).
@@ -69,7 +69,7 @@ func (s scene) listedFor(from, to int) []string {
 }
 
 func TestRequestsGrowWithKindsAlone(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 
 	none, few, many := s.listedFor(0, 0), s.listedFor(0, 5), s.listedFor(5, 12)
 
@@ -97,7 +97,7 @@ func TestWhatADumpLacksIsNotCalledMissing(t *testing.T) {
 	if len(report.Findings) != 1 || report.Findings[0].Object.Name != "stuck" {
 		t.Fatalf("want the ConfigMap and not the webhook, got %+v", report.Findings)
 	}
-	s := scene{T: t}
+	s := fixture{T: t}
 	s.says(report.Findings[0].Evidence, "Whether its controller is running is unknown")
 	s.says(report.Findings[0].Evidence, "could not be read: those not in the dump")
 	s.says([]string{fmt.Sprint(report.Gaps)}, "whether its webhooks have a backend is unknown")

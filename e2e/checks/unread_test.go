@@ -13,11 +13,11 @@ import (
 // One object that cannot be converted fails the list of every namespace, and not a re-check's.
 func TestAKindThatFailsOnlyInAFullAuditVoidsNoApproval(t *testing.T) {
 	t.Parallel()
-	s := scene{t, testkit.ControlPlane(t), testkit.Namespace(t)}
-	binding, held := testkit.Must(incident.Binding(t.Context(), s.lab, s.namespace))(t).Object, s.core("ConfigMap", "stuck")
+	s := fixture{t, testkit.ControlPlane(t), testkit.Namespace(t)}
+	binding, held := testkit.Must(incident.Binding(t.Context(), s.cp, s.namespace))(t).Object, s.core("ConfigMap", "stuck")
 	s.apply(heldMap)
 	s.delete(held)
-	failing := testkit.Intercept(t, s.lab.Identity, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	failing := testkit.Intercept(t, s.cp.Identity, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.URL.Path == "/apis/batch/v1/cronjobs" {
 			w.WriteHeader(http.StatusInternalServerError)
 			return
