@@ -105,18 +105,11 @@ func TestDigestFollowsWhatWouldBeOverwritten(t *testing.T) {
 	}
 }
 
-// Whoever can edit a record can name any object in it, and pose as the release
-// of the same name in another namespace.
+// Whoever can edit a record can name any object in it.
 func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)
 	s.deploy(configMap)
-	elsewhere := testkit.Namespace(t)
-	testkit.Check(t, s.lab.Apply(t.Context(), elsewhere, "apiVersion: v1\nkind: ConfigMap\n"+
-		"metadata: {name: app, annotations: {meta.helm.sh/release-name: app, meta.helm.sh/release-namespace: "+elsewhere+"}}"))
-	s.rewriteRecord(func(release map[string]any) { release["namespace"] = elsewhere })
-	s.wantSame("actions", riskyRepair, actionsOf(s.finding("HelmDrift")))
-
 	wantRisky := func(why string) {
 		finding := s.finding("HelmDrift")
 		s.wantSame("actions", riskyRepair, actionsOf(finding))
@@ -124,7 +117,7 @@ func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 	}
 	testkit.Check(t, s.lab.Apply(t.Context(), s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
 	s.rewriteRecord(func(release map[string]any) {
-		release["namespace"], release["manifest"] = s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}\ndata: {a: b}"
+		release["manifest"] = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}\ndata: {a: b}"
 	})
 	wantRisky("may be someone else's")
 

@@ -26,6 +26,9 @@ type driftCase struct {
 	changes, actions []string
 	// says is a phrase of the finding or, without changes, of a reason for setting aside.
 	says string
+	// severity, headline and shows are checked if set. shows is "declared | live" of the first change.
+	severity        audit.Severity
+	headline, shows string
 }
 
 var (
@@ -58,7 +61,7 @@ func TestKnownAnswers(t *testing.T) {
 // own: those that end clean, and so leave the next one's answer exact.
 func releasesFor(tool testenv.Tool) (releases [][]driftCase) {
 	var quiet, mended []driftCase
-	for _, c := range slices.Concat(driftingCases, quietCases) {
+	for _, c := range slices.Concat(driftingCases, quietCases, orderCases, placeholderCases, effectCases) {
 		switch {
 		case c.only != "" && c.only != tool:
 		case c.alone || c.upgrade != "" || len(c.changes) > 0 && len(c.actions) == 0:
@@ -121,6 +124,12 @@ func (c driftCase) editAndMend(s *site) {
 	s.wantSame("changes", c.changes, changesOf(finding))
 	s.wantSame("actions", c.actions, actionsOf(finding))
 	s.wantSaid(finding, c.says)
+	if !strings.Contains(finding.Summary, s.expand(c.headline)) || c.severity != "" && finding.Severity != c.severity {
+		s.Errorf("want a %s that says %q, got a %s: %s", c.severity, c.headline, finding.Severity, finding.Summary)
+	}
+	if shown := finding.Changes[0].Want + " | " + finding.Changes[0].Live; c.shows != "" && shown != c.shows {
+		s.Errorf("want %s, got %s", c.shows, shown)
+	}
 	for _, change := range finding.Changes {
 		if !s.owns(change.Object) {
 			s.Errorf("the change is on another case's object: %+v", change)

@@ -1,52 +1,52 @@
 package helm
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
 
+// drifted finds the objects that differ from the manifest and have no other owner.
 func drifted(r *auditedRelease) audit.Finding {
 	var changes []change
-	var objects []string
-	for _, o := range r.objects {
-		if changes = append(changes, o.changes...); len(o.changes) > 0 {
-			objects = append(objects, o.Kind+" "+o.Name)
+	for _, o := range r.allObjects() {
+		if o.otherOwner.Program == "" {
+			changes = append(changes, o.changes...)
 		}
 	}
 	if len(changes) == 0 {
 		return audit.Finding{}
 	}
 	f := audit.Finding{
-		Reason: reasonDrift, Severity: audit.Warning, Since: driftBegan(changes, r.Info.LastDeployed.Time),
-		Summary:  fmt.Sprintf("The cluster differs from Helm release %s in %s.", r.Name, text.List(objects, 3)),
-		Evidence: r.driftEvidence(changes),
-		Advice:   r.driftAdvice(changes),
+		Reason: reasonDrift, Since: driftBegan(changes, r.Info.LastDeployed.Time),
+		Evidence: r.driftEvidence(changes), Advice: r.driftAdvice(changes), Changes: publicChanges(changes),
 	}
-	// A field that never could be live is a flaw in the chart, not an incident.
-	if !slices.ContainsFunc(changes, func(c change) bool { return !c.pruned }) {
-		f.Severity = audit.Info
-	}
-	for _, c := range changes {
-		f.Changes = append(f.Changes, c.Change)
-	}
-	if r.flux != nil {
-		return f
-	}
-	if repair, offered := r.action(repairAction, func(o *object) *remedy { return o.repair }); offered {
-		f.Actions = append(f.Actions, repair)
-	}
-	if revert, offered := r.action(revertAction, func(o *object) *remedy { return o.revert }); offered {
-		f.Actions = append(f.Actions, revert)
+	f.Summary, f.Severity = r.headline(changes)
+	if r.flux == nil {
+		f.Actions = r.actions()
 	}
 	return f
 }
+
+func publicChanges(changes []change) (all []audit.Change) {
+	for _, c := range changes {
+		all = append(all, c.Change)
+	}
+	return all
+}
+
+func (o *object) shortName() string { return o.Kind + " " + o.Name }
 
 // driftBegan returns the first edit's time, or the deploy's if one has none.
 func driftBegan(changes []change, deployed time.Time) time.Time {
@@ -58,40 +58,80 @@ func driftBegan(changes []change, deployed time.Time) time.Time {
 }
 
 func (r *auditedRelease) driftEvidence(changes []change) []string {
-	evidence := []string{fmt.Sprintf("%s was deployed at %s.", r.describe(), text.Time(r.Info.LastDeployed.Time))}
 	causes, editors := sets.New[drift.Cause](), sets.New[string]()
-	var conflicts, obstacles []string
+	var comebacks, conflicts, obstacles, orders []string
+	var unattributed bool
 	for _, c := range changes {
-		causes.Insert(c.cause)
-		if c.cause == drift.Edited && c.Manager != "" {
+		d := c.difference
+		causes.Insert(d.Cause)
+		if d.Cause == drift.Edited && c.Manager != "" {
 			editors.Insert(c.Manager)
 		}
-		if c.conflicts {
+		unattributed = unattributed || d.Cause == drift.Edited && c.Type != audit.Missing && c.Manager == ""
+		if d.CameBack {
+			comebacks = append(comebacks, c.comeback())
+		}
+		if d.Reordered {
+			orders = append(orders, fmt.Sprintf("The items of %s are in another order, which changes what they do.", c.where()))
+		}
+		if d.Conflicts {
 			conflicts = append(conflicts, c.where())
 		}
-		if c.obstacle != "" {
-			obstacles = append(obstacles, fmt.Sprintf("No action is offered for %s: %s.", c.where(), c.obstacle))
+		if d.Obstacle != "" {
+			obstacles = append(obstacles, fmt.Sprintf("No action is offered for %s: %s.", c.where(), d.Obstacle))
 		}
 	}
+	deployed := fmt.Sprintf("%s was deployed at %s.", r.describe(), text.Time(r.Info.LastDeployed.Time))
+	evidence := slices.Concat(firstFew(comebacks), []string{deployed}, r.leftoverEvidence(changes), firstFew(orders))
 	if causes.Has(drift.Mismerged) {
 		evidence = append(evidence,
 			"Helm's merge tells list items apart by one field, such as a port's number, and here two items share it. "+
 				"So an upgrade succeeds, yet loses one item or writes to the other.",
 			"Upgrading again will not help: the same merge finds nothing to change.")
 	}
-	if causes.Has(drift.LeftBehind) {
-		evidence = append(evidence, "Helm wrote items that this revision does not have, probably in an upgrade that failed. Another upgrade will not remove them.")
-	}
 	if len(editors) > 0 {
 		evidence = append(evidence, fmt.Sprintf("It was edited outside Helm, with %s.", text.List(sets.List(editors), 4)))
 	}
-	if slices.ContainsFunc(changes, func(c change) bool { return c.Type != audit.Missing && c.Manager == "" }) {
+	if unattributed {
 		evidence = append(evidence, "The cluster has no record of who made some of these changes.")
 	}
 	if len(conflicts) > 0 {
-		evidence = append(evidence, fmt.Sprintf("The next Helm 4 upgrade will fail with a conflict on %s, unless it sets the live value.", text.List(conflicts, 3)))
+		evidence = append(evidence, fmt.Sprintf(
+			"The next Helm 4 upgrade will fail with a conflict on %s, unless it sets the live value.", text.List(conflicts, 3)))
 	}
 	return append(evidence, firstFew(obstacles)...)
+}
+
+func (c change) comeback() string {
+	by := "The cluster has no record of who made it."
+	if c.Manager != "" {
+		by = c.Manager + " wrote it."
+	}
+	return fmt.Sprintf("The change to %s came back after a fix. %s", c.where(), by)
+}
+
+// leftoverEvidence names the revision that left each thing behind.
+func (r *auditedRelease) leftoverEvidence(changes []change) (evidence []string) {
+	left := map[int][]string{}
+	for _, c := range changes {
+		if c.difference.Cause == drift.LeftBehind {
+			left[c.difference.Revision] = append(left[c.difference.Revision], c.where())
+		}
+	}
+	for _, revision := range slices.Sorted(maps.Keys(left)) {
+		who := fmt.Sprintf("Revision %d", revision)
+		switch {
+		case revision == 0:
+			who = "A revision that is not stored, probably an upgrade that failed,"
+		case slices.ContainsFunc(r.history, func(h release.Header) bool { return h.Revision == revision && h.Unfinished() }):
+			who += ", an install or upgrade that failed,"
+		}
+		evidence = append(evidence, fmt.Sprintf("%s left behind %s.", who, text.List(left[revision], 3)))
+	}
+	if len(evidence) == 0 {
+		return nil
+	}
+	return append(firstFew(evidence), "The deployed revision does not declare that, and another upgrade will not correct it.")
 }
 
 func (c change) where() string {
@@ -101,13 +141,66 @@ func (c change) where() string {
 	return fmt.Sprintf("%s of %s %s", clipStart(c.Path, pathChars), c.Object.Kind, c.Object.Name)
 }
 
-func (r *auditedRelease) driftAdvice(changes []change) []string {
-	var advice []string
-	if slices.ContainsFunc(changes, func(c change) bool { return c.cause == drift.Edited }) {
-		advice = append(advice, "If an edit is wanted, move it into the release's values and upgrade. To leave it as it is, list its path in the object's annotation "+ignorePathsKey+".")
+func (r *auditedRelease) driftAdvice(changes []change) (advice []string) {
+	first := func(matches func(change) bool, words func(change) string) {
+		if i := slices.IndexFunc(changes, matches); i >= 0 {
+			advice = append(advice, words(changes[i]))
+		}
 	}
-	if r.flux != nil {
-		advice = append(advice, "Flux manages this release, so unjam offers no action. Set spec.driftDetection.mode to enabled on its HelmRelease and Flux corrects drift itself. Then: "+fluxCommand(*r.flux))
+	first(func(c change) bool { return c.difference.CameBack && c.difference.Cause == drift.Edited }, func(c change) string {
+		return fmt.Sprintf("Find out why %s makes this change, and stop that first. Then, to be offered the fix again: %s",
+			cmp.Or(c.Manager, "someone"), kubectl("annotate", c.Object, drift.FixedKey+"-"))
+	})
+	first(func(c change) bool { return c.difference.Cause == drift.Edited }, func(change) string {
+		return "If an edit is wanted, move it into the release's values and upgrade. " +
+			"To leave it as it is, list its path in the object's annotation " + ignorePathsKey + "."
+	})
+	first(func(c change) bool { return c.difference.Cause == drift.LeftBehind && !c.isWholeObject() }, func(change) string {
+		return "If what was left behind is wanted, declare it in the chart or its values and upgrade."
+	})
+	first(func(c change) bool { return c.difference.Cause == drift.LeftBehind && c.isWholeObject() }, func(c change) string {
+		return "To keep an object that was left behind, say so: " + kubectl("annotate", c.Object, drift.KeepPolicy+"=keep")
+	})
+	first(func(c change) bool {
+		return c.difference.Cause == drift.LeftBehind && c.isWholeObject() && (c.difference.Obstacle != "" || r.flux != nil)
+	}, func(c change) string {
+		return "Only if you are sure that nothing in it is needed, delete it by hand: " + kubectl("delete", c.Object)
+	})
+	switch {
+	case r.flux == nil:
+	case slices.ContainsFunc(changes, func(c change) bool { return c.difference.Cause != drift.LeftBehind }):
+		advice = append(advice, "Flux manages this release, so unjam offers no action. Set spec.driftDetection.mode to enabled "+
+			"on its HelmRelease and Flux corrects drift itself. Then: "+fluxCommand(*r.flux))
+	default:
+		advice = append(advice, "Flux manages this release, so unjam offers no action. Flux does not remove what an "+
+			"earlier revision left behind, so remove it with kubectl.")
 	}
-	return append(advice, r.traceAdvice())
+	return slices.Concat(advice, r.showAdvice(changes), []string{r.traceAdvice()})
+}
+
+// maxShowCommands keeps the advice short. The commands for other values are alike.
+const maxShowCommands = 3
+
+// showAdvice gives the commands that print what the finding does not show.
+func (r *auditedRelease) showAdvice(changes []change) (advice []string) {
+	var declared bool
+	for _, c := range changes {
+		declared = declared || c.withheld && c.Type != audit.Added
+		if c.withheld && c.Type != audit.Missing && len(advice) < maxShowCommands {
+			advice = append(advice, "To see a live value that is not shown: "+drift.ShowCommand(c.Object, c.difference.Path))
+		}
+	}
+	if declared {
+		command := text.Command("helm", "get", "manifest", r.Name, "--revision", strconv.Itoa(r.Revision), "-n", r.Namespace)
+		advice = append(advice, "To see the declared values: "+r.withDriver(command))
+	}
+	return distinct(advice)
+}
+
+func kubectl(verb string, object audit.Ref, args ...string) string {
+	words := []string{"kubectl", verb, strings.ToLower(object.GroupKind().String()) + "/" + object.Name}
+	if object.Namespace != "" {
+		words = append(words, "-n", object.Namespace)
+	}
+	return text.Command(append(words, args...)...)
 }

@@ -38,7 +38,7 @@ var driftingCases = []driftCase{
 			}
 			s.deploy(deployment)
 		},
-		changes: []string{"added Deployment APP.env[name=STRAY] helm"}, actions: revert, says: "upgrade that failed",
+		changes: []string{"added Deployment APP.env[name=STRAY] helm"}, actions: revert, says: "Revision 2, an install or upgrade that failed",
 	},
 
 	// Missing

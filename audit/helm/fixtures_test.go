@@ -204,6 +204,20 @@ spec:
 `
 )
 
+// object writes a document named app.
+func object(apiVersion, kind, fields string) string {
+	return fmt.Sprintf("\n---\napiVersion: %s\nkind: %s\nmetadata: {name: app}\n%s\n", apiVersion, kind, fields)
+}
+
+// pod writes a Deployment with these further fields in its container and in its pod.
+func pod(inContainer, inPod string) string {
+	return object("apps/v1", "Deployment", "spec: {selector: {matchLabels: {app: app}}, template: {metadata: {labels: {app: app}}, "+
+		"spec: {containers: [{name: app, image: 'app:$N', "+inContainer+"}], "+inPod+"}}}")
+}
+
+// named gives a template's first object another name.
+func named(name, template string) string { return with(template, "{name: app", "{name: "+name) }
+
 // with replaces a part of a template that must be there.
 func with(template, old, replacement string) string {
 	if !strings.Contains(template, old) {

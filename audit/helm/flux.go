@@ -1,13 +1,16 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/drift"
@@ -17,9 +20,37 @@ import (
 
 var helmReleaseKind = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 
+const (
+	fluxManager   = "helm-controller"
+	fluxName      = "helm.toolkit.fluxcd.io/name"
+	fluxNamespace = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// fluxOwner reads the labels that Flux adds to every document that it installs.
+func fluxOwner(record *release.Record, documents []release.Document) *release.ID {
+	if strings.Contains(record.Manifest, fluxName) {
+		for _, document := range documents {
+			labels := document.Object().GetLabels()
+			id := release.ID{Namespace: cmp.Or(labels[fluxNamespace], record.Namespace), Name: labels[fluxName]}
+			if len(validation.IsDNS1123Label(id.Namespace))+len(validation.IsDNS1123Subdomain(id.Name)) == 0 {
+				return &id
+			}
+		}
+	}
+	if record.Writer == fluxManager {
+		return &release.ID{Namespace: record.Namespace, Name: record.Name}
+	}
+	return nil
+}
+
 type helmRelease struct {
 	Metadata objectName `json:"metadata"`
 	Spec     struct {
+		Suspend          bool   `json:"suspend"`
+		ReleaseName      string `json:"releaseName"`
+		TargetNamespace  string `json:"targetNamespace"`
+		StorageNamespace string `json:"storageNamespace"`
+
 		DriftDetection struct {
 			Ignore []struct {
 				Paths  []string   `json:"paths"`
@@ -27,6 +58,25 @@ type helmRelease struct {
 			} `json:"ignore"`
 		} `json:"driftDetection"`
 	} `json:"spec"`
+}
+
+// Flux shortens a longer name of a release to its start and a hash.
+const maxReleaseChars, keptReleaseChars = 53, 40
+
+// manages reports whether Flux keeps this HelmRelease's records under that ID.
+func (h *helmRelease) manages(id release.ID) bool {
+	name := cmp.Or(h.Spec.ReleaseName, strings.TrimPrefix(h.Spec.TargetNamespace+"-"+h.Metadata.Name, "-"))
+	shortened := len(name) > maxReleaseChars && strings.HasPrefix(id.Name, name[:keptReleaseChars]+"-")
+	return (name == id.Name || shortened) && cmp.Or(h.Spec.StorageNamespace, h.Metadata.Namespace) == id.Namespace
+}
+
+// helmRelease returns nil if there is none of that name.
+func (e *exam) helmRelease(ctx context.Context, id release.ID) (*helmRelease, error) {
+	all, err := cluster.Shared[helmRelease](ctx, e.src, e.near(helmReleaseKind, id.Namespace))
+	if i := slices.IndexFunc(all, func(h *helmRelease) bool { return release.ID(h.Metadata) == id }); i >= 0 {
+		return all[i], nil
+	}
+	return nil, err
 }
 
 // fluxTarget selects objects by regular expressions and selectors. Empty means all.
@@ -58,12 +108,11 @@ func (t fluxTarget) selects(object *unstructured.Unstructured) bool {
 // addFluxRules honours the HelmRelease's own list of paths to ignore.
 func (e *exam) addFluxRules(ctx context.Context, rules *ignoreRules, owner release.ID, want *unstructured.Unstructured) error {
 	const from = "the HelmRelease's spec.driftDetection.ignore"
-	all, err := cluster.Shared[helmRelease](ctx, e.src, e.near(helmReleaseKind, owner.Namespace))
-	i := slices.IndexFunc(all, func(h *helmRelease) bool { return release.ID(h.Metadata) == owner })
-	if i < 0 {
+	manager, err := e.helmRelease(ctx, owner)
+	if manager == nil {
 		return err
 	}
-	for _, rule := range all[i].Spec.DriftDetection.Ignore {
+	for _, rule := range manager.Spec.DriftDetection.Ignore {
 		if !rule.Target.selects(want) {
 			continue
 		}

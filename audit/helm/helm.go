@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/rollout"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/helm/release"
@@ -25,6 +26,9 @@ type Options struct {
 	// IgnorePaths are never reported as drift. Each is written as findings show
 	// it, after an optional kind and name: "Deployment/web:.spec.replicas".
 	IgnorePaths []string
+	// Release, if set, is the name of the only release to look at. It is a gap if
+	// an audited namespace has none of that name.
+	Release string
 }
 
 // New returns the check named "helm". It fails on a path that it cannot read.
@@ -33,39 +37,91 @@ func New(opts Options) (audit.Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &check{pendingAge: opts.PendingAge, driftAge: opts.DriftAge, ignored: ignored}, nil
+	return &check{pendingAge: opts.PendingAge, driftAge: opts.DriftAge, ignored: ignored, only: opts.Release}, nil
 }
 
 type check struct {
 	pendingAge, driftAge time.Duration
 	ignored              []drift.Pattern
+	only                 string
 	parser               drift.Parser
 }
 
 func (*check) Name() string { return "helm" }
 
 func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
-	e := &exam{check: c, src: in.Source, focused: in.Focus != nil, schemas: drift.Schemas{Fetch: in.Source.OpenAPI, Parser: &c.parser}}
-	var name string
-	if e.focused {
+	e := &exam{check: c, src: in.Source, schemas: drift.Schemas{Fetch: in.Source.OpenAPI, Parser: &c.parser}}
+	name := c.only
+	if in.Focus != nil {
 		name = in.Focus.Name
 	}
+	e.focused = name != ""
 	releases := e.readReleases(ctx, name)
-	deployed := slices.DeleteFunc(slices.Clone(releases), func(r *auditedRelease) bool { return r.Info.Status != release.Deployed })
+	if in.Focus == nil && e.focused {
+		e.requireRelease(releases)
+	}
+	var deployed, stuck []*auditedRelease
+	for _, r := range releases {
+		switch r.Info.Status {
+		case release.Deployed:
+			deployed = append(deployed, r)
+		case release.Uninstalled, release.Superseded:
+		default:
+			stuck = append(stuck, r)
+		}
+	}
 	var history sync.WaitGroup
 	history.Go(func() { e.findReusedValues(ctx, deployed) })
+	history.Go(func() { e.readStuck(ctx, stuck) })
 	e.compareAll(ctx, deployed)
+	e.findLeftovers(ctx, deployed)
 	history.Wait()
 	e.conclude(ctx, releases)
 	return e.result
 }
 
+// requireRelease keeps a mistyped name from passing for a healthy release.
+func (e *exam) requireRelease(releases []*auditedRelease) {
+	installed := slices.ContainsFunc(releases, func(r *auditedRelease) bool { return r.Info.Status != release.Uninstalled })
+	if installed || len(e.result.Gaps)+len(e.result.SetAside) > 0 {
+		return
+	}
+	id := release.ID{Name: e.only}
+	if namespaces := e.src.Namespaces(); len(namespaces) == 1 {
+		id.Namespace = namespaces[0]
+	}
+	e.gap(id, "there is no such Helm release")
+}
+
+// Verify implements audit.Verifier: a workload that was written to must have rolled out.
+// A leftover that was deleted needs no more than the re-check, which no longer saw it.
+func (*check) Verify(ctx context.Context, in audit.Input, written []audit.Ref) (string, error) {
+	var existing []audit.Ref
+	for _, object := range written {
+		if !rollout.IsWorkload(object) {
+			continue
+		}
+		name := cluster.Name{Namespace: object.Namespace, Name: object.Name}
+		found, err := cluster.Find[cluster.Metadata](ctx, in.Source, object.GroupKind(), []cluster.Name{name})
+		if err != nil {
+			return "", err
+		}
+		if found[name] != nil {
+			existing = append(existing, object)
+		}
+	}
+	return rollout.Verify(ctx, in.Source, existing)
+}
+
 // exam is one run of the check.
 type exam struct {
 	*check
-	src     *cluster.Source
+	src *cluster.Source
+	// focused says that one release is wanted, so objects are asked for by name.
 	focused bool
 	schemas drift.Schemas
+	// owners holds the deployed releases by how their objects name them.
+	owners map[release.ID][]*auditedRelease
 
 	mu     sync.Mutex
 	result audit.Result
@@ -80,12 +136,13 @@ func (e *exam) conclude(ctx context.Context, releases []*auditedRelease) {
 		e.result.SetAside = append(e.result.SetAside, r.setAside()...)
 		unread := r.uncompared || slices.ContainsFunc(r.objects, func(o *object) bool { return !o.judged })
 		switch suspect, found := e.judge(r); {
-		case e.focused && unread && r.Info.Status == release.Deployed && suspect.Reason != reasonDrift:
+		case e.focused && unread && r.Info.Status == release.Deployed && len(suspect.Changes) == 0 && e.only == "":
 			// A lesser verdict would pass for proof that the drift is gone.
 			e.gap(r.ID, "some of its objects cannot be read")
 		case found:
 			suspects[r.ID] = suspect
 			judged = append(judged, r.Header)
+			e.addWaits(ctx, r)
 		}
 	}
 	if len(judged) == 0 {
@@ -103,7 +160,12 @@ func (e *exam) conclude(ctx context.Context, releases []*auditedRelease) {
 }
 
 func (e *exam) changedMeanwhile(id release.ID) {
-	e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: id.Ref(), Why: "Helm changed the release during the audit", Undecided: true})
+	const why = "Helm changed the release during the audit"
+	e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: id.Ref(), Why: why, Undecided: true})
+	if e.only != "" {
+		// A pipeline must not pass on a release that was not judged.
+		e.gap(id, why)
+	}
 }
 
 // gap records that a release could not be judged. An empty field of id means all.

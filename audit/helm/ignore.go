@@ -9,18 +9,20 @@ import (
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/text"
 )
 
 const ignorePathsKey = "unjam.io/ignore-paths"
 
 // optedOut says how an object asks to be left alone, or nothing.
-func optedOut(object *unstructured.Unstructured) string {
+func optedOut(object metav1.Object) string {
 	switch {
 	case audit.OptedOut(object):
 		return "opted out with unjam.io/ignore"
@@ -59,7 +61,7 @@ func (e *exam) ignoreRules(ctx context.Context, o *object, copies ...*unstructur
 	for _, object := range copies {
 		patterns, err := drift.ParsePatterns(object.GetAnnotations()[ignorePathsKey])
 		if err != nil {
-			why := fmt.Errorf("its annotation %s: %s", ignorePathsKey, strings.ReplaceAll(err.Error(), "\n", "; "))
+			why := fmt.Errorf("its annotation %s: %s", ignorePathsKey, text.Clip(strings.ReplaceAll(err.Error(), "\n", "; "), 500))
 			return nil, &cluster.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: why}
 		}
 		rules.lists = append(rules.lists, patternList{ignorePathsKey, patterns})

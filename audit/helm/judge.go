@@ -16,6 +16,8 @@ const (
 	reasonDrift        = "HelmDrift"
 	reasonRemovedAPI   = "HelmRemovedAPI"
 	reasonReusedValues = "HelmReusedValues"
+	reasonTakenOver    = "HelmTakenOver"
+	reasonTwoOwners    = "HelmTwoOwners"
 )
 
 // judge gives the one verdict on a release. It does no I/O.
@@ -29,7 +31,9 @@ func (c *check) judge(r *auditedRelease) (audit.Suspect, bool) {
 	case status == release.Failed:
 		suspect.Finding = failed(r)
 	case status == release.Deployed:
-		suspect.Finding = combine(drifted(r), removedAPI(r), reusedValues(r))
+		if suspect.Finding = takenOver(r); suspect.Reason == "" {
+			suspect.Finding = leadWithRemovedAPI(r, combine(twoOwners(r), drifted(r), reusedValues(r)))
+		}
 		// The quiet time runs from the deploy, whenever the drift began.
 		suspect.Threshold = max(0, c.driftAge-suspect.Since.Sub(r.Info.LastDeployed.Time))
 	}
@@ -59,7 +63,10 @@ func combine(faults ...audit.Finding) audit.Finding {
 
 // helm words a command on the release.
 func (r *auditedRelease) helm(verb string, args ...string) string {
-	command := text.Command(slices.Concat([]string{"helm", verb, r.Name}, args, []string{"-n", r.Namespace})...)
+	return r.withDriver(text.Command(slices.Concat([]string{"helm", verb, r.Name}, args, []string{"-n", r.Namespace})...))
+}
+
+func (r *auditedRelease) withDriver(command string) string {
 	if r.Driver == release.ConfigMaps {
 		return "HELM_DRIVER=configmap " + command
 	}

@@ -26,6 +26,10 @@ type batch struct {
 	namespace string
 }
 
+func (b batch) query() cluster.Query {
+	return cluster.Query{Kind: b.kind.GroupKind(), Version: b.kind.Version, Namespace: b.namespace}
+}
+
 var allSecrets = batch{kind: corev1.SchemeGroupVersion.WithKind(string(release.Secrets))}
 
 // wanted holds the objects not yet seen. Two releases may declare the same one.
@@ -43,6 +47,11 @@ func (e *exam) compareAll(ctx context.Context, releases []*auditedRelease) {
 			r.objects, r.unserved, r.uncompared = nil, nil, true
 		}
 		return
+	}
+	e.owners = map[release.ID][]*auditedRelease{}
+	for _, r := range releases {
+		id := release.ID{Namespace: r.TargetNamespace, Name: r.Name}
+		e.owners[id] = append(e.owners[id], r)
 	}
 	var lists cluster.Lists
 	for b, objects := range e.batches(releases) {
@@ -80,6 +89,12 @@ func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
 			e.compare(ctx, o, live)
 		}
 		delete(unseen, name)
+		e.noteStray(b.kind.GroupKind(), live)
+	}
+	if e.byName(unseen) && e.hasHistory() {
+		query := b.query()
+		query.Labels = drift.ManagedByHelm
+		e.unread(cluster.Each(ctx, e.src, query, func(live *cluster.Metadata) { e.noteStray(query.Kind, live) }))
 	}
 	if b == allSecrets && !e.focused {
 		cluster.EachCachedSecret(ctx, e.src, drift.ManagedByHelm, see)
@@ -98,11 +113,13 @@ func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
 	}
 }
 
+func (e *exam) byName(objects wanted) bool { return e.focused && len(objects) <= maxByName }
+
 // queries are tried in turn until every object has been seen. What lacks Helm's
 // label is mostly not Helm's, so it is listed only to prove an absence.
 func (e *exam) queries(b batch, objects wanted) []cluster.Query {
-	base := cluster.Query{Kind: b.kind.GroupKind(), Version: b.kind.Version, Namespace: b.namespace}
-	if e.focused && len(objects) <= maxByName {
+	base := b.query()
+	if e.byName(objects) {
 		var queries []cluster.Query
 		for name := range objects {
 			base.Name = name.Name

@@ -13,6 +13,7 @@ import (
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/helm/release"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // object is one object of a manifest and, once judged, the verdict on it.
@@ -25,32 +26,56 @@ type object struct {
 	document release.Document
 
 	// judged is false for one that could not be read.
-	judged   bool
-	changes  []change
-	setAside []audit.SetAside
-	// repair and revert are this object's part in each action, if it has one.
-	repair, revert *remedy
+	judged bool
+	// awaitingHistory is set until the earlier revisions have been read.
+	awaitingHistory *comparison
+	otherOwner      drift.OtherOwner
+	changes         []change
+	setAside        []audit.SetAside
+	// repair, revert and removal are this object's part in each action, if it has one.
+	repair, revert, removal *remedy
 }
 
 // change is a difference that counts as drift.
 type change struct {
 	audit.Change
-	cause     drift.Cause
-	obstacle  string
-	pruned    bool
-	conflicts bool
+	// difference has no path where the whole object is meant.
+	difference drift.Difference
+	// withheld says that a value is not shown.
+	withheld bool
+}
+
+// comparison is an object that differs, as declared and as it is live.
+type comparison struct {
+	*drift.Pair
+	want, live *unstructured.Unstructured
+	schema     *drift.Schema
 }
 
 func (o *object) excuse(path, why string) {
-	o.setAside = append(o.setAside, audit.SetAside{Object: o.Ref, Path: path, Why: why})
+	o.setAside = append(o.setAside, audit.SetAside{Object: o.Ref, Path: text.Clip(path, maxPathChars), Why: why})
 }
 
-// compare judges an object that exists, and keeps nothing of the live one.
+// foreign reports whether the object is outside the namespace of the release's record.
+func (o *object) foreign() bool { return o.Namespace != o.release.Namespace }
+
+// maxPathChars bounds a path, whose keys are anybody's choice.
+const maxPathChars = 1000
+
+// compare judges an object that exists. It keeps the live one only if the verdict
+// needs the release's history.
 func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstructured) {
 	want := o.declared()
 	o.document = release.Document{}
-	pair := o.release.Owner().Pair(want, live)
-	if pair.Untouched() {
+	// Anyone who can write a record can declare any object in it. Even whether the
+	// two are equal would tell them something about another team's object.
+	if o.foreign() && !o.release.Owns(live) {
+		o.excuse("", "it is outside the release's namespace, and does not name this release as its owner")
+		o.judged = true
+		return
+	}
+	c := &comparison{Pair: o.release.owner.Pair(want, live), want: want, live: live}
+	if c.Untouched() {
 		o.judged = true
 		return
 	}
@@ -59,32 +84,48 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 		o.judged = true
 		return
 	}
-	schema, err := e.schemas.For(ctx, o.resource.GroupVersionKind)
-	if err != nil {
+	if c.TooDeep() {
+		e.gap(o.release.ID, fmt.Sprintf("%s is nested more than %d levels deep", o.Ref, drift.MaxNesting))
+		return
+	}
+	var err error
+	if c.schema, err = e.schemas.For(ctx, o.resource.GroupVersionKind); err != nil {
 		e.unread(&cluster.Failure{GroupKind: o.GroupKind(), Err: err})
 		return
 	}
-	differences, err := e.sift(ctx, o, pair.Compare(schema), want, live)
+	if differences := c.Compare(c.schema); c.NeedsHistory() && len(o.release.history) > 1 {
+		o.awaitingHistory = c
+	} else {
+		e.judgeDifferences(ctx, o, c, differences)
+	}
+}
+
+func (e *exam) judgeDifferences(ctx context.Context, o *object, c *comparison, all []drift.Difference) {
+	differences, err := e.sift(ctx, o, all, c.want, c.live)
 	if err != nil {
 		e.undecided(o, err)
 		return
 	}
-	o.judged = true
-	for _, d := range differences {
-		shown := pair.Show(d)
-		o.changes = append(o.changes, change{
-			Change: audit.Change{
-				Object: o.Ref, Path: d.Path.String(), Type: d.Type, Want: shown.Want, Live: shown.Live,
-				Manager: d.Manager.Name, Time: d.Manager.Time,
-			},
-			cause: d.Cause, obstacle: d.Obstacle, pruned: d.Pruned, conflicts: d.Conflicts,
-		})
+	o.judged, o.otherOwner = true, c.OtherOwner(c.live, differences)
+	for i := range differences {
+		d := &differences[i]
+		if d.CameBack && d.Cause == drift.Edited {
+			d.Obstacle = cmp.Or(d.Obstacle, "it would probably be made again")
+		}
+		shown := c.Contrast(*d)
+		o.changes = append(o.changes, change{difference: *d, withheld: shown.Withheld, Change: audit.Change{
+			Object: o.Ref, Path: text.Clip(d.Path.String(), maxPathChars), Type: d.Type,
+			Want: shown.Want, Live: shown.Live, Basis: shown.Basis, Manager: d.Manager.Name, Time: d.Manager.Time,
+		}})
 	}
-	o.planPatches(pair, live, differences)
+	if o.otherOwner == (drift.OtherOwner{}) {
+		o.planPatches(c, differences)
+	}
 }
 
-// undecided puts the gap on the object, whatever it was that could not be read.
-// A gap on its context alone would let a finding about the object resolve.
+// undecided puts the gap on the object, whatever it was that could not be read: a gap on
+// its context alone would let a finding about the object resolve. The gap for a foreign
+// object goes on the release, so that it cannot hold another team's finding open.
 func (e *exam) undecided(o *object, err error) {
 	cause := cluster.Failures(err)[0]
 	if cause.GroupKind == o.GroupKind() {
@@ -92,7 +133,12 @@ func (e *exam) undecided(o *object, err error) {
 	} else {
 		err = fmt.Errorf("it differs, but its %s is unknown: %s", cause.Kind, cause.Why())
 	}
-	e.unread(&cluster.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: err})
+	failure := &cluster.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: err}
+	if o.foreign() {
+		e.gap(o.release.ID, fmt.Sprintf("%s: %s", o.Ref, failure.Why()))
+	} else {
+		e.unread(failure)
+	}
 }
 
 // notOurs says why the release has no say over a live object any more, or nothing.
@@ -160,11 +206,16 @@ func (e *exam) missing(ctx context.Context, o *object) {
 		o.excuse("", why)
 		return
 	}
-	o.changes = []change{{Change: audit.Change{Object: o.Ref, Type: audit.Missing}, cause: drift.Lost, obstacle: obstacle}}
+	o.changes = []change{{
+		Change:     audit.Change{Object: o.Ref, Type: audit.Missing},
+		difference: drift.Difference{Cause: drift.Lost, Obstacle: obstacle},
+	}}
 	if obstacle == "" {
 		o.planCreation(want)
 	}
 }
+
+const hookKey = "helm.sh/hook"
 
 // expires says why an object is meant to go away, or nothing.
 func expires(want *unstructured.Unstructured) string {
@@ -172,7 +223,7 @@ func expires(want *unstructured.Unstructured) string {
 	switch {
 	case ttl != nil:
 		return "it is deleted by design once it has finished"
-	case want.GetAnnotations()["helm.sh/hook"] != "":
+	case want.GetAnnotations()[hookKey] != "":
 		return "it is a hook"
 	}
 	return ""

@@ -6,13 +6,17 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/rollout"
 	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/helm/release"
 )
 
@@ -21,23 +25,39 @@ import (
 type auditedRelease struct {
 	release.Record
 	history release.History
-	// flux is the HelmRelease that manages the release, if any.
+	owner   drift.Release
+	// flux is the HelmRelease that the release says it is managed by, if any.
 	flux *release.ID
-	// markFailed is the patch that frees a pending record.
-	markFailed []byte
-
-	objects []*object
-	// uncompared says that drift was not looked for at all.
-	uncompared bool
 	// unserved are the objects whose API version the cluster does not have.
 	unserved []unservedObject
-	reuse    *reuse
+	stuckRelease
+
+	objects []*object
+	// declared holds the manifest's objects, and with empty names their kinds and namespaces.
+	// It is nil if some of the manifest cannot be read.
+	declared sets.Set[objectKey]
+	// hasStray says that an undeclared object names the release as its owner.
+	hasStray atomic.Bool
+	// leftovers are the objects that only earlier revisions declare.
+	leftovers []*object
+	// uncompared says that drift was not looked for at all.
+	uncompared bool
+	reuse      *reuse
 }
 
-type unservedObject struct {
-	audit.Ref
-	// successor is the version in which the kind is served now, if it is.
-	successor string
+// objectKey identifies an object in whichever API version.
+type objectKey struct {
+	kind schema.GroupKind
+	cluster.Name
+}
+
+func keyOf(ref audit.Ref) objectKey {
+	return objectKey{ref.GroupKind(), cluster.Name{Namespace: ref.Namespace, Name: ref.Name}}
+}
+
+// place stands for every object of the same kind in the same namespace.
+func (k objectKey) place() objectKey {
+	return objectKey{k.kind, cluster.Name{Namespace: k.Namespace}}
 }
 
 // readReleases decodes the newest record of each release, or of the one named.
@@ -81,92 +101,75 @@ func (e *exam) readReleases(ctx context.Context, name string) []*auditedRelease 
 
 // readRelease returns what could be read beside any error.
 func (e *exam) readRelease(record *release.Record, history release.History) (r *auditedRelease, err error) {
-	r = &auditedRelease{Record: *record, history: history}
+	r = &auditedRelease{Record: *record, history: history, owner: history.Owner(record)}
 	r.JSON, r.Manifest, r.Chart.Values = nil, "", nil
 	if record.Info.Status == release.Uninstalled {
 		return r, nil
 	}
-	documents, manifestErr := release.Documents(record.Manifest)
-	r.flux = fluxOwner(record, documents)
-	switch {
-	case record.Info.Status.Pending():
-		r.markFailed, err = record.StatusPatch(release.Failed)
-	case record.Info.Status == release.Deployed:
+	documents, manifestErr := record.Documents()
+	r.flux, r.unserved = fluxOwner(record, documents), e.unservedIn(record, documents)
+	if record.Info.Status == release.Deployed {
 		e.resolve(r, documents)
-		r.reuse, err = suspectReuse(record, history), manifestErr
+		if r.reuse = suspectReuse(record, history); manifestErr != nil {
+			r.declared = nil
+		}
+		return r, manifestErr
+	}
+	for _, document := range documents {
+		if ref := e.refOf(record, document); rollout.IsWorkload(ref) {
+			r.workloads = append(r.workloads, ref)
+		}
+	}
+	if record.Info.Status.Pending() {
+		r.markFailed, err = record.StatusPatch(release.Failed)
 	}
 	return r, err
+}
+
+// refOf names the object that Helm wrote for a document of the record.
+func (e *exam) refOf(record *release.Record, document release.Document) audit.Ref {
+	ref := audit.Ref{Namespace: cmp.Or(document.Namespace, record.TargetNamespace), Name: document.Name}
+	ref.APIVersion, ref.Kind = document.Kind.ToAPIVersionAndKind()
+	if resource, err := e.src.Find(document.Kind.GroupKind(), ""); err == nil && !resource.Namespaced {
+		ref.Namespace = ""
+	}
+	return ref
 }
 
 // resolve finds each document's place in the cluster's API. Of documents that
 // name the same object, the last is the one that Helm wrote last.
 func (e *exam) resolve(r *auditedRelease, documents []release.Document) {
 	seen := map[audit.Ref]*object{}
+	r.declared = sets.New[objectKey]()
 	for _, document := range documents {
-		if document.Name == "" {
-			continue
-		}
-		apiVersion, kind := document.Kind.ToAPIVersionAndKind()
-		ref := audit.Ref{APIVersion: apiVersion, Kind: kind, Namespace: cmp.Or(document.Namespace, r.TargetNamespace), Name: document.Name}
+		ref := e.refOf(&r.Record, document)
+		r.declared.Insert(keyOf(ref))
 		resource, err := e.src.Find(document.Kind.GroupKind(), document.Kind.Version)
-		if errors.Is(err, cluster.ErrNotServed) {
-			r.unserved = append(r.unserved, e.unservedObject(ref))
+		if document.Name == "" || errors.Is(err, cluster.ErrNotServed) {
 			continue
-		}
-		if err == nil && !resource.Namespaced {
-			ref.Namespace = ""
 		}
 		if seen[ref] == nil {
 			seen[ref] = &object{Ref: ref, release: r, resource: resource, unfound: err}
 			r.objects = append(r.objects, seen[ref])
+			r.declared.Insert(keyOf(ref).place())
 		}
 		seen[ref].document = document
 	}
 }
 
-func (e *exam) unservedObject(ref audit.Ref) unservedObject {
-	successor, err := e.src.Find(ref.GroupKind(), "")
-	if err != nil {
-		return unservedObject{Ref: ref}
-	}
-	if !successor.Namespaced {
-		ref.Namespace = ""
-	}
-	return unservedObject{Ref: ref, successor: successor.GroupVersion().String()}
-}
-
-const (
-	fluxManager   = "helm-controller"
-	fluxName      = "helm.toolkit.fluxcd.io/name"
-	fluxNamespace = "helm.toolkit.fluxcd.io/namespace"
-)
-
-// fluxOwner reads the labels that Flux adds to every document that it installs.
-func fluxOwner(record *release.Record, documents []release.Document) *release.ID {
-	if strings.Contains(record.Manifest, fluxName) {
-		for _, document := range documents {
-			if labels := document.Object().GetLabels(); labels[fluxName] != "" {
-				return &release.ID{Namespace: cmp.Or(labels[fluxNamespace], record.Namespace), Name: labels[fluxName]}
-			}
-		}
-	}
-	if record.Writer == fluxManager {
-		return &release.ID{Namespace: record.Namespace, Name: record.Name}
-	}
-	return nil
-}
-
 // declared returns the object as Helm sent it to the cluster.
 func (o *object) declared() *unstructured.Unstructured {
 	want := o.document.Object()
-	o.release.Owner().Stamp(want)
+	o.release.owner.Stamp(want)
 	want.SetNamespace(o.Namespace)
 	return want
 }
 
+func (r *auditedRelease) allObjects() []*object { return slices.Concat(r.objects, r.leftovers) }
+
 func (r *auditedRelease) setAside() []audit.SetAside {
 	var all []audit.SetAside
-	for _, o := range r.objects {
+	for _, o := range r.allObjects() {
 		all = append(all, o.setAside...)
 	}
 	return all

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/helm/drift"
@@ -21,14 +22,18 @@ type remedy struct {
 	basis []string
 	// does says what is written, and effects what follows from it.
 	does    string
-	effects []string
+	effects []effect
 	// danger, if set, says why even a repair is of high risk.
-	danger string
+	danger effect
+	// causes are those of the differences that it undoes.
+	causes []drift.Cause
+	noted  bool
 }
 
 const (
 	repairAction = "repair"
 	revertAction = "revert"
+	deleteAction = "delete-leftover"
 
 	pathsListed = 3
 	pathChars   = 90
@@ -36,7 +41,7 @@ const (
 
 func repairable(cause drift.Cause) bool { return cause == drift.Lost || cause == drift.Mismerged }
 
-func (o *object) planPatches(pair *drift.Pair, live *unstructured.Unstructured, differences []drift.Difference) {
+func (o *object) planPatches(c *comparison, differences []drift.Difference) {
 	var repairs, reverts []drift.Difference
 	for _, d := range differences {
 		switch {
@@ -47,37 +52,49 @@ func (o *object) planPatches(pair *drift.Pair, live *unstructured.Unstructured, 
 			reverts = append(reverts, d)
 		}
 	}
-	o.repair, o.revert = o.planPatch(pair, live, repairs), o.planPatch(pair, live, reverts)
+	o.repair, o.revert = o.planPatch(c, repairs), o.planPatch(c, reverts)
 }
 
-func (o *object) planPatch(pair *drift.Pair, live *unstructured.Unstructured, differences []drift.Difference) *remedy {
+var undoVerbs = map[audit.ChangeType]string{audit.Missing: "add", audit.Changed: "reset", audit.Added: "remove"}
+
+func (o *object) planPatch(c *comparison, differences []drift.Difference) *remedy {
 	if len(differences) == 0 {
 		return nil
 	}
-	r := &remedy{effects: o.patchEffects(pair, live, differences), danger: o.patchDanger(pair, live), step: audit.Step{
-		Verb: audit.Patch, Object: o.Ref, Resource: o.resource.Plural, UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(),
-		Body: pair.Undo(differences), HandOverTo: cmp.Or(pair.HelmManager(), o.release.manager()), Confidential: pair.Confidential(),
-	}}
+	note := c.Note(differences)
+	r := &remedy{
+		effects: o.patchEffects(c, differences), danger: o.patchDanger(c), basis: []string{note}, noted: note != "",
+		step: audit.Step{
+			Verb: audit.Patch, Object: o.Ref, Resource: o.resource.Plural,
+			UID: c.live.GetUID(), ResourceVersion: c.live.GetResourceVersion(), Body: c.Undo(differences),
+			HandOverTo: cmp.Or(c.HelmManager(), o.release.manager()), Confidential: c.Confidential(differences...),
+		},
+	}
 	var edits, briefly []string
 	var unrecorded bool
 	for _, d := range differences {
-		shown, path := pair.Show(d), d.Path.String()
-		verb := map[audit.ChangeType]string{audit.Missing: "add", audit.Changed: "reset", audit.Added: "remove"}[d.Type]
-		edits = append(edits, verb+" "+path)
-		briefly = append(briefly, verb+" "+clipStart(path, pathChars))
+		shown, path, verb := c.Show(d), text.Clip(d.Path.String(), maxPathChars), undoVerbs[d.Type]
+		if d.Reordered {
+			// The body holds the whole list, with values that are not shown.
+			verb, r.step.Confidential = "reorder", true
+		}
+		edits, briefly = append(edits, verb+" "+path), append(briefly, verb+" "+clipStart(path, pathChars))
+		r.causes = append(r.causes, d.Cause)
+		r.basis = append(r.basis, d.Path.String(), string(d.Type), strconv.Itoa(int(d.Cause)), shown.Basis)
+		if shown.Credential {
+			r.basis = append(r.basis, contentVersion(c.live, d.Path))
+		}
 		switch {
 		case d.Type == audit.Missing:
 		case shown.Exact == "":
-			r.basis, unrecorded = append(r.basis, contentVersion(live, d.Path)), true
+			unrecorded = true
 		default:
-			r.basis = append(r.basis, shown.Exact)
 			r.step.Earlier = append(r.step.Earlier, path+" was "+text.Clip(shown.Exact, 2000))
 		}
 	}
 	if unrecorded {
-		r.effects = append(r.effects, "loses a hidden value, of which the log keeps no copy.")
+		r.effects = append(r.effects, effect{"unrecorded", "loses a value that is not shown, of which the log keeps no copy."})
 	}
-	r.basis = append(r.basis, edits...)
 	r.step.Description = text.List(edits, 20) + ", as in revision " + strconv.Itoa(o.release.Revision)
 	r.does = fmt.Sprintf("%s: %s.", o.Ref, text.List(briefly, pathsListed))
 	return r
@@ -118,35 +135,59 @@ func (o *object) planCreation(want *unstructured.Unstructured) {
 	o.repair = &remedy{
 		step: audit.Step{
 			Verb: audit.Create, Object: o.Ref, Resource: o.resource.Plural, Body: body, HandOverTo: o.release.manager(),
-			Confidential: o.release.Owner().Confidential(want.Object), Description: "create it as in revision " + revision,
+			Confidential: o.release.owner.Confidential(want.Object), Description: "create it as in revision " + revision,
 		},
 		does:    fmt.Sprintf("%s is created again as in revision %s.", o.Ref, revision),
 		effects: o.creationEffects(), danger: o.creationDanger(),
 	}
 }
 
-// action gathers the objects' remedies of one kind. It returns false if there are none.
-func (r *auditedRelease) action(name string, pick func(*object) *remedy) (audit.Action, bool) {
+func (o *object) planRemoval(live *unstructured.Unstructured, revision int) {
+	o.removal = &remedy{
+		step: audit.Step{
+			Verb: audit.Delete, Object: o.Ref, Resource: o.resource.Plural,
+			UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(),
+			Description: fmt.Sprintf("delete it; revision %d has its manifest", revision),
+		},
+		basis:   []string{strconv.Itoa(revision)},
+		does:    fmt.Sprintf("%s, from revision %d, is deleted.", o.Ref, revision),
+		effects: o.removalEffects(), danger: o.danger(),
+	}
+}
+
+// actions returns what unjam can do about the release's drift, the gentlest first.
+func (r *auditedRelease) actions() []audit.Action {
+	return slices.DeleteFunc([]audit.Action{
+		r.action(repairAction, func(o *object) *remedy { return o.repair }),
+		r.action(revertAction, func(o *object) *remedy { return o.revert }),
+		r.action(deleteAction, func(o *object) *remedy { return o.removal }),
+	}, func(action audit.Action) bool { return len(action.Steps) == 0 })
+}
+
+// action gathers the objects' remedies of one kind. The record's version stands in
+// the basis for all that comes from the record: the declared values and its writer.
+func (r *auditedRelease) action(name string, pick func(*object) *remedy) audit.Action {
 	action := audit.Action{Name: name, Risk: audit.Medium, Basis: []string{string(r.UID), r.ResourceVersion}}
-	var risks, writes []string
-	if name == revertAction {
-		risks = []string{"Overwrites what was changed outside Helm. If that was a hotfix, it is lost."}
-	}
-	if drift.ByHand(r.Writer) {
-		risks = append(risks, fmt.Sprintf("The release's record was last written with %s, not by Helm, so it may not be what was deployed.", text.Clip(r.Writer, 60)))
-	}
-	var dangers, effects sayings
-	for _, o := range r.objects {
+	var dangers, effects effectsByObject
+	var writes []string
+	causes, last := sets.New[drift.Cause](), "Helm gets no new revision."
+	for _, o := range r.allObjects() {
 		remedy := pick(o)
 		if remedy == nil {
 			continue
 		}
 		action.Steps, action.Basis = append(action.Steps, remedy.step), append(action.Basis, remedy.basis...)
+		for _, effect := range append(remedy.effects, remedy.danger) {
+			action.Basis = append(action.Basis, effect.fact)
+		}
 		dangers.add(o.Ref, remedy.danger)
 		effects.add(o.Ref, remedy.effects...)
-		writes = append(writes, remedy.does)
+		causes.Insert(remedy.causes...)
+		if writes = append(writes, remedy.does); remedy.noted {
+			last = "Helm gets no new revision. The fix is noted in the annotation " + drift.FixedKey + "."
+		}
 	}
-	said := slices.Concat(risks, dangers.sentences())
+	said := slices.Concat(r.risks(name, causes), dangers.sentences())
 	if len(said) > 0 {
 		action.Risk = audit.High
 	}
@@ -155,6 +196,25 @@ func (r *auditedRelease) action(name string, pick func(*object) *remedy) (audit.
 	}
 	// Only the list of writes may be shortened: the finding's changes repeat it.
 	writes = within(consequenceBudget-len(strings.Join(said, "")), writes)
-	action.Consequences = slices.Concat(said, writes, []string{"Helm gets no new revision."})
-	return action, len(action.Steps) > 0
+	action.Consequences = slices.Concat(said, writes, []string{last})
+	return action
+}
+
+// risks say what makes a whole action one of high risk.
+func (r *auditedRelease) risks(action string, causes sets.Set[drift.Cause]) (risks []string) {
+	if causes.Has(drift.Edited) {
+		risks = append(risks, "Overwrites what was changed outside Helm. If that was a hotfix, it is lost.")
+	}
+	if causes.Has(drift.LeftBehind) {
+		risks = append(risks, "Undoes what an earlier revision left behind. Whatever still relies on that stops working.")
+	}
+	if action == deleteAction {
+		risks = append(risks, "Deletes what an earlier revision left behind, with any objects that it owns. "+
+			"Whatever still uses them stops working.")
+	}
+	if drift.ByHand(r.Writer) {
+		risks = append(risks, fmt.Sprintf(
+			"The release's record was last written with %s, not by Helm, so it may not be what was deployed.", text.Clip(r.Writer, 60)))
+	}
+	return risks
 }

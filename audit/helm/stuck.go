@@ -2,35 +2,92 @@ package helm
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
 
+// stuckRelease is what is learnt only about a release whose last revision is not deployed.
+type stuckRelease struct {
+	// markFailed is the patch that frees a pending record.
+	markFailed []byte
+	workloads  []audit.Ref
+	// helmRelease is the HelmRelease that the release names, if that names the release too.
+	helmRelease *helmRelease
+	// unservedBefore is unserved, of the last good revision.
+	unservedBefore []unservedObject
+}
+
+// readStuck reads what the advice on stuck releases depends on.
+func (e *exam) readStuck(ctx context.Context, releases []*auditedRelease) {
+	var good []release.Header
+	byID := map[release.ID]*auditedRelease{}
+	for _, r := range releases {
+		if header, exists := r.history.LastGood(); exists && r.Info.Status != release.Uninstalling {
+			good, byID[r.ID] = append(good, header), r
+		}
+		r.helmRelease = e.managerOf(ctx, r)
+	}
+	// The release is reported either way, so a revision that cannot be read is no gap.
+	_ = release.Load(ctx, e.src, good, func(h release.Header, record *release.Record, err error) {
+		if err == nil {
+			documents, _ := record.Documents()
+			byID[h.ID].unservedBefore = e.unservedIn(record, documents)
+		}
+	})
+	for _, r := range releases {
+		// A dump has no schemas, and cannot show that a kind is absent either.
+		if len(r.unserved)+len(r.unservedBefore) > 0 && e.schemas.Available(ctx, corev1.SchemeGroupVersion) != nil {
+			r.unserved, r.unservedBefore = nil, nil
+		}
+	}
+}
+
 func pending(r *auditedRelease) audit.Finding {
-	operation := strings.TrimPrefix(string(r.Info.Status), "pending-")
+	began := fmt.Sprintf("%s began its %s at %s and never finished.",
+		r.describe(), strings.TrimPrefix(string(r.Info.Status), "pending-"), text.Time(r.Info.LastDeployed.Time))
+	if !r.needsRemovedAPI() {
+		began += " Helm was probably killed."
+	}
 	f := audit.Finding{
 		Reason: reasonPending, Severity: audit.Critical, Since: r.Info.LastDeployed.Time,
 		Summary: fmt.Sprintf("Helm release %s is stuck in %s, so every upgrade is refused.", r.Name, r.Info.Status),
 		Evidence: []string{
-			fmt.Sprintf("%s began its %s at %s and never finished. Helm was probably killed.", r.describe(), operation, text.Time(r.Info.LastDeployed.Time)),
-			`Helm answers "another operation (install/upgrade/rollback) is in progress".`,
+			began, `Helm answers "another operation (install/upgrade/rollback) is in progress".`,
 			"Some or all of that revision's objects may be live already.",
 		},
-		Advice: []string{"Make sure that no pipeline is still running Helm on this release."},
 	}
-	if r.flux != nil {
-		f.Advice = []string{"Flux manages this release, and frees it when it next reconciles. See that helm-controller runs and the HelmRelease is not suspended, then: " + fluxCommand(*r.flux)}
-		return f
+	switch {
+	case r.helmRelease != nil && r.helmRelease.Spec.Suspend:
+		f.Advice = []string{"Flux manages this release, but its HelmRelease is suspended. Flux frees the release once it is resumed: " +
+			text.Command("flux", "resume", "helmrelease", r.flux.Name, "-n", r.flux.Namespace)}
+	case r.flux != nil:
+		// helm-controller marks a pending release failed whenever it reconciles. Its
+		// HelmRelease may be in another cluster, so none being found proves nothing.
+		f.Severity = audit.Warning
+		f.Summary = fmt.Sprintf("Helm release %s is stuck in %s, and Flux has not freed it yet.", r.Name, r.Info.Status)
+		f.Advice = []string{"Flux frees the release when it next reconciles. Check that helm-controller runs, and that " +
+			"the HelmRelease's source and dependencies are ready. Then: " + fluxCommand(*r.flux)}
+	default:
+		f.Advice = []string{
+			"Make sure that no pipeline is still running Helm on this release.",
+			r.goOnAdvice("Once it is marked failed"), r.traceAdvice(),
+		}
+		f.Actions = []audit.Action{r.markFailedAction()}
 	}
-	f.Advice = append(f.Advice, r.goOnAdvice("Once it is marked failed"), r.traceAdvice())
-	f.Actions = []audit.Action{{
+	return leadWithRemovedAPI(r, f)
+}
+
+func (r *auditedRelease) markFailedAction() audit.Action {
+	return audit.Action{
 		Name: "mark-failed", Risk: audit.Medium, Basis: []string{r.ResourceVersion},
 		Consequences: []string{
 			fmt.Sprintf("Revision %d of %s is marked failed, so Helm accepts the next upgrade or rollback.", r.Revision, r.Name),
@@ -43,21 +100,19 @@ func pending(r *auditedRelease) audit.Finding {
 			Description: "set the status to failed, in the record and in its label",
 			Earlier:     []string{"the status was " + string(r.Info.Status)},
 		}},
-	}}
-	return f
+	}
 }
 
 // goOnAdvice says how to get a failed release deployed.
 func (r *auditedRelease) goOnAdvice(when string) string {
-	older := r.history[min(1, len(r.history)):]
-	good := slices.IndexFunc(older, func(h release.Header) bool { return h.Label == release.Deployed })
-	if good < 0 {
-		good = slices.IndexFunc(older, func(h release.Header) bool { return h.Label == release.Superseded })
-	}
-	if good < 0 {
+	switch good, exists := r.history.LastGood(); {
+	case r.needsRemovedAPI():
+		return when + ", and after the step above, upgrade to a chart that uses the current API."
+	case !exists:
 		return when + ", deploy it again with helm upgrade --install. There is no good revision to go back to."
+	default:
+		return when + ", upgrade again, or go back to the last good revision: " + r.helm("rollback", strconv.Itoa(good.Revision))
 	}
-	return when + ", upgrade again, or go back to the last good revision: " + r.helm("rollback", strconv.Itoa(older[good].Revision))
 }
 
 func uninstalling(r *auditedRelease) audit.Finding {
@@ -66,17 +121,24 @@ func uninstalling(r *auditedRelease) audit.Finding {
 		Reason: reasonUninstalling, Severity: audit.Warning, Since: since,
 		Summary: fmt.Sprintf("Helm release %s is stuck in uninstalling.", r.Name),
 		Evidence: []string{
-			fmt.Sprintf("%s began to be uninstalled at %s. Helm was killed, a delete hook failed, or an object could not be deleted.", r.describe(), text.Time(since)),
+			fmt.Sprintf("%s began to be uninstalled at %s. Helm was killed, a delete hook failed, or an object could not be deleted.",
+				r.describe(), text.Time(since)),
 			"Some of its objects may be gone already, and Helm will not upgrade it.",
 		},
-		Advice: []string{"Run the uninstall again, and add --no-hooks if a hook is what fails: " + r.helm("uninstall")},
+		Advice: []string{
+			"Run the uninstall again: " + r.helm("uninstall"),
+			"If a hook fails, read its log before you add --no-hooks. Some charts fail that hook on purpose, " +
+				"to protect data that the uninstall would destroy.",
+		},
 	}
 	if r.flux != nil {
 		f.Advice = []string{"Flux manages this release. Its HelmRelease says why the uninstall fails: " +
 			text.Command("kubectl", "describe", "helmrelease", r.flux.Name, "-n", r.flux.Namespace)}
 	}
-	return f
+	return leadWithRemovedAPI(r, f)
 }
+
+const notReadyInTime = "Its objects did not become ready in time."
 
 // failureCauses put Helm's description of a failure into our own words, because
 // it quotes whatever the server rejected, secret values included.
@@ -90,24 +152,30 @@ var failureCauses = []struct {
 	{regexp.MustCompile(`failed calling webhook`), "An admission webhook did not answer."},
 	{regexp.MustCompile(`denied (the )?request|is forbidden`), "The cluster denied one of its writes."},
 	{regexp.MustCompile(`is invalid`), "The cluster rejected an object as invalid."},
-	{regexp.MustCompile(`timed out|deadline exceeded|not ready`), "Its objects did not become ready in time."},
+	{regexp.MustCompile(`timed out|deadline exceeded|not ready`), notReadyInTime},
 	{regexp.MustCompile(`context canceled`), "It was interrupted."},
 	{regexp.MustCompile(`^(Preparing upgrade|Initial install underway|Rollback to \d+)$`), "It never finished, and was marked failed afterwards."},
 }
 
-func failed(r *auditedRelease) audit.Finding {
-	evidence := fmt.Sprintf("%s began at %s and failed.", r.describe(), text.Time(r.Info.LastDeployed.Time))
+// failureCause says why the revision failed, or nothing.
+func (r *auditedRelease) failureCause() string {
 	for _, known := range failureCauses {
 		if known.sign.MatchString(r.Info.Description) {
-			evidence += " " + known.cause
-			break
+			return known.cause
 		}
 	}
+	return ""
+}
+
+func failed(r *auditedRelease) audit.Finding {
+	evidence := fmt.Sprintf("%s began at %s and failed. %s", r.describe(), text.Time(r.Info.LastDeployed.Time), r.failureCause())
 	f := audit.Finding{
 		Reason: reasonFailed, Severity: audit.Warning, Since: r.Info.LastDeployed.Time,
-		Summary:  fmt.Sprintf("The last revision of Helm release %s failed.", r.Name),
-		Evidence: []string{evidence, "The cluster may hold a mix of revisions, so drift is not checked until a deploy succeeds."},
-		Advice:   []string{"Read Helm's own account, which is left out here because it can quote secret values: " + r.helm("history")},
+		Summary: fmt.Sprintf("The last revision of Helm release %s failed.", r.Name),
+		Evidence: []string{
+			strings.TrimSpace(evidence), "The cluster may hold a mix of revisions, so drift is not checked until a deploy succeeds.",
+		},
+		Advice: []string{"Read Helm's own account, which is left out here because it can quote secret values: " + r.helm("history")},
 	}
 	if r.flux != nil {
 		f.Advice = append(f.Advice, "Flux manages this release. Once the cause is fixed, have it try again: "+fluxCommand(*r.flux))
@@ -115,30 +183,7 @@ func failed(r *auditedRelease) audit.Finding {
 		f.Advice = append(f.Advice, r.goOnAdvice("Once the cause is fixed"))
 	}
 	f.Advice = append(f.Advice, r.traceAdvice())
-	return f
-}
-
-func removedAPI(r *auditedRelease) audit.Finding {
-	if len(r.unserved) == 0 {
-		return audit.Finding{}
-	}
-	f := audit.Finding{
-		Reason: reasonRemovedAPI, Severity: audit.Warning, Since: r.Info.LastDeployed.Time,
-		Summary: fmt.Sprintf("Helm release %s uses an API that the cluster no longer serves, so its next upgrade will fail.", r.Name),
-		Advice: []string{
-			"If a CRD was removed by mistake, install it again.",
-			"Otherwise correct the stored manifest with the mapkubeapis plugin, then upgrade to a chart that uses the current API: " + r.helm("mapkubeapis"),
-		},
-	}
-	for _, o := range r.unserved {
-		now := "The cluster has no such kind in that group."
-		if o.successor != "" {
-			now = "The cluster serves it as " + o.successor + "."
-		}
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s %s is stored as %s. %s", o.Kind, o.Name, o.APIVersion, now))
-	}
-	f.Evidence = append(firstFew(f.Evidence), "Helm must read every object of the stored manifest before it upgrades, even to a chart that no longer has it.")
-	return f
+	return leadWithRemovedAPI(r, f)
 }
 
 func firstFew(sentences []string) []string {
@@ -146,5 +191,5 @@ func firstFew(sentences []string) []string {
 	if len(sentences) <= few {
 		return sentences
 	}
-	return append(sentences[:few:few], fmt.Sprintf("The like holds for %d more.", len(sentences)-few))
+	return append(sentences[:few:few], fmt.Sprintf("The same holds for %d more.", len(sentences)-few))
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -55,15 +56,17 @@ func (s *site) record(revision int) (release map[string]any) {
 	return release
 }
 
-func (s *site) rewriteRecord(edit func(release map[string]any)) {
-	release := s.record(1)
+func (s *site) rewriteRecord(edit func(release map[string]any)) { s.rewriteRevision(1, edit) }
+
+func (s *site) rewriteRevision(revision int, edit func(release map[string]any)) {
+	release := s.record(revision)
 	edit(release)
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	testkit.Check(s, json.NewEncoder(writer).Encode(release))
 	testkit.Check(s, writer.Close())
 	patch := fmt.Sprintf(`{"stringData":{"release":%q}}`, base64.StdEncoding.EncodeToString(packed.Bytes()))
-	testkit.Check(s, s.lab.Merge(s.Context(), s.recordRef(1), patch))
+	testkit.Check(s, s.lab.Merge(s.Context(), s.recordRef(revision), patch))
 }
 
 func TestKilledUpgradeIsFreed(t *testing.T) {
@@ -127,6 +130,7 @@ func TestKilledRollbackAndUninstall(t *testing.T) {
 		s.killHelm(s.holds(s.ref("batch/v1", "Job", "app"), ""), nil, "uninstall", "app", "-n", s.namespace)
 		finding := s.finding("HelmUninstalling")
 		s.wantSame("actions", nil, actionsOf(finding))
+		s.wantSaid(finding, "Some charts fail that hook on purpose")
 		testkit.Must(s.lab.Run(s.Context(), s.tool, "uninstall", "app", "-n", s.namespace, "--no-hooks", "--keep-history"))(s)
 		s.wantClean()
 	})
@@ -142,28 +146,149 @@ func TestFailureIsExplainedWithoutQuotingIt(t *testing.T) {
 	})
 }
 
-func TestPendingUnderFluxHasNoAction(t *testing.T) {
+// stalled stands for the other checks: it finds fault with these objects.
+type stalled []audit.Ref
+
+func (stalled) Name() string { return "stalled" }
+
+func (s stalled) Examine(context.Context, audit.Input) (result audit.Result) {
+	for _, object := range s {
+		result.Suspects = append(result.Suspects, audit.Suspect{
+			Finding: audit.Finding{Reason: "Stalled", Severity: audit.Warning, Object: object},
+		})
+	}
+	return result
+}
+
+// rootsWith returns the kinds of the findings' objects when these objects are stalled too.
+func (s *site) rootsWith(objects ...audit.Ref) (kinds []string) {
+	options := audit.Options{Namespaces: []string{s.namespace}}
+	report := testkit.Must(audit.Run(s.Context(), s.reader(), []audit.Check{s.check, stalled(objects)}, options))(s)
+	for _, finding := range report.Findings {
+		kinds = append(kinds, finding.Object.Kind)
+	}
+	return kinds
+}
+
+func TestFluxSpeaksForItsRelease(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)
-	s.deploy(with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop}}"))
+	defineLooseCRD(t, "helm.toolkit.fluxcd.io", "v2", "HelmRelease")
+	s.deploy(with(deployment, "tier: t$N", "helm.toolkit.fluxcd.io/name: shop"))
+	manager, workload := s.ref("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop"), s.ref("apps/v1", "Deployment", "app")
+	declare := func(spec string) {
+		testkit.Check(t, s.lab.Apply(t.Context(), s.namespace,
+			"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop}, spec: "+spec+"}"))
+	}
+	wantPending := func(severity audit.Severity, advice string) {
+		finding := s.finding("HelmPending")
+		s.wantSame("severity and actions", []string{string(severity)}, append(actionsOf(finding), string(finding.Severity)))
+		s.wantSaid(finding, advice)
+	}
 	s.rewriteRecord(func(release map[string]any) { release["info"].(map[string]any)["status"] = "pending-install" })
-	finding := s.finding("HelmPending")
-	s.wantSame("actions", nil, actionsOf(finding))
-	s.wantSaid(finding, "flux reconcile helmrelease shop")
+
+	declare("{releaseName: another, suspend: true}")
+	wantPending(audit.Warning, "flux reconcile helmrelease shop")
+	s.wantSame("roots beside another release's HelmRelease", []string{"HelmRelease", "Release"}, s.rootsWith(manager))
+	declare("{releaseName: app, suspend: true}")
+	wantPending(audit.Critical, "flux resume helmrelease shop")
+	declare("{releaseName: app}")
+	wantPending(audit.Warning, "flux reconcile helmrelease shop")
+	s.wantSame("roots", []string{"HelmRelease"}, s.rootsWith(manager))
+
+	s.rewriteRecord(func(release map[string]any) {
+		release["info"] = map[string]any{"status": "failed", "description": "context deadline exceeded"}
+	})
+	s.wantSame("roots", []string{"Deployment"}, s.rootsWith(manager, workload))
+}
+
+func TestAFailedReleaseWaitsForWhatItFailedOn(t *testing.T) {
+	eachHelm(t, func(s *site) {
+		workload := s.ref("apps/v1", "Deployment", "app")
+		s.writeChart("1.0.0", "num: 1", deployment)
+		if s.tryDeploy("--wait", "--timeout=1s") == nil {
+			s.Fatal("the install succeeded, though no pod runs here")
+		}
+		s.wantSame("roots after a timeout", []string{"Deployment"}, s.rootsWith(workload))
+		s.failUpgrade(deployment)
+		s.wantSame("roots after an invalid object", []string{"Deployment", "Release"}, s.rootsWith(workload))
+
+		testkit.Check(s, s.lab.Apply(s.Context(), "", s.expand(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: $NS}
+webhooks:
+  - name: $NS.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}}
+    clientConfig: {service: {name: gone, namespace: $NS}}
+    rules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments]}]`)))
+		testkit.Eventually(s, func(ctx context.Context) error {
+			if s.lab.Merge(ctx, workload, `{"spec":{"minReadySeconds":1}}`) == nil {
+				return errors.New("the webhook is not called yet")
+			}
+			return nil
+		})
+		s.writeChart("1.0.0", "num: 2", deployment)
+		if s.tryDeploy() == nil {
+			s.Fatal("the upgrade succeeded")
+		}
+		hook := audit.Ref{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration", Name: s.namespace}
+		s.wantSame("roots after a dead webhook", []string{hook.Kind}, s.rootsWith(hook))
+	})
 }
 
 func TestRemovedAPI(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(cronJob + configMap)
-		s.rewriteRecord(func(release map[string]any) {
-			release["manifest"] = with(release["manifest"].(string), "batch/v1", "batch/v1beta1")
-		})
+		s.rewriteRecord(removeAPI)
 		s.wantSaid(s.finding("HelmRemovedAPI"), "CronJob app is stored as batch/v1beta1. The cluster serves it as batch/v1.")
 		if s.tryDeploy() == nil {
 			s.Error("the upgrade succeeded after all")
 		}
 		s.kubectl("delete configmap app")
 		s.wantSaid(s.finding("HelmDrift"), "no longer serves")
+	})
+}
+
+func removeAPI(release map[string]any) {
+	release["manifest"] = with(release["manifest"].(string), "batch/v1", "batch/v1beta1")
+}
+
+func (s *site) helm(args ...string) error {
+	_, err := s.lab.Run(s.Context(), s.tool, append(args, "-n", s.namespace)...)
+	return err
+}
+
+func TestRemovedAPILeadsAStuckRollback(t *testing.T) {
+	eachHelm(t, func(s *site) {
+		s.deploy(cronJob)
+		s.deploy(cronJob)
+		rollBack := func(revision, advice string) audit.Finding {
+			if s.helm("rollback", "app", revision) == nil {
+				s.Fatal("the rollback succeeded")
+			}
+			finding := s.finding("HelmPending")
+			if !strings.Contains(finding.Summary, "no longer serves") || !strings.Contains(finding.Evidence[0], "batch/v1beta1") ||
+				!strings.Contains(finding.Advice[0], advice) || strings.Contains(prose(finding), "killed") {
+				s.Fatalf("the removed API should come first, with %q:\n%s", advice, prose(finding))
+			}
+			return finding
+		}
+
+		s.rewriteRevision(1, removeAPI)
+		s.fix(rollBack("1", "Do not roll back"), "mark-failed")
+		s.wantSaid(s.finding("HelmFailed"), "An upgrade works")
+		testkit.Check(s, s.tryDeploy())
+		s.wantClean()
+
+		// This time the API is in the deployed revision, and not in the rollback's target.
+		s.rewriteRevision(4, removeAPI)
+		rollBack("2", "helm rollback app 5")
+		testkit.Check(s, s.helm("rollback", "app", "5"))
+		testkit.Check(s, s.tryDeploy())
+		s.wantClean()
 	})
 }
 

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/dump"
@@ -24,6 +26,7 @@ type auditFlags struct {
 	selection
 	from                 []string
 	format, now, failOn  string
+	release              string
 	record, showSetAside bool
 }
 
@@ -39,6 +42,7 @@ An audit only lists. It needs no install and writes nothing, unless Slack is set
 		Example: `  unjam audit
   unjam audit -n payments --check helm --min-age 0s
   unjam audit -o json --fail-on critical
+  unjam audit --release shop -n shop --fail-on warning
   kubectl get servicebindings,serviceinstances -A -o yaml | unjam audit --from -`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -53,6 +57,11 @@ An audit only lists. It needs no install and writes nothing, unless Slack is set
 	cmd.Flags().StringVar(&flags.now, "now", "", "measure ages against this time, such as 2026-01-05T10:00:00Z; nothing is recorded or posted")
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "exit 3 on a gap, or on a finding this bad or worse: critical, warning, info")
 	cmd.Flags().StringArrayVar(&flags.from, "from", nil, "audit a saved file or folder, or - for standard input; may be repeated; nothing is recorded or posted")
+	cmd.Flags().StringVar(&flags.release, "release", "",
+		"only this Helm release, with no quiet period, as after a deploy in CI; nothing is recorded or posted")
+	for _, other := range []string{"record", "check", "min-age", "all-namespaces"} {
+		cmd.MarkFlagsMutuallyExclusive("release", other)
+	}
 	cmd.MarkFlagsMutuallyExclusive("now", "record")
 	cmd.MarkFlagsMutuallyExclusive("from", "record")
 	completeWith(cmd, "fail-on", severities...)
@@ -83,21 +92,50 @@ func (a *app) prepareAudit(cmd *cobra.Command, flags *auditFlags) (func(context.
 	if err != nil {
 		return nil, err
 	}
+	oneRelease := cmd.Flags().Changed("release")
+	if oneRelease {
+		if checks, err = a.releaseCheck(flags); err != nil {
+			return nil, err
+		}
+	}
 	return func(ctx context.Context) error {
 		report, err := a.audit(ctx, reader, checks, audit.Options{Namespaces: flags.namespaces, Now: now})
 		if err != nil {
 			return err
 		}
+		if oneRelease {
+			// Namespaces are read for their opt-outs, which a namespace's admin goes without.
+			report.Gaps = slices.DeleteFunc(report.Gaps, func(g audit.Gap) bool { return g.Check == "" && g.Why == cluster.Denied })
+		}
 		if err := flags.print(cmd, report); err != nil {
 			return err
 		}
-		if (flags.record || a.slackIsSetUp()) && now.IsZero() && len(flags.from) == 0 {
+		if (flags.record || a.slackIsSetUp()) && now.IsZero() && len(flags.from) == 0 && !oneRelease {
 			if err := a.record(ctx, reader, report); err != nil {
 				return err
 			}
 		}
 		return flags.verdict(report)
 	}, nil
+}
+
+// releaseCheck returns the check for --release, and settles its one namespace.
+func (a *app) releaseCheck(flags *auditFlags) ([]audit.Check, error) {
+	name := strings.TrimSpace(flags.release)
+	switch {
+	case name == "":
+		return nil, errors.New("--release: the name is empty")
+	case len(flags.namespaces) > 1, len(flags.namespaces) == 0 && len(flags.from) > 0:
+		return nil, errors.New("--release needs exactly one namespace, given with -n")
+	case len(flags.namespaces) == 0:
+		namespace, err := a.oneNamespace("")
+		if err != nil {
+			return nil, err
+		}
+		flags.namespaces = []string{namespace}
+	}
+	check, err := helm.New(helm.Options{Release: name, IgnorePaths: a.settings.IgnorePaths})
+	return []audit.Check{check}, err
 }
 
 // maxPassedOver is how many files are named. A must-gather holds thousands of logs.

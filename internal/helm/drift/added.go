@@ -12,6 +12,7 @@ func (w *walk) undeclared(at place, live any) {
 	switch fields, items := asMap(live), asList(live); {
 	case live == nil:
 	case at.schema != nil && at.schema.Default != nil && !isZero(at.schema.Default) && w.isDefault(at, live):
+	case w.leftoverField(at, live):
 	case len(items) > 0 && at.schema.associative():
 		w.items(at, nil, items)
 	case len(fields) > 0 && !at.schema.atomicMap():
@@ -58,10 +59,12 @@ func (w *walk) extraItem(at place, live any) {
 		return // A null in the manifest's list is stored as an empty item.
 	case helm != nil && at.twinned:
 		d.Manager, d.Cause = *helm, Mismerged
-	case helm != nil && w.runsPods():
-		d.Manager, d.Cause = *helm, LeftBehind
 	case helm != nil:
-		d.Excuse = "Helm itself wrote it, in an earlier revision or as a default"
+		d.Manager, d.Cause = *helm, LeftBehind
+		d.Revision = w.leftBy(func(e earlierForm) bool { return e.at(at.path) != nil })
+		if d.Revision == 0 && !w.runsPods() {
+			d.Excuse = "Helm itself wrote it, as a default or for a revision that is not stored"
+		}
 	case other != nil:
 		d.Manager = *other
 	case len(w.owners) > 0:

@@ -12,6 +12,7 @@ import (
 func (p *Pair) Compare(root *Schema) []Difference {
 	w := walk{Pair: p}
 	w.declared(place{schema: root}, p.want, p.live)
+	w.leftoverSticky()
 	for i := range w.found {
 		d := &w.found[i]
 		p.maskKeys(d.Path)
@@ -23,6 +24,7 @@ func (p *Pair) Compare(root *Schema) []Difference {
 		}
 	}
 	entangle(w.found)
+	p.markComebacks(w.found)
 	return w.found
 }
 
@@ -71,7 +73,7 @@ func (at place) owned() Path {
 }
 
 func (w *walk) report(at place, d Difference) {
-	d.Path = at.path
+	d.Path, d.schema = at.path, at.schema
 	if at.frozen && d.Obstacle == "" {
 		d.Obstacle = immutable
 	}
@@ -155,6 +157,7 @@ func (w *walk) items(at place, want, live []any) {
 			w.extraItem(enter(s), live[j])
 		}
 	}
+	w.order(at, want, wanted, present)
 }
 
 type itemIndex struct {
@@ -195,7 +198,7 @@ func twinKeys(list *Schema, steps []step) map[string]bool {
 func (w *walk) leaf(at place, want, live any) {
 	intact := w.holds(at, want, live)
 	other := w.owners.other(at.owned())
-	if intact && (other == nil || !w.hasExtras(at, want, live)) {
+	if w.leftoverValue(at, want, live, intact) || intact && (other == nil || !w.hasExtras(at, want, live)) {
 		return
 	}
 	unset := isZero(want) && !w.keepsZero(at)
@@ -203,6 +206,7 @@ func (w *walk) leaf(at place, want, live any) {
 		return
 	}
 	d := Difference{Type: audit.Changed, Cause: Edited, want: want, live: live, additive: intact || want == "" || unset && !isScalar(want)}
+	d.Excuse = w.orderExcuse(at, want, live, other)
 	_, plainText := w.stringData[at.path.back(0).field]
 	switch helm := w.owners.helmOwner(at.owned()); {
 	case other != nil:

@@ -77,6 +77,14 @@ func (e Effect) IsChecksum() bool {
 	return e.Path.inMetadata() && (strings.Contains(key, "checksum") || strings.Contains(key, "hash"))
 }
 
+// Image returns the container and its image, if that is what the effect is on.
+func (e Effect) Image() (container, image string) {
+	if !e.Path.Under("spec", "template", "spec") || e.Path.back(0).field != "image" {
+		return "", ""
+	}
+	return asString(e.Path.back(1).keyField("name")), asString(e.here)
+}
+
 // Within reports whether the effect is at the other's place, or inside it.
 func (e Effect) Within(other Effect) bool { return e.Path.within(other.Path) }
 

@@ -15,7 +15,7 @@ const FluxOptOut = "helm.toolkit.fluxcd.io/driftDetection"
 // bookkeeping is what tools note on an object without changing what it does.
 var bookkeeping = []string{
 	"kubectl.kubernetes.io/last-applied-configuration", "kubernetes.io/change-cause", "deployment.kubernetes.io/revision",
-	"deprecated.daemonset.template.generation", "helm.sh/resource-policy", FluxOptOut,
+	"deprecated.daemonset.template.generation", KeepPolicy, FluxOptOut,
 }
 
 // excuse says why a difference is not drift, or nothing.
@@ -25,12 +25,14 @@ func (p *Pair) excuse(d Difference) string {
 	case d.Path.inMetadata() && strings.HasSuffix(key, "/restartedAt"), p.kind.Kind == "Rollout" && d.Path.Under("spec", "restartAt"),
 		strings.HasPrefix(asString(d.Path.back(0).keyField("name")), "STAKATER_") && d.additive:
 		return "it only marks a rollout restart"
-	case d.Path.inMetadata() && d.Type == audit.Added && (slices.Contains(bookkeeping, key) || strings.HasPrefix(key, "unjam.io/")):
+	case d.Path.inMetadata() && d.Type == audit.Added && (slices.Contains(bookkeeping, key) || strings.HasPrefix(key, ownPrefix)):
 		return "it is a note for tools, and changes nothing that runs"
 	case p.kind.Kind == "ClusterRole" && d.Path.Under("rules") && p.live["aggregationRule"] != nil:
 		return "the rules of an aggregated role belong to the control plane"
 	case key == "caBundle" && d.Type != audit.Missing && (d.additive || !ByHand(d.Manager.Name)):
 		return "a CA bundle is injected after Helm's write"
+	case p.fillsPlaceholder(d):
+		return "it fills in a placeholder that the chart leaves open"
 	case d.Cause != Edited || ByHand(d.Manager.Name):
 		return ""
 	}
@@ -44,6 +46,8 @@ func (p *Pair) controllerExcuse(d Difference) string {
 	switch {
 	case d.Manager.subresource == "scale":
 		return who + " scales it through the scale subresource, as autoscalers do"
+	case p.issuesCertificate(d):
+		return who + " issues this certificate"
 	case p.adjustsWebhook(d):
 		return who + " maintains this webhook"
 	case p.shiftsTraffic(d):

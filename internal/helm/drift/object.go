@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -36,6 +37,9 @@ type Release struct {
 	ServerSide bool
 	// Upgraded says that there was an earlier revision, and so a merge.
 	Upgraded bool
+	// Revision is the deployed one. Unfinished says that an earlier one failed or was cut short.
+	Revision   int
+	Unfinished bool
 	// Credentials are those among the user's values and the chart's defaults.
 	Credentials Credentials
 }
@@ -49,10 +53,13 @@ func (r Release) Stamp(object *unstructured.Unstructured) {
 }
 
 // ClaimedBy returns the release that the object's annotations name, if any.
-func ClaimedBy(object *unstructured.Unstructured) (namespace, name string) {
+func ClaimedBy(object metav1.Object) (namespace, name string) {
 	annotations := object.GetAnnotations()
 	return annotations[releaseNamespaceKey], annotations[releaseNameKey]
 }
+
+// HasHelmsLabel reports whether ManagedByHelm selects the object.
+func HasHelmsLabel(object metav1.Object) bool { return object.GetLabels()[managedByKey] == "Helm" }
 
 func child(parent map[string]any, name string) map[string]any {
 	if asMap(parent[name]) == nil {
@@ -71,7 +78,7 @@ const (
 	Mismerged
 	// Edited is what someone else changed or added, or removed to make room.
 	Edited
-	// LeftBehind is an item that Helm wrote once and the manifest no longer has.
+	// LeftBehind is what Helm wrote for an earlier revision, and the deployed one does not declare.
 	LeftBehind
 )
 
@@ -90,9 +97,16 @@ type Difference struct {
 	Pruned bool
 	// Conflicts says that Helm's next server-side apply will be refused over it.
 	Conflicts bool
+	// Revision is the earlier one that left it behind, where that is known.
+	Revision int
+	// Reordered says that a keyed list has its items in the wrong order. The values are their names.
+	Reordered bool
+	// CameBack says that a fix has undone the same change since the last deploy.
+	CameBack bool
 
 	want, live any
-	// siblings are the declared items of the list that a missing item belongs in.
+	schema     *Schema
+	// siblings are the declared items of a reordered list, or of the one that a missing item belongs in.
 	siblings []step
 	// additive says that all that was declared is intact, or was only a blank.
 	additive bool
@@ -108,6 +122,10 @@ type Pair struct {
 	// stringData holds the Secret keys that were declared in plain text.
 	stringData map[string]any
 	release    Release
+
+	earlier []earlierForm
+	// unexplained says that a comparison has asked the earlier forms about something.
+	unexplained bool
 }
 
 // Pair prepares a comparison. It changes neither object.
@@ -157,7 +175,26 @@ func foldStringData(object map[string]any) map[string]any {
 // Untouched reports whether the pair is so plainly equal that Compare, and so
 // the schema, is not needed.
 func (p *Pair) Untouched() bool {
-	return len(p.owners) > 0 && !slices.ContainsFunc(p.owners, func(m *Manager) bool { return !m.isHelm }) && plainlyHolds(p.want, p.live)
+	return p.OnlyHelmWrote() && !p.mayKeepAnyField() && plainlyHolds(p.want, p.live) && len(p.stickyFields()) == 0
+}
+
+// MaxNesting is how deep a live object may be. The cost of Compare grows with its square.
+const MaxNesting = 200
+
+// TooDeep reports whether the live object is nested too deeply to compare.
+func (p *Pair) TooDeep() bool { return deeperThan(MaxNesting, p.live) }
+
+func deeperThan(levels int, value any) bool {
+	if isScalar(value) {
+		return false
+	}
+	deeper := func(part any) bool { return deeperThan(levels-1, part) }
+	for _, field := range asMap(value) {
+		if levels == 0 || deeper(field) {
+			return true
+		}
+	}
+	return levels == 0 || slices.ContainsFunc(asList(value), deeper)
 }
 
 func plainlyHolds(want, live any) bool {

@@ -51,7 +51,8 @@ func readOwners(live map[string]any, recordWriter string) owners {
 			continue
 		}
 		m.Time, _ = time.Parse(time.RFC3339, asString(entry["time"]))
-		m.isHelm = m.subresource == "" && !ByHand(m.Name) && (named(m) || m.owns(releaseNamePath))
+		gitOps := isArgoCD(m.Name) || m.Name == kustomizeController
+		m.isHelm = m.subresource == "" && !ByHand(m.Name) && !gitOps && (named(m) || m.owns(releaseNamePath))
 		all = append(all, m)
 	}
 	// Whoever applies an edited copy of the object shares the stamp with Helm.

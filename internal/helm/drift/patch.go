@@ -10,13 +10,20 @@ import (
 	"github.com/unjam/unjam/internal/kube/jsonpatch"
 )
 
-// Undo returns the JSON patch that undoes these differences and no others. It
-// addresses items by index, so it holds only for this version of the live object.
+// Undo returns the JSON patch that undoes these differences and no others, and
+// writes their Note. It addresses items by index, so it holds only for this version of
+// the live object.
 func (p *Pair) Undo(differences []Difference) []byte {
 	edit := editor{ids: map[string][]string{}}
 	var object any = runtime.DeepCopyJSON(p.live)
 	for _, d := range differences {
 		object = edit.undo(object, nil, d.Path, d)
+		if other, needed := p.alsoRemoved(d); needed {
+			object = edit.undo(object, nil, other.Path, other)
+		}
+	}
+	if note := p.Note(differences); note != "" {
+		edit.undo(object, nil, fixedPath, Difference{Path: fixedPath, want: note})
 	}
 	return jsonpatch.Encode(edit.ops...)
 }
@@ -46,6 +53,9 @@ func (e *editor) undo(container any, pointer []string, rest Path, d Difference) 
 	case d.Type == audit.Added:
 		delete(fields, name)
 		e.ops = append(e.ops, jsonpatch.Remove(pointer...))
+	case d.Reordered:
+		fields[name] = inDeclaredOrder(asList(fields[name]), d.siblings)
+		e.ops = append(e.ops, jsonpatch.Replace(fields[name], pointer...))
 	default:
 		fields[name] = d.want
 		e.ops = append(e.ops, jsonpatch.Add(d.want, pointer...))

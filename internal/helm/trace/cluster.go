@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,10 +28,19 @@ type liveCluster struct {
 	ctx     context.Context
 	src     *cluster.Source
 	schemas drift.Schemas
+	record  *release.Record
+	// hidLookup says that a template asked for an object that it may not see.
+	hidLookup atomic.Bool
 }
 
-func newCluster(ctx context.Context, src *cluster.Source) *liveCluster {
-	return &liveCluster{ctx: ctx, src: src, schemas: drift.Schemas{Fetch: src.OpenAPI, Parser: &drift.Parser{}}}
+func newCluster(ctx context.Context, src *cluster.Source, record *release.Record) *liveCluster {
+	return &liveCluster{ctx: ctx, src: src, record: record, schemas: drift.Schemas{Fetch: src.OpenAPI, Parser: &drift.Parser{}}}
+}
+
+// speaksFor reports whether the release may learn what is in a live object. Whoever can
+// write its record chooses what the chart declares and looks up, but not who runs the trace.
+func (c *liveCluster) speaksFor(live *unstructured.Unstructured) bool {
+	return live.GetNamespace() == c.record.Namespace || c.record.Owns(live)
 }
 
 func (c *liveCluster) ref(document release.Document, namespace string) audit.Ref {
@@ -85,20 +95,24 @@ func (l lookupClient) Namespace(name string) dynamic.ResourceInterface {
 	return l
 }
 
-func (l lookupClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
+func (l lookupClient) Get(ctx context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
 	l.of.Name = name
-	object, err := l.cluster.get(l.of)
-	if object == nil && err == nil {
-		err = apierrors.NewNotFound(schema.GroupResource{}, name)
+	list, err := l.List(ctx, metav1.ListOptions{})
+	if len(list.Items) > 0 {
+		return &list.Items[0], nil
 	}
-	return object.DeepCopy(), err
+	return nil, cmp.Or[error](err, apierrors.NewNotFound(schema.GroupResource{}, name))
 }
 
 func (l lookupClient) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
 	found, err := l.cluster.list(l.of)
 	list := &unstructured.UnstructuredList{}
 	for _, object := range found {
-		list.Items = append(list.Items, *object.DeepCopy())
+		if l.cluster.speaksFor(object) {
+			list.Items = append(list.Items, *object.DeepCopy())
+		} else {
+			l.cluster.hidLookup.Store(true)
+		}
 	}
 	return list, err
 }

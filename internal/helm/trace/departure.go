@@ -1,11 +1,16 @@
 package trace
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/helm/drift"
+	"github.com/unjam/unjam/internal/helm/release"
 )
 
 // departure is a place where the cluster does not have what the chart renders.
@@ -42,13 +47,75 @@ func (t *tracer) findDepartures(ref audit.Ref) ([]departure, error) {
 	if live == nil {
 		return append(all, departure{drift.Effects(schema, stored, nil)[0], "does not exist"}), nil
 	}
-	if _, err := t.cluster.schemaOrError(ref); err != nil {
-		return nil, err
-	}
-	for _, d := range t.release.Pair(stored, live).Compare(schema) {
+	differences, err := t.compare(ref, stored, live)
+	for _, d := range differences {
 		all = append(all, departure{d.Effect(), t.explain(d)})
 	}
-	return all, nil
+	return all, err
+}
+
+func (t *tracer) compare(ref audit.Ref, stored, live *unstructured.Unstructured) ([]drift.Difference, error) {
+	if !t.cluster.speaksFor(live) {
+		return nil, errors.New("it is outside the release's namespace, and does not name this release as its owner")
+	}
+	schema, err := t.cluster.schemaOrError(ref)
+	if err != nil {
+		return nil, err
+	}
+	pair := t.release.Pair(stored, live)
+	if pair.TooDeep() {
+		return nil, fmt.Errorf("it is nested more than %d levels deep", drift.MaxNesting)
+	}
+	if differences := pair.Compare(schema); !pair.NeedsHistory() {
+		return differences, nil
+	}
+	revisions, err := t.earlier()
+	var forms []drift.Earlier
+	for _, r := range revisions {
+		if object := r.objects[versionless(ref)]; object != nil {
+			forms = append(forms, drift.Earlier{Revision: r.number, Object: object, Credentials: r.credentials})
+		}
+	}
+	pair.Recall(forms)
+	return pair.Compare(schema), err
+}
+
+type earlierRevision struct {
+	number      int
+	objects     objects
+	credentials drift.Credentials
+}
+
+func versionless(ref audit.Ref) audit.Ref {
+	ref.APIVersion = ref.GroupKind().Group
+	return ref
+}
+
+func (t *tracer) readEarlier(history release.History) ([]earlierRevision, error) {
+	var mu sync.Mutex
+	var all []earlierRevision
+	var failures []error
+	err := release.Load(t.cluster.ctx, t.cluster.src, history.Earlier(), func(h release.Header, record *release.Record, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		var documents []release.Document
+		if err == nil {
+			documents, err = record.Documents()
+		}
+		if err != nil {
+			failures = append(failures, err)
+			return
+		}
+		r := earlierRevision{h.Revision, objects{}, record.Owner().Credentials}
+		for _, document := range documents {
+			if ref := t.cluster.ref(document, record.TargetNamespace); ref.Name != "" {
+				r.objects[versionless(ref)] = document.Object()
+			}
+		}
+		all = append(all, r)
+	})
+	slices.SortFunc(all, func(a, b earlierRevision) int { return b.number - a.number })
+	return all, errors.Join(append(failures, err)...)
 }
 
 func (t *tracer) explain(d drift.Difference) string {
@@ -61,6 +128,10 @@ func (t *tracer) explain(d drift.Difference) string {
 		return "is not in the kind's schema, so the server drops it"
 	case d.Cause == drift.Mismerged:
 		return "was lost in Helm's merge"
+	case d.Cause == drift.LeftBehind && d.Revision > 0:
+		return fmt.Sprintf("is still as revision %d left it", d.Revision)
+	case d.Reordered:
+		return "has its items in another order"
 	case d.Type == audit.Missing:
 		return "is missing"
 	case d.Manager.Name != "":

@@ -35,6 +35,8 @@ type tracer struct {
 	noise, random effects
 	noisyFiles    []string
 
+	// earlier reads the earlier revisions, newest first, on first use.
+	earlier    func() ([]earlierRevision, error)
 	departures sync.Map // audit.Ref to a func() ([]departure, error)
 }
 
@@ -43,8 +45,9 @@ type (
 	effects map[audit.Ref][]drift.Effect
 )
 
-func newTracer(r *renderer, c *liveCluster, record *release.Record) (t *tracer, err error) {
-	t = &tracer{renderer: r, cluster: c, release: record.Owner(), deployed: record.Info.Status == release.Deployed}
+func newTracer(r *renderer, c *liveCluster, record *release.Record, history release.History) (t *tracer, err error) {
+	t = &tracer{renderer: r, cluster: c, release: history.Owner(record), deployed: record.Info.Status == release.Deployed}
+	t.earlier = sync.OnceValues(func() ([]earlierRevision, error) { return t.readEarlier(history) })
 	if t.config, err = userValues(record); err != nil {
 		return nil, err
 	}
@@ -173,10 +176,16 @@ func (t *tracer) locate(value Value, s setting, found effects) Value {
 			i := slices.IndexFunc(departures, func(d departure) bool {
 				return e.UndoneBy(d.Effect) || suppliesAll && len(d.Path) > len(e.Path) && !d.Removes() && d.Within(e)
 			})
+			place := Place{Object: ref, Path: e.Path.String()}
 			if i >= 0 {
-				lost = append(lost, Place{Object: ref, Path: e.Path.String(), Why: departures[i].why})
+				place.Why = departures[i].why
+			} else if place.Why, err = t.notRunning(ref, e); err != nil {
+				value.Verdict, value.Why = Unknown, fmt.Sprintf("it is in %s, but its pods cannot be checked: %v", ref, err)
+			}
+			if place.Why != "" {
+				lost = append(lost, place)
 			} else if !e.Removes() {
-				live = append(live, Place{Object: ref, Path: e.Path.String()})
+				live = append(live, place)
 			}
 		}
 	}

@@ -77,11 +77,11 @@ func Run(ctx context.Context, config *rest.Config, id release.ID, chartPath stri
 	if err != nil {
 		return Report{}, err
 	}
-	record, err := newestRecord(ctx, src, id)
+	record, history, err := newestRecord(ctx, src, id)
 	if err != nil {
 		return Report{}, err
 	}
-	cluster := newCluster(ctx, src)
+	cluster := newCluster(ctx, src, record)
 	renderer, notes, err := newRenderer(ctx, config, cluster, record, chartPath)
 	if err != nil {
 		return Report{}, err
@@ -89,17 +89,21 @@ func Run(ctx context.Context, config *rest.Config, id release.ID, chartPath stri
 	if status := record.Info.Status; status != release.Deployed {
 		notes = append(notes, fmt.Sprintf("Revision %d is %s, so Helm may not have applied all of it.", record.Revision, status))
 	}
-	t, err := newTracer(renderer, cluster, record)
+	t, err := newTracer(renderer, cluster, record, history)
 	if err != nil {
 		return Report{}, err
 	}
 	chart := record.Chart.Metadata
 	report := Report{Release: id.Ref(), Revision: record.Revision, Chart: chart.Name + " " + chart.Version, Notes: append([]string{}, notes...)}
 	report.Values, err = t.followAll(ctx)
+	if cluster.hidLookup.Load() {
+		report.Notes = append(report.Notes, "The chart looks up objects outside the release's namespace. "+
+			"It was not shown those that are not the release's own, so the answers may be wrong.")
+	}
 	return report, err
 }
 
-func newestRecord(ctx context.Context, src *cluster.Source, id release.ID) (*release.Record, error) {
+func newestRecord(ctx context.Context, src *cluster.Source, id release.ID) (*release.Record, release.History, error) {
 	histories, err := release.Histories(ctx, src, id.Name)
 	var record *release.Record
 	if history := histories[id]; len(history) > 0 {
@@ -109,13 +113,13 @@ func newestRecord(ctx context.Context, src *cluster.Source, id release.ID) (*rel
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("read release %s/%s: %w", id.Namespace, id.Name, err)
+		return nil, nil, fmt.Errorf("read release %s/%s: %w", id.Namespace, id.Name, err)
 	case record == nil:
-		return nil, fmt.Errorf("namespace %s has no Helm release named %q; -n names another namespace", id.Namespace, id.Name)
+		return nil, nil, fmt.Errorf("namespace %s has no Helm release named %q; -n names another namespace", id.Namespace, id.Name)
 	case record.Info.Status == release.Uninstalled:
-		return nil, fmt.Errorf("release %s/%s is uninstalled", id.Namespace, id.Name)
+		return nil, nil, fmt.Errorf("release %s/%s is uninstalled", id.Namespace, id.Name)
 	}
-	return record, nil
+	return record, histories[id], nil
 }
 
 func (t *tracer) followAll(ctx context.Context) ([]Value, error) {

@@ -1,0 +1,93 @@
+package helm
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/helm/release"
+)
+
+// unservedObject is a document whose API version the cluster does not have.
+type unservedObject struct {
+	audit.Ref
+	revision int
+	// successor is the version in which the kind is served, if it is.
+	successor string
+}
+
+func (e *exam) unservedIn(record *release.Record, documents []release.Document) (all []unservedObject) {
+	for _, document := range documents {
+		kind := document.Kind.GroupKind()
+		if _, err := e.src.Find(kind, document.Kind.Version); !errors.Is(err, cluster.ErrNotServed) {
+			continue
+		}
+		o := unservedObject{Ref: e.refOf(record, document), revision: record.Revision}
+		if successor, err := e.src.Find(kind, ""); err == nil {
+			o.successor = successor.GroupVersion().String()
+		}
+		all = append(all, o)
+	}
+	return all
+}
+
+func (r *auditedRelease) needsRemovedAPI() bool { return len(r.unserved)+len(r.unservedBefore) > 0 }
+
+// leadWithRemovedAPI puts a removed API ahead of whatever else is wrong with the release,
+// because Helm can do nothing about the rest until that is dealt with.
+func leadWithRemovedAPI(r *auditedRelease, f audit.Finding) audit.Finding {
+	if !r.needsRemovedAPI() {
+		return f
+	}
+	var evidence []string
+	for _, o := range slices.Concat(r.unserved, r.unservedBefore) {
+		served := "The cluster has no such kind in that group."
+		if o.successor != "" {
+			served = "The cluster serves it as " + o.successor + "."
+		}
+		evidence = append(evidence, fmt.Sprintf("In revision %d, %s %s is stored as %s. %s", o.revision, o.Kind, o.Name, o.APIVersion, served))
+	}
+	evidence = append(firstFew(evidence),
+		"Helm must read every object of a stored manifest before it can upgrade, roll back or uninstall.")
+	summary := fmt.Sprintf("Helm release %s uses an API that the cluster no longer serves", r.Name)
+	switch status := r.Info.Status; {
+	case status != release.Deployed:
+		f.Summary = fmt.Sprintf("%s, and is stuck in %s.", summary, status)
+	case f.Severity == audit.Critical:
+		// What is down stays the headline.
+		evidence = slices.Insert(evidence, 0, summary+".")
+	default:
+		if f.Reason != "" {
+			evidence = append(evidence, f.Summary)
+		}
+		if f.Severity != audit.Warning {
+			f.Reason, f.Severity, f.Since = reasonRemovedAPI, audit.Warning, r.Info.LastDeployed.Time
+		}
+		f.Summary = summary + ", so its next upgrade will fail."
+	}
+	f.Evidence, f.Advice = append(evidence, f.Evidence...), append(r.removedAPIAdvice(), f.Advice...)
+	return f
+}
+
+// removedAPIAdvice follows from what Helm reads. An upgrade reads the deployed revision, or
+// the last if none is deployed. A rollback reads the last and its target, and leaves a new
+// pending revision if it cannot. The mapkubeapis plugin corrects only the last.
+func (r *auditedRelease) removedAPIAdvice() (advice []string) {
+	if slices.ContainsFunc(slices.Concat(r.unserved, r.unservedBefore), func(o unservedObject) bool { return o.successor == "" }) {
+		advice = []string{"If a CRD was removed by mistake, install it again. That is all that the stored manifest needs."}
+	}
+	const noRollback = "Do not roll back: that would leave the release in pending-rollback."
+	good, _ := r.history.LastGood()
+	upgradeReadsGood := good.Label == release.Deployed && r.Info.Status != release.Deployed && r.Info.Status != release.Uninstalling
+	switch {
+	case len(r.unserved) == 0 && upgradeReadsGood:
+		return append(advice, fmt.Sprintf("An upgrade, or a rollback to revision %d, will fail. Revision %d does not use that API, "+
+			"so deploy that revision to the end: %s", good.Revision, r.Revision, r.helm("rollback", strconv.Itoa(r.Revision))))
+	case len(r.unserved) == 0, len(r.unservedBefore) == 0 && upgradeReadsGood:
+		return append(advice, noRollback+" An upgrade works, because it does not read the manifest with that API.")
+	}
+	return append(advice, noRollback+" Correct the stored manifest with the mapkubeapis plugin first: "+r.helm("mapkubeapis"))
+}

@@ -1,0 +1,63 @@
+package helm
+
+import (
+	"context"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/admission"
+	"github.com/unjam/unjam/internal/helm/release"
+)
+
+// managerOf returns the HelmRelease that the release names, if that names the release too.
+// One that cannot be read is no gap: the release is then reported by itself.
+func (e *exam) managerOf(ctx context.Context, r *auditedRelease) *helmRelease {
+	if r.flux == nil {
+		return nil
+	}
+	if manager, _ := e.helmRelease(ctx, *r.flux); manager != nil && manager.manages(r.ID) {
+		return manager
+	}
+	return nil
+}
+
+// addWaits says what a release with a finding waits for, so that they become one finding.
+func (e *exam) addWaits(ctx context.Context, r *auditedRelease) {
+	if e.focused || r.Info.Status == release.Deployed && !r.needsRemovedAPI() {
+		return
+	}
+	var causes []audit.Ref
+	switch status := r.Info.Status; {
+	case r.needsRemovedAPI():
+	case status.Pending():
+		// Its record does not say why Helm stopped. Folding it would also hide mark-failed,
+		// without which the upgrade that fixes the workload is refused.
+		for _, workload := range r.workloads {
+			e.result.LikelyWaits = append(e.result.LikelyWaits, audit.Wait{Waiter: r.Ref(), On: workload})
+		}
+	case status == release.Failed && r.failureCause() == notReadyInTime:
+		causes = r.workloads
+	case status == release.Failed:
+		for _, wait := range admission.Waits(ctx, e.src, r.Ref(), r.Info.Description) {
+			causes = append(causes, wait.On)
+		}
+	}
+	waits := func(waiter audit.Ref, causes ...audit.Ref) {
+		for _, cause := range causes {
+			e.result.DeclaredWaits = append(e.result.DeclaredWaits, audit.Wait{Waiter: waiter, On: cause})
+		}
+	}
+	waits(r.Ref(), causes...)
+
+	resource, err := e.src.Find(helmReleaseKind, "")
+	if err != nil || e.managerOf(ctx, r) == nil {
+		return
+	}
+	manager := audit.Ref{APIVersion: resource.GroupVersion().String(), Kind: resource.Kind, Namespace: r.flux.Namespace, Name: r.flux.Name}
+	if r.needsRemovedAPI() {
+		waits(manager, r.Ref())
+		return
+	}
+	// The HelmRelease speaks for both, since the fix is made there.
+	waits(r.Ref(), manager)
+	waits(manager, causes...)
+}
