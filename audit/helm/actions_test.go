@@ -60,7 +60,7 @@ func TestHelmOwnsWhatWasRepaired(t *testing.T) {
 		s.kubectl("set env deployment/app FIRST- SECOND-")
 		s.kubectl("delete configmap app")
 		action, _ := s.finding("HelmDrift").Action("repair")
-		writer := testkit.Must(write.New(s.lab.Config))(s)
+		writer := testkit.Must(write.New(s.cluster.Config))(s)
 		for _, step := range action.Steps {
 			testkit.Check(s, writer.Apply(s.Context(), step))
 			// After a crash the step has no body, and may have been handed over already.
@@ -115,7 +115,7 @@ func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 		s.wantSame("actions", riskyRepair, actionsOf(finding))
 		s.wantSaid(finding, why)
 	}
-	testkit.Check(t, s.lab.Apply(t.Context(), s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
+	testkit.Check(t, s.cluster.Apply(t.Context(), s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
 	s.rewriteRecord(func(release map[string]any) {
 		release["manifest"] = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}\ndata: {a: b}"
 	})
@@ -164,7 +164,7 @@ func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {
 	s.wantSaid(finding, "its namespace is gone")
 	s.fix(finding, "repair")
 	s.fix(s.finding("HelmDrift"), "repair")
-	live := testkit.Must(s.lab.Get(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
+	live := testkit.Must(s.cluster.Get(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
 	if value, _, _ := unstructured.NestedString(live.Object, "data", "a"); value != "b" {
 		t.Errorf("the ConfigMap is %v", live)
 	}

@@ -18,7 +18,7 @@ import (
 
 var chartList = flag.String("charts", "", "a file with one chart on each line: its folder, then any flags for helm install")
 
-// Charts bring cluster-wide objects, so each Helm gets a lab of its own.
+// Charts bring cluster-wide objects, so each Helm gets a control plane of its own.
 func TestUntouchedChartsAreQuiet(t *testing.T) {
 	list := testkit.Must(os.ReadFile(*chartList))(t)
 	for name, tool := range map[string]testenv.Tool{"helm3": testenv.Helm3, "helm4": testenv.Helm4} {

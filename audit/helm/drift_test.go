@@ -60,7 +60,7 @@ func TestKnownAnswers(t *testing.T) {
 // releasesFor groups the cases that can share a release, each with objects of its
 // own: those that end clean, and so leave the next one's answer exact.
 func releasesFor(tool testenv.Tool) (releases [][]driftCase) {
-	var quiet, mended []driftCase
+	var quiet, fixable []driftCase
 	for _, c := range slices.Concat(driftingCases, quietCases, orderCases, placeholderCases, effectCases) {
 		switch {
 		case c.only != "" && c.only != tool:
@@ -69,10 +69,10 @@ func releasesFor(tool testenv.Tool) (releases [][]driftCase) {
 		case len(c.changes) == 0:
 			quiet = append(quiet, c)
 		default:
-			mended = append(mended, c)
+			fixable = append(fixable, c)
 		}
 	}
-	return append(slices.AppendSeq(releases, slices.Chunk(mended, casesPerRelease)), quiet)
+	return append(slices.AppendSeq(releases, slices.Chunk(fixable, casesPerRelease)), quiet)
 }
 
 func (s *site) runCases(cases []driftCase) {
@@ -102,7 +102,7 @@ func (s *site) runCases(cases []driftCase) {
 		each(func(c driftCase, s *site) { c.wantSetAside(s, report) })
 		return
 	}
-	each(driftCase.editAndMend)
+	each(driftCase.editAndFix)
 	if len(cases[0].actions) > 0 {
 		s.wantClean()
 		testkit.Check(s, s.tryDeploy("--set=num=2"))
@@ -118,7 +118,7 @@ func (c driftCase) edit(s *site) {
 	}
 }
 
-func (c driftCase) editAndMend(s *site) {
+func (c driftCase) editAndFix(s *site) {
 	c.edit(s)
 	finding := s.finding("HelmDrift")
 	s.wantSame("changes", c.changes, changesOf(finding))

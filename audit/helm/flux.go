@@ -71,7 +71,7 @@ func (h *helmRelease) manages(id release.ID) bool {
 }
 
 // helmRelease returns nil if there is none of that name.
-func (e *exam) helmRelease(ctx context.Context, id release.ID) (*helmRelease, error) {
+func (e *run) helmRelease(ctx context.Context, id release.ID) (*helmRelease, error) {
 	all, err := cluster.Shared[helmRelease](ctx, e.src, e.near(helmReleaseKind, id.Namespace))
 	if i := slices.IndexFunc(all, func(h *helmRelease) bool { return release.ID(h.Metadata) == id }); i >= 0 {
 		return all[i], nil
@@ -106,7 +106,7 @@ func (t fluxTarget) selects(object *unstructured.Unstructured) bool {
 }
 
 // addFluxRules honours the HelmRelease's own list of paths to ignore.
-func (e *exam) addFluxRules(ctx context.Context, rules *ignoreRules, owner release.ID, want *unstructured.Unstructured) error {
+func (e *run) addFluxRules(ctx context.Context, rules *ignoreRules, owner release.ID, want *unstructured.Unstructured) error {
 	const from = "the HelmRelease's spec.driftDetection.ignore"
 	manager, err := e.helmRelease(ctx, owner)
 	if manager == nil {

@@ -50,7 +50,7 @@ type check struct {
 func (*check) Name() string { return "helm" }
 
 func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
-	e := &exam{check: c, src: in.Source, schemas: drift.Schemas{Fetch: in.Source.OpenAPI, Parser: &c.parser}}
+	e := &run{check: c, src: in.Source, schemas: drift.Schemas{Fetch: in.Source.OpenAPI, Parser: &c.parser}}
 	name := c.only
 	if in.Focus != nil {
 		name = in.Focus.Name
@@ -81,7 +81,7 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 }
 
 // requireRelease keeps a mistyped name from passing for a healthy release.
-func (e *exam) requireRelease(releases []*auditedRelease) {
+func (e *run) requireRelease(releases []*auditedRelease) {
 	installed := slices.ContainsFunc(releases, func(r *auditedRelease) bool { return r.Info.Status != release.Uninstalled })
 	if installed || len(e.result.Gaps)+len(e.result.SetAside) > 0 {
 		return
@@ -113,8 +113,8 @@ func (*check) Verify(ctx context.Context, in audit.Input, written []audit.Ref) (
 	return rollout.Verify(ctx, in.Source, existing)
 }
 
-// exam is one run of the check.
-type exam struct {
+// run holds the state of one call of Examine.
+type run struct {
 	*check
 	src *cluster.Source
 	// focused says that one release is wanted, so objects are asked for by name.
@@ -129,7 +129,7 @@ type exam struct {
 
 // conclude judges each release, and drops the verdict on any that Helm has
 // touched since its record was read.
-func (e *exam) conclude(ctx context.Context, releases []*auditedRelease) {
+func (e *run) conclude(ctx context.Context, releases []*auditedRelease) {
 	suspects := map[release.ID]audit.Suspect{}
 	var judged []release.Header
 	for _, r := range releases {
@@ -159,7 +159,7 @@ func (e *exam) conclude(ctx context.Context, releases []*auditedRelease) {
 	}
 }
 
-func (e *exam) changedMeanwhile(id release.ID) {
+func (e *run) changedMeanwhile(id release.ID) {
 	const why = "Helm changed the release during the audit"
 	e.result.SetAside = append(e.result.SetAside, audit.SetAside{Object: id.Ref(), Why: why, Undecided: true})
 	if e.only != "" {
@@ -169,20 +169,20 @@ func (e *exam) changedMeanwhile(id release.ID) {
 }
 
 // gap records that a release could not be judged. An empty field of id means all.
-func (e *exam) gap(id release.ID, why string) {
+func (e *run) gap(id release.ID, why string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	kind := id.Ref().GroupKind()
 	e.result.Gaps = append(e.result.Gaps, audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: id.Namespace, Name: id.Name, Why: why})
 }
 
-func (e *exam) recordsUnread(err error) {
+func (e *run) recordsUnread(err error) {
 	for _, failure := range cluster.Failures(err) {
 		e.gap(release.ID{Namespace: failure.Namespace}, fmt.Sprintf("records in %ss: %s", failure.Kind, failure.Why()))
 	}
 }
 
-func (e *exam) unread(errs ...error) {
+func (e *run) unread(errs ...error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.result.Unread(errors.Join(errs...))

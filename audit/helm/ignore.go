@@ -56,7 +56,7 @@ func (r *ignoreRules) excuse(path drift.Path) string {
 }
 
 // ignoreRules reads the opt-outs of an object that differs, from each of its copies.
-func (e *exam) ignoreRules(ctx context.Context, o *object, copies ...*unstructured.Unstructured) (*ignoreRules, error) {
+func (e *run) ignoreRules(ctx context.Context, o *object, copies ...*unstructured.Unstructured) (*ignoreRules, error) {
 	rules := &ignoreRules{object: o.Ref, lists: []patternList{{"unjam's settings", e.ignored}}}
 	for _, object := range copies {
 		patterns, err := drift.ParsePatterns(object.GetAnnotations()[ignorePathsKey])
@@ -80,7 +80,7 @@ func (e *exam) ignoreRules(ctx context.Context, o *object, copies ...*unstructur
 }
 
 // namespace returns nil if there is no such namespace.
-func (e *exam) namespace(ctx context.Context, name string) (*cluster.Metadata, error) {
+func (e *run) namespace(ctx context.Context, name string) (*cluster.Metadata, error) {
 	query := cluster.Query{Kind: schema.GroupKind{Kind: "Namespace"}}
 	if len(e.src.Namespaces()) > 0 {
 		query.Name = name
@@ -94,7 +94,7 @@ func (e *exam) namespace(ctx context.Context, name string) (*cluster.Metadata, e
 
 // near is a query for the context of something in that namespace: one list for
 // the whole cluster, or one per namespace in a narrower audit.
-func (e *exam) near(kind schema.GroupKind, namespace string) cluster.Query {
+func (e *run) near(kind schema.GroupKind, namespace string) cluster.Query {
 	if len(e.src.Namespaces()) == 0 {
 		return cluster.Query{Kind: kind}
 	}
@@ -117,7 +117,7 @@ type objectName struct {
 var autoscalerKinds = []schema.GroupKind{{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"}, {Group: "keda.sh", Kind: "ScaledObject"}}
 
 // autoscaled names the autoscaler that decides the object's replicas, or nothing.
-func (e *exam) autoscaled(ctx context.Context, o *object) (string, error) {
+func (e *run) autoscaled(ctx context.Context, o *object) (string, error) {
 	var failures []error
 	for _, kind := range autoscalerKinds {
 		autoscalers, err := cluster.Shared[autoscaler](ctx, e.src, e.near(kind, o.Namespace))

@@ -22,7 +22,7 @@ import (
 
 // noteStray marks the release that an object names as its owner without being declared.
 // It counts only kinds and namespaces that the release uses, which a re-check lists too.
-func (e *exam) noteStray(kind schema.GroupKind, live metav1.Object) {
+func (e *run) noteStray(kind schema.GroupKind, live metav1.Object) {
 	namespace, name := drift.ClaimedBy(live)
 	key := objectKey{kind, cluster.Name{Namespace: live.GetNamespace(), Name: live.GetName()}}
 	for _, r := range e.owners[release.ID{Namespace: namespace, Name: name}] {
@@ -32,7 +32,7 @@ func (e *exam) noteStray(kind schema.GroupKind, live metav1.Object) {
 	}
 }
 
-func (e *exam) hasHistory() bool {
+func (e *run) hasHistory() bool {
 	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(e.owners))...), func(r *auditedRelease) bool {
 		return len(r.history) > 1
 	})
@@ -82,7 +82,7 @@ type droppedObject struct {
 
 // findLeftovers finishes the comparisons that await history, and finds the whole
 // objects that only an earlier revision declares.
-func (e *exam) findLeftovers(ctx context.Context, releases []*auditedRelease) {
+func (e *run) findLeftovers(ctx context.Context, releases []*auditedRelease) {
 	var headers []release.Header
 	recalled := map[release.ID]*recollection{}
 	for _, r := range releases {
@@ -122,7 +122,7 @@ func newRecollection(r *auditedRelease) *recollection {
 	return known
 }
 
-func (e *exam) recall(known *recollection, record *release.Record) error {
+func (e *run) recall(known *recollection, record *release.Record) error {
 	documents, err := record.Documents()
 	known.mu.Lock()
 	defer known.mu.Unlock()
@@ -145,7 +145,7 @@ func (e *exam) recall(known *recollection, record *release.Record) error {
 }
 
 // findDropped looks for the dropped objects, with a few lists for each of their kinds.
-func (e *exam) findDropped(ctx context.Context, recalled map[release.ID]*recollection) {
+func (e *run) findDropped(ctx context.Context, recalled map[release.ID]*recollection) {
 	names := map[schema.GroupKind][]cluster.Name{}
 	for _, known := range recalled {
 		for key := range known.dropped {
@@ -173,7 +173,7 @@ func (e *exam) findDropped(ctx context.Context, recalled map[release.ID]*recolle
 	}
 }
 
-func (e *exam) judgeDropped(ctx context.Context, o *object, dropped droppedObject, metadata *cluster.Metadata) {
+func (e *run) judgeDropped(ctx context.Context, o *object, dropped droppedObject, metadata *cluster.Metadata) {
 	o.resource, _ = e.src.Find(o.GroupKind(), "") // It was just listed.
 	o.APIVersion = o.resource.GroupVersion().String()
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(metadata) // It is an API type.

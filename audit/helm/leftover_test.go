@@ -218,7 +218,7 @@ func TestAnObjectThatAGoodUpgradeLeftIsFound(t *testing.T) {
 	// The record of revision 1 is read once more only when the release gives a reason to.
 	reads := func() int64 {
 		var count atomic.Int64
-		s.auditThrough(s.lab.Config, func(r *http.Request) {
+		s.auditThrough(s.cluster.Config, func(r *http.Request) {
 			if strings.HasSuffix(r.URL.Query().Get("fieldSelector"), ".app.v1") {
 				count.Add(1)
 			}

@@ -36,7 +36,7 @@ var allSecrets = batch{kind: corev1.SchemeGroupVersion.WithKind(string(release.S
 type wanted map[types.NamespacedName][]*object
 
 // compareAll lists each declared kind and judges the objects as they stream by.
-func (e *exam) compareAll(ctx context.Context, releases []*auditedRelease) {
+func (e *run) compareAll(ctx context.Context, releases []*auditedRelease) {
 	if len(releases) == 0 {
 		return
 	}
@@ -60,7 +60,7 @@ func (e *exam) compareAll(ctx context.Context, releases []*auditedRelease) {
 	lists.Run()
 }
 
-func (e *exam) batches(releases []*auditedRelease) map[batch]wanted {
+func (e *run) batches(releases []*auditedRelease) map[batch]wanted {
 	batches := map[batch]wanted{}
 	for _, r := range releases {
 		for _, o := range r.objects {
@@ -82,7 +82,7 @@ func (e *exam) batches(releases []*auditedRelease) map[batch]wanted {
 	return batches
 }
 
-func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
+func (e *run) compareBatch(ctx context.Context, b batch, unseen wanted) {
 	see := func(live *unstructured.Unstructured) {
 		name := types.NamespacedName{Namespace: live.GetNamespace(), Name: live.GetName()}
 		for _, o := range unseen[name] {
@@ -113,11 +113,11 @@ func (e *exam) compareBatch(ctx context.Context, b batch, unseen wanted) {
 	}
 }
 
-func (e *exam) byName(objects wanted) bool { return e.focused && len(objects) <= maxByName }
+func (e *run) byName(objects wanted) bool { return e.focused && len(objects) <= maxByName }
 
 // queries are tried in turn until every object has been seen. What lacks Helm's
 // label is mostly not Helm's, so it is listed only to prove an absence.
-func (e *exam) queries(b batch, objects wanted) []cluster.Query {
+func (e *run) queries(b batch, objects wanted) []cluster.Query {
 	base := b.query()
 	if e.byName(objects) {
 		var queries []cluster.Query

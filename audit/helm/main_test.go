@@ -46,7 +46,7 @@ func eachHelm(t *testing.T, test func(*site)) {
 // site is a namespace for one release, which is named "app".
 type site struct {
 	*testing.T
-	lab       *testenv.ControlPlane
+	cluster   *testenv.ControlPlane
 	tool      testenv.Tool
 	namespace string
 	chart     string
@@ -57,7 +57,7 @@ type site struct {
 
 func newSite(t *testing.T, tool testenv.Tool) *site {
 	return &site{
-		T: t, lab: testkit.ControlPlane(t, tool, testenv.Kubectl), tool: tool, namespace: testkit.Namespace(t), chart: t.TempDir(),
+		T: t, cluster: testkit.ControlPlane(t, tool, testenv.Kubectl), tool: tool, namespace: testkit.Namespace(t), chart: t.TempDir(),
 		object: "app", check: testkit.Must(sharedCheck())(t),
 	}
 }
@@ -79,7 +79,7 @@ func (s *site) deployArgs(flags ...string) []string {
 }
 
 func (s *site) tryDeploy(flags ...string) error {
-	_, err := s.lab.Run(s.Context(), s.tool, s.deployArgs(flags...)...)
+	_, err := s.cluster.Run(s.Context(), s.tool, s.deployArgs(flags...)...)
 	return err
 }
 
@@ -97,7 +97,7 @@ func (s *site) kubectl(command string) string {
 	if patched {
 		args = append(args, "-p", patch)
 	}
-	return testkit.Must(s.lab.Run(s.Context(), testenv.Kubectl, args...))(s)
+	return testkit.Must(s.cluster.Run(s.Context(), testenv.Kubectl, args...))(s)
 }
 
 func (s *site) expand(words string) string {
@@ -183,7 +183,7 @@ func (s *site) recheck(finding audit.Finding) audit.Finding {
 
 func (s *site) apply(action audit.Action) {
 	s.Helper()
-	writer := testkit.Must(write.New(s.lab.Config))(s)
+	writer := testkit.Must(write.New(s.cluster.Config))(s)
 	for _, do := range []func(context.Context, audit.Step) error{writer.DryRun, writer.Apply, writer.HandOver} {
 		for _, step := range action.Steps {
 			testkit.Check(s, do(s.Context(), step))

@@ -64,7 +64,7 @@ const maxPathChars = 1000
 
 // compare judges an object that exists. It keeps the live one only if the verdict
 // needs the release's history.
-func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstructured) {
+func (e *run) compare(ctx context.Context, o *object, live *unstructured.Unstructured) {
 	want := o.declared()
 	o.document = release.Document{}
 	// Anyone who can write a record can declare any object in it. Even whether the
@@ -100,7 +100,7 @@ func (e *exam) compare(ctx context.Context, o *object, live *unstructured.Unstru
 	}
 }
 
-func (e *exam) judgeDifferences(ctx context.Context, o *object, c *comparison, all []drift.Difference) {
+func (e *run) judgeDifferences(ctx context.Context, o *object, c *comparison, all []drift.Difference) {
 	differences, err := e.sift(ctx, o, all, c.want, c.live)
 	if err != nil {
 		e.undecided(o, err)
@@ -126,7 +126,7 @@ func (e *exam) judgeDifferences(ctx context.Context, o *object, c *comparison, a
 // undecided puts the gap on the object, whatever it was that could not be read: a gap on
 // its context alone would let a finding about the object resolve. The gap for a foreign
 // object goes on the release, so that it cannot hold another team's finding open.
-func (e *exam) undecided(o *object, err error) {
+func (e *run) undecided(o *object, err error) {
 	cause := cluster.Failures(err)[0]
 	if cause.GroupKind == o.GroupKind() {
 		err = cause.Err
@@ -153,7 +153,7 @@ func notOurs(r *auditedRelease, live *unstructured.Unstructured) string {
 }
 
 // sift sets aside what is not drift and returns the rest.
-func (e *exam) sift(ctx context.Context, o *object, all []drift.Difference, want, live *unstructured.Unstructured) ([]drift.Difference, error) {
+func (e *run) sift(ctx context.Context, o *object, all []drift.Difference, want, live *unstructured.Unstructured) ([]drift.Difference, error) {
 	var ignored *ignoreRules
 	var kept []drift.Difference
 	for _, d := range all {
@@ -187,7 +187,7 @@ func (e *exam) sift(ctx context.Context, o *object, all []drift.Difference, want
 }
 
 // missing judges an object that does not exist.
-func (e *exam) missing(ctx context.Context, o *object) {
+func (e *run) missing(ctx context.Context, o *object) {
 	want := o.declared()
 	why := cmp.Or(optedOut(want), expires(want))
 	var obstacle string
@@ -230,7 +230,7 @@ func expires(want *unstructured.Unstructured) string {
 }
 
 // cannotCreate says why creating the object again would not work, or nothing.
-func (e *exam) cannotCreate(ctx context.Context, o *object) (string, error) {
+func (e *run) cannotCreate(ctx context.Context, o *object) (string, error) {
 	if o.GroupKind().Group == "" && slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume"}, o.Kind) {
 		return "a new one would not bring its data back; restore it from a backup, or bind the old volume if that was retained", nil
 	}

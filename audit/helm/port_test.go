@@ -19,8 +19,8 @@ var lostPorts = []string{
 func TestLostPortIsRepairedInPlace(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)
-	testkit.Check(t, incident.UntouchedRelease(t.Context(), s.lab, s.namespace))
-	port := testkit.Must(incident.Port(t.Context(), s.lab, s.namespace))(t)
+	testkit.Check(t, incident.UntouchedRelease(t.Context(), s.cluster, s.namespace))
+	port := testkit.Must(incident.Port(t.Context(), s.cluster, s.namespace))(t)
 	if said, err := port.Prove(t.Context()); err == nil {
 		t.Fatalf("proved before the fix: %s", said)
 	}
@@ -50,10 +50,10 @@ resource "helm_release" "proxy" {
   wait      = false
   set       = [{ name = "http3.enabled", value = var.http3 }]
 }
-`, s.namespace, testkit.Must(incident.PortChart(s.lab))(t)), 0o600))
+`, s.namespace, testkit.Must(incident.PortChart(s.cluster))(t)), 0o600))
 	tofu := func(args ...string) {
 		t.Helper()
-		testkit.Must(s.lab.Run(t.Context(), testenv.Tofu, append([]string{"-chdir=" + s.chart}, args...)...))(t)
+		testkit.Must(s.cluster.Run(t.Context(), testenv.Tofu, append([]string{"-chdir=" + s.chart}, args...)...))(t)
 	}
 	tofu("init", "-plugin-dir="+testenv.TofuPlugins.Path())
 	tofu("apply", "-auto-approve", "-var=http3=false")

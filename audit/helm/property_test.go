@@ -38,7 +38,7 @@ func TestRandomEditsAreReportedExactly(t *testing.T) {
 				want := &unstructured.Unstructured{}
 				testkit.Check(s, yaml.Unmarshal([]byte(document), want))
 				kind, _ := meta.UnsafeGuessKindToResource(want.GroupVersionKind())
-				client := s.lab.Client.Resource(kind).Namespace(s.namespace)
+				client := s.cluster.Client.Resource(kind).Namespace(s.namespace)
 				made, live := s.editAtRandom(random, client, want, round)
 				edits, restored = append(edits, made...), append(restored, s.restoredByDryRun(client, want, live)...)
 			}

@@ -25,7 +25,7 @@ func (s *site) reader() audit.Reader {
 	lister.Lock()
 	defer lister.Unlock()
 	if lister.reader == nil {
-		config := testkit.Must(s.lab.User(context.Background(), "helm-lister", "", testenv.ListEverything))(s).Config
+		config := testkit.Must(s.cluster.User(context.Background(), "helm-lister", "", testenv.ListEverything))(s).Config
 		config.DisableCompression = true
 		config.Wrap(rememberSchemas)
 		lister.reader = testkit.Must(audit.Connect(config))(s)

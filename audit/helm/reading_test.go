@@ -44,7 +44,7 @@ func (s *site) readerThrough(config *rest.Config, before func(*http.Request)) au
 }
 
 func (s *site) installAs(name string) {
-	testkit.Must(s.lab.Run(s.Context(), s.tool, "install", name, s.chart, "-n", s.namespace, "--disable-openapi-validation"))(s)
+	testkit.Must(s.cluster.Run(s.Context(), s.tool, "install", name, s.chart, "-n", s.namespace, "--disable-openapi-validation"))(s)
 }
 
 func gapsOf(report audit.Report) (all []string) {
@@ -81,7 +81,7 @@ func TestWhatMayNotBeListedIsAGap(t *testing.T) {
 	s.kubectl("delete secret,service app")
 	auditWith := func(resource string) audit.Report {
 		rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, Verbs: []string{"list"}}
-		user := testkit.Must(s.lab.User(t.Context(), s.namespace+resource, s.namespace, rule))(t)
+		user := testkit.Must(s.cluster.User(t.Context(), s.namespace+resource, s.namespace, rule))(t)
 		return s.auditThrough(user.Config, func(*http.Request) {})
 	}
 	report := auditWith("secrets")
@@ -99,7 +99,7 @@ func TestUnreadContextResolvesNothing(t *testing.T) {
 	s.deploy(deployment)
 	s.kubectl("scale deployment app --replicas=0")
 	finding := s.finding("HelmDrift")
-	report := s.auditThrough(s.lab.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/horizontalpod", "/absent", 1) })
+	report := s.auditThrough(s.cluster.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/horizontalpod", "/absent", 1) })
 	if len(report.Findings) > 0 || report.WouldShow(finding) {
 		t.Errorf("with autoscalers unread, the finding must neither show nor resolve: %+v", report)
 	}
@@ -124,7 +124,7 @@ func TestWithoutSchemasDriftIsOneGap(t *testing.T) {
 	s.installAs("drifted")
 	s.kubectl("delete service,configmap drifted")
 	s.rewriteRecord(func(release map[string]any) { release["info"].(map[string]any)["status"] = "failed" })
-	report := s.auditThrough(s.lab.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/openapi/", "/absent/", 1) })
+	report := s.auditThrough(s.cluster.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/openapi/", "/absent/", 1) })
 	if gaps := gapsOf(report); len(gaps) != 1 || !strings.Contains(gaps[0], "drift was not checked") || len(report.Findings) != 1 || report.Findings[0].Reason != "HelmFailed" {
 		t.Errorf("got %+v", report)
 	}
@@ -136,7 +136,7 @@ func TestUpgradeDuringTheAuditIsNotDrift(t *testing.T) {
 	s.deploy(service)
 	s.writeChart("1.0.0", "num: 1", configMap)
 	upgrade := sync.OnceValue(func() error { return s.tryDeploy() })
-	report := s.auditThrough(s.lab.Config, func(r *http.Request) {
+	report := s.auditThrough(s.cluster.Config, func(r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/services") {
 			_ = upgrade()
 		}
@@ -157,9 +157,9 @@ func TestARecordThatGoesDuringTheAuditResolvesNothing(t *testing.T) {
 	s.kubectl("delete service app")
 	finding := s.finding("HelmDrift")
 	const record = "sh.helm.release.v1.app.v1"
-	report := s.auditThrough(s.lab.Config, func(r *http.Request) {
+	report := s.auditThrough(s.cluster.Config, func(r *http.Request) {
 		if query := r.URL.Query(); strings.HasSuffix(query.Get("fieldSelector"), record) {
-			if err := s.lab.Delete(r.Context(), s.ref("v1", "Secret", record)); err != nil {
+			if err := s.cluster.Delete(r.Context(), s.ref("v1", "Secret", record)); err != nil {
 				t.Error(err)
 			}
 			// The server's cache may not have seen the deletion yet.
@@ -182,7 +182,7 @@ func TestARecheckThatCannotSeeTheDriftGivesNoLesserVerdict(t *testing.T) {
 		release["manifest"] = release["manifest"].(string) + "\n---\n{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: old}}"
 	})
 	finding := s.finding("HelmDrift")
-	blind := s.readerThrough(s.lab.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/services", "/absent", 1) })
+	blind := s.readerThrough(s.cluster.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/services", "/absent", 1) })
 	if got, err := audit.Recheck(t.Context(), blind, s.check, finding.Object); err == nil || errors.Is(err, audit.ErrGone) {
 		t.Errorf("with the Service unread, the re-check gave %q and %v", got.Reason, err)
 	}
@@ -192,11 +192,11 @@ func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) 
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)
 	// It audits every namespace, and other tests delete Secrets.
-	s.lab = testkit.Own(t)
-	testkit.Check(t, s.lab.Namespace(t.Context(), s.namespace))
+	s.cluster = testkit.Own(t)
+	testkit.Check(t, s.cluster.Namespace(t.Context(), s.namespace))
 	s.deploy(secret)
 	var current atomic.Int64
-	reader := s.readerThrough(s.lab.Config, func(r *http.Request) {
+	reader := s.readerThrough(s.cluster.Config, func(r *http.Request) {
 		if r.URL.Path == "/api/v1/secrets" && !r.URL.Query().Has("resourceVersion") {
 			current.Add(1)
 		}
@@ -234,7 +234,7 @@ func TestRequestsDoNotGrowWithReleases(t *testing.T) {
 		}
 		s.kubectl("delete service " + strings.Join(releases, " "))
 		var requests atomic.Int64
-		s.auditThrough(s.lab.Config, func(*http.Request) { requests.Add(1) })
+		s.auditThrough(s.cluster.Config, func(*http.Request) { requests.Add(1) })
 		return requests.Load()
 	}
 	if few, many := requestsWith("a", "b"), requestsWith("c", "d", "e"); few != many {
@@ -272,7 +272,7 @@ func TestFluxIgnoreRules(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)
 	defineLooseCRD(t, "helm.toolkit.fluxcd.io", "v2", "HelmRelease")
-	testkit.Check(t, s.lab.Apply(t.Context(), s.namespace, `
+	testkit.Check(t, s.cluster.Apply(t.Context(), s.namespace, `
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: shop}

@@ -61,7 +61,7 @@ func (k objectKey) place() objectKey {
 }
 
 // readReleases decodes the newest record of each release, or of the one named.
-func (e *exam) readReleases(ctx context.Context, name string) []*auditedRelease {
+func (e *run) readReleases(ctx context.Context, name string) []*auditedRelease {
 	histories, err := release.Histories(ctx, e.src, name)
 	if !e.focused || len(histories) == 0 {
 		e.recordsUnread(err)
@@ -100,7 +100,7 @@ func (e *exam) readReleases(ctx context.Context, name string) []*auditedRelease 
 }
 
 // readRelease returns what could be read beside any error.
-func (e *exam) readRelease(record *release.Record, history release.History) (r *auditedRelease, err error) {
+func (e *run) readRelease(record *release.Record, history release.History) (r *auditedRelease, err error) {
 	r = &auditedRelease{Record: *record, history: history, owner: history.Owner(record)}
 	r.JSON, r.Manifest, r.Chart.Values = nil, "", nil
 	if record.Info.Status == release.Uninstalled {
@@ -127,7 +127,7 @@ func (e *exam) readRelease(record *release.Record, history release.History) (r *
 }
 
 // refOf names the object that Helm wrote for a document of the record.
-func (e *exam) refOf(record *release.Record, document release.Document) audit.Ref {
+func (e *run) refOf(record *release.Record, document release.Document) audit.Ref {
 	ref := audit.Ref{Namespace: cmp.Or(document.Namespace, record.TargetNamespace), Name: document.Name}
 	ref.APIVersion, ref.Kind = document.Kind.ToAPIVersionAndKind()
 	if resource, err := e.src.Find(document.Kind.GroupKind(), ""); err == nil && !resource.Namespaced {
@@ -138,7 +138,7 @@ func (e *exam) refOf(record *release.Record, document release.Document) audit.Re
 
 // resolve finds each document's place in the cluster's API. Of documents that
 // name the same object, the last is the one that Helm wrote last.
-func (e *exam) resolve(r *auditedRelease, documents []release.Document) {
+func (e *run) resolve(r *auditedRelease, documents []release.Document) {
 	seen := map[audit.Ref]*object{}
 	r.declared = sets.New[objectKey]()
 	for _, document := range documents {

@@ -19,7 +19,7 @@ type unservedObject struct {
 	successor string
 }
 
-func (e *exam) unservedIn(record *release.Record, documents []release.Document) (all []unservedObject) {
+func (e *run) unservedIn(record *release.Record, documents []release.Document) (all []unservedObject) {
 	for _, document := range documents {
 		kind := document.Kind.GroupKind()
 		if _, err := e.src.Find(kind, document.Kind.Version); !errors.Is(err, cluster.ErrNotServed) {

@@ -65,7 +65,7 @@ func suspectReuse(record *release.Record, history release.History) *reuse {
 }
 
 // findReusedValues reads one more revision of every suspect in each round.
-func (e *exam) findReusedValues(ctx context.Context, releases []*auditedRelease) {
+func (e *run) findReusedValues(ctx context.Context, releases []*auditedRelease) {
 	for e.visitSuspects(ctx, releases, nextToVisit, (*auditedRelease).stepBack) {
 	}
 	confirmed := func(r *auditedRelease) (release.Header, bool) { return r.Header, r.reuse.from != "" }
@@ -81,7 +81,7 @@ func nextToVisit(r *auditedRelease) (next release.Header, more bool) {
 
 // visitSuspects loads the record that pick chooses for each suspect. It reports
 // whether it read any.
-func (e *exam) visitSuspects(ctx context.Context, releases []*auditedRelease, pick func(*auditedRelease) (release.Header, bool), visit func(*auditedRelease, *release.Record)) bool {
+func (e *run) visitSuspects(ctx context.Context, releases []*auditedRelease, pick func(*auditedRelease) (release.Header, bool), visit func(*auditedRelease, *release.Record)) bool {
 	var headers []release.Header
 	suspects := map[release.ID]*auditedRelease{}
 	for _, r := range releases {

@@ -27,7 +27,7 @@ type stuckRelease struct {
 }
 
 // readStuck reads what the advice on stuck releases depends on.
-func (e *exam) readStuck(ctx context.Context, releases []*auditedRelease) {
+func (e *run) readStuck(ctx context.Context, releases []*auditedRelease) {
 	var good []release.Header
 	byID := map[release.ID]*auditedRelease{}
 	for _, r := range releases {

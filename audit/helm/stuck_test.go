@@ -25,15 +25,15 @@ import (
 // killHelm runs Helm until the cluster shows that it is waiting, then kills it.
 func (s *site) killHelm(waiting func(context.Context) error, env []string, args ...string) {
 	s.Helper()
-	cmd := s.lab.Command(s.Context(), s.tool.Path(), args...)
+	cmd := s.cluster.Command(s.Context(), s.tool.Path(), args...)
 	cmd.Env = append(cmd.Env, env...)
-	process := testkit.Must(s.lab.Spawn(cmd))(s)
+	process := testkit.Must(s.cluster.Spawn(cmd))(s)
 	testkit.Check(s, process.Until(s.Context(), waiting))
 	process.Kill()
 }
 
 func (s *site) holds(object audit.Ref, phrase string) func(context.Context) error {
-	client := testkit.Must(s.lab.Resource(s.Context(), object))(s)
+	client := testkit.Must(s.cluster.Resource(s.Context(), object))(s)
 	return func(ctx context.Context) error {
 		live, err := client.Get(ctx, object.Name, metav1.GetOptions{})
 		if err == nil && !strings.Contains(fmt.Sprint(live.Object), phrase) {
@@ -49,7 +49,7 @@ func (s *site) recordRef(revision int) audit.Ref {
 
 // record decodes a revision without the code under test.
 func (s *site) record(revision int) (release map[string]any) {
-	secrets := s.lab.Client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace)
+	secrets := s.cluster.Client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace)
 	data := testkit.Must(secrets.Get(s.Context(), s.recordRef(revision).Name, metav1.GetOptions{}))(s).Object["data"].(map[string]any)["release"].(string)
 	packed := base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
 	testkit.Check(s, json.NewDecoder(testkit.Must(gzip.NewReader(packed))(s)).Decode(&release))
@@ -66,7 +66,7 @@ func (s *site) rewriteRevision(revision int, edit func(release map[string]any)) 
 	testkit.Check(s, json.NewEncoder(writer).Encode(release))
 	testkit.Check(s, writer.Close())
 	patch := fmt.Sprintf(`{"stringData":{"release":%q}}`, base64.StdEncoding.EncodeToString(packed.Bytes()))
-	testkit.Check(s, s.lab.Merge(s.Context(), s.recordRef(revision), patch))
+	testkit.Check(s, s.cluster.Merge(s.Context(), s.recordRef(revision), patch))
 }
 
 func TestKilledUpgradeIsFreed(t *testing.T) {
@@ -110,7 +110,7 @@ func TestKilledInstallInConfigMapsIsFreed(t *testing.T) {
 		s.wantSaid(finding, "pending-install")
 		s.fix(finding, "mark-failed")
 
-		again := s.lab.Command(s.Context(), s.tool.Path(), s.deployArgs()...)
+		again := s.cluster.Command(s.Context(), s.tool.Path(), s.deployArgs()...)
 		again.Env = append(again.Env, driver...)
 		if out, err := again.CombinedOutput(); err != nil {
 			s.Fatalf("%v: %s", err, out)
@@ -131,7 +131,7 @@ func TestKilledRollbackAndUninstall(t *testing.T) {
 		finding := s.finding("HelmUninstalling")
 		s.wantSame("actions", nil, actionsOf(finding))
 		s.wantSaid(finding, "Some charts fail that hook on purpose")
-		testkit.Must(s.lab.Run(s.Context(), s.tool, "uninstall", "app", "-n", s.namespace, "--no-hooks", "--keep-history"))(s)
+		testkit.Must(s.cluster.Run(s.Context(), s.tool, "uninstall", "app", "-n", s.namespace, "--no-hooks", "--keep-history"))(s)
 		s.wantClean()
 	})
 }
@@ -177,7 +177,7 @@ func TestFluxSpeaksForItsRelease(t *testing.T) {
 	s.deploy(with(deployment, "tier: t$N", "helm.toolkit.fluxcd.io/name: shop"))
 	manager, workload := s.ref("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop"), s.ref("apps/v1", "Deployment", "app")
 	declare := func(spec string) {
-		testkit.Check(t, s.lab.Apply(t.Context(), s.namespace,
+		testkit.Check(t, s.cluster.Apply(t.Context(), s.namespace,
 			"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop}, spec: "+spec+"}"))
 	}
 	wantPending := func(severity audit.Severity, advice string) {
@@ -213,7 +213,7 @@ func TestAFailedReleaseWaitsForWhatItFailedOn(t *testing.T) {
 		s.failUpgrade(deployment)
 		s.wantSame("roots after an invalid object", []string{"Deployment", "Release"}, s.rootsWith(workload))
 
-		testkit.Check(s, s.lab.Apply(s.Context(), "", s.expand(`
+		testkit.Check(s, s.cluster.Apply(s.Context(), "", s.expand(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata: {name: $NS}
@@ -225,7 +225,7 @@ webhooks:
     clientConfig: {service: {name: gone, namespace: $NS}}
     rules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments]}]`)))
 		testkit.Eventually(s, func(ctx context.Context) error {
-			if s.lab.Merge(ctx, workload, `{"spec":{"minReadySeconds":1}}`) == nil {
+			if s.cluster.Merge(ctx, workload, `{"spec":{"minReadySeconds":1}}`) == nil {
 				return errors.New("the webhook is not called yet")
 			}
 			return nil
@@ -257,7 +257,7 @@ func removeAPI(release map[string]any) {
 }
 
 func (s *site) helm(args ...string) error {
-	_, err := s.lab.Run(s.Context(), s.tool, append(args, "-n", s.namespace)...)
+	_, err := s.cluster.Run(s.Context(), s.tool, append(args, "-n", s.namespace)...)
 	return err
 }
 

@@ -10,7 +10,7 @@ import (
 
 // managerOf returns the HelmRelease that the release names, if that names the release too.
 // One that cannot be read is no gap: the release is then reported by itself.
-func (e *exam) managerOf(ctx context.Context, r *auditedRelease) *helmRelease {
+func (e *run) managerOf(ctx context.Context, r *auditedRelease) *helmRelease {
 	if r.flux == nil {
 		return nil
 	}
@@ -21,7 +21,7 @@ func (e *exam) managerOf(ctx context.Context, r *auditedRelease) *helmRelease {
 }
 
 // addWaits says what a release with a finding waits for, so that they become one finding.
-func (e *exam) addWaits(ctx context.Context, r *auditedRelease) {
+func (e *run) addWaits(ctx context.Context, r *auditedRelease) {
 	if e.focused || r.Info.Status == release.Deployed && !r.needsRemovedAPI() {
 		return
 	}
