@@ -89,7 +89,8 @@ func (l expiredLease) judgeNode(finding *audit.Finding, node cluster.Presence) {
 	case cluster.Present:
 		finding.Advice = []string{"The Node still exists. Look at the machine and its kubelet: " + text.Command("kubectl", "describe", "node", name)}
 	case cluster.Absent:
-		finding.Reason, finding.Summary = reasonOrphaned, fmt.Sprintf("Node %s is gone and has left its Lease behind.", name)
+		finding.Reason, finding.Summary = reasonOrphaned, fmt.Sprintf("Node %s is gone and has left its Lease behind.",
+			name)
 		finding.Actions = l.deletion(audit.Low, "The Lease is deleted. If a node of this name joins again, its kubelet makes a new one.")
 	case cluster.Unknown:
 		finding.Evidence = append(finding.Evidence, "Whether the Node still exists is unknown.")
@@ -112,7 +113,8 @@ func (l expiredLease) notRenewed(finding *audit.Finding, p pod) {
 	finding.Reason, finding.Severity = "LeaseNotRenewed", audit.Warning
 	finding.Evidence = append(finding.Evidence, "No other replica has taken the Lease over.")
 	if p.Metadata.Namespace != l.target.Object.Namespace {
-		finding.Summary = fmt.Sprintf("%s is no longer renewed, but %s has its holder's name and still runs.", l.target.Object, p.ref())
+		finding.Summary = fmt.Sprintf("%s is no longer renewed, but %s has its holder's name and still runs.",
+			l.target.Object, p.ref())
 		finding.Advice = []string{"That pod is in another namespace, so it may have nothing to do with this Lease. " +
 			"Ask its owners whether it uses the Lease and still does its work."}
 		return
@@ -137,7 +139,9 @@ func (l expiredLease) judgeLeader(finding *audit.Finding, around related) {
 		finding.Advice = []string{"This Lease was installed with something else. Remove it with that, if it is no longer wanted."}
 	default:
 		finding.Evidence = append(finding.Evidence, "No running pod has the holder's name.")
-		finding.Advice = []string{"This unused Lease is harmless, unless the program that held it should still be running."}
+		finding.Advice = []string{
+			"This unused Lease is harmless, unless the program that held it should still be running.",
+		}
 		finding.Actions = l.deletion(audit.Medium,
 			"The Lease is deleted. A program that uses it again makes a new one, and anything that waits for it to go carries on.")
 	}
@@ -160,7 +164,8 @@ func (l expiredLease) deleteStep() audit.Step {
 	step := l.target
 	step.Verb, step.Description = audit.Delete, fmt.Sprintf("delete %s", step.Object)
 	step.Earlier = []string{
-		"spec.holderIdentity: " + text.Clip(l.holder, earlierLimit), "spec.renewTime: " + l.renewed.UTC().Format(time.RFC3339),
+		"spec.holderIdentity: " + text.Clip(l.holder, earlierLimit),
+		"spec.renewTime: " + l.renewed.UTC().Format(time.RFC3339),
 	}
 	return step
 }

@@ -61,22 +61,28 @@ func (c check) Examine(ctx context.Context, in audit.Input) (result audit.Result
 	for _, held := range locks {
 		result.Suspects = append(result.Suspects, audit.Suspect{Finding: held.judge(around), Threshold: c.LockAge, OptedOut: held.optedOut})
 		if held.written.IsZero() && held.claimed().Sub(in.Now) > clockTolerance {
-			result.Gaps = append(result.Gaps, gapOn(held.target.Object, "the lock's age is unknown: its only date is in the future"))
+			result.Gaps = append(result.Gaps,
+				gapOn(held.target.Object, "the lock's age is unknown: its only date is in the future"))
 		}
 	}
 	for _, l := range expiredLeases {
-		result.Suspects = append(result.Suspects, audit.Suspect{Finding: l.judge(around), Threshold: c.LeaseAge, OptedOut: l.optedOut})
+		result.Suspects = append(result.Suspects,
+			audit.Suspect{Finding: l.judge(around), Threshold: c.LeaseAge, OptedOut: l.optedOut})
 	}
 	c.groupOrphans(&result, in, expiredLeases, around)
 	return result
 }
 
 func gapOn(lease audit.Ref, why string) audit.Gap {
-	return audit.Gap{Group: leaseKind.Group, Kind: leaseKind.Kind, Namespace: lease.Namespace, Name: lease.Name, Why: why}
+	return audit.Gap{
+		Group: leaseKind.Group, Kind: leaseKind.Kind, Namespace: lease.Namespace, Name: lease.Name, Why: why,
+	}
 }
 
 func leaseRef(namespace, name string) audit.Ref {
-	return audit.Ref{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: leaseKind.Kind, Namespace: namespace, Name: name}
+	return audit.Ref{
+		APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: leaseKind.Kind, Namespace: namespace, Name: name,
+	}
 }
 
 // subject is what is kept of any suspect Lease.

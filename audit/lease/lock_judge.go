@@ -43,26 +43,31 @@ func (l lock) findHolder(around related) holder {
 	alive := func(p pod) bool { return p.runsSince(l.takenBy()) }
 	if i := slices.IndexFunc(own, alive); i >= 0 {
 		ref := own[i].ref()
-		return holder{running, ref, fmt.Sprintf("The holder may be alive: %s has been running since before the lock was taken.", ref)}
+		return holder{running, ref,
+			fmt.Sprintf("The holder may be alive: %s has been running since before the lock was taken.", ref)}
 	}
 	if i := slices.IndexFunc(others, alive); i >= 0 {
 		ref := others[i].ref()
-		return holder{namesakeRuns, ref, fmt.Sprintf("The holder may be alive: %s has its name and has been running since before "+
-			"the lock was taken. That pod is in another namespace, so it may have nothing to do with this lock.", ref)}
+		return holder{namesakeRuns, ref,
+			fmt.Sprintf("The holder may be alive: %s has its name and has been running since before "+
+				"the lock was taken. That pod is in another namespace, so it may have nothing to do with this lock.", ref)}
 	}
 	const unknown = "Whether the holder is alive is unknown: "
 	switch {
 	case len(own) > 0 && own[0].finished():
 		return holder{status: ended, evidence: fmt.Sprintf("The holder is dead: %s has finished.", own[0].ref())}
 	case len(own) > 0:
-		return holder{status: ended, evidence: fmt.Sprintf("The holder is dead: %s has restarted since the lock was taken.", own[0].ref())}
+		return holder{status: ended,
+			evidence: fmt.Sprintf("The holder is dead: %s has restarted since the lock was taken.", own[0].ref())}
 	case l.host() != "" && around.podsUnread:
 		return holder{status: unsearched, evidence: unknown + "not every pod could be read."}
 	case len(others) > 0:
 		return holder{evidence: fmt.Sprintf("%s%s has its name and has finished or restarted, but a pod in another namespace "+
 			"proves nothing about this lock.", unknown, others[0].ref())}
 	}
-	return holder{evidence: unknown + "no pod was found by its name. It may be a laptop, a CI runner or a pod that was deleted."}
+	return holder{
+		evidence: unknown + "no pod was found by its name. It may be a laptop, a CI runner or a pod that was deleted.",
+	}
 }
 
 func (l lock) judge(around related) audit.Finding {
@@ -121,7 +126,8 @@ func (l lock) advise(by holder, state cluster.Presence) (advice []string) {
 
 func (l lock) risk(by holder, state cluster.Presence) audit.Risk {
 	switch {
-	case state == cluster.Absent, by.status == running, by.status == namesakeRuns, by.status == unsearched && !l.onlyReads():
+	case state == cluster.Absent, by.status == running, by.status == namesakeRuns,
+		by.status == unsearched && !l.onlyReads():
 		return audit.High
 	case by.status == ended && l.onlyReads() && state == cluster.Present:
 		return audit.Low
@@ -170,7 +176,8 @@ func (l lock) consequences(by holder, state cluster.Presence) (gravestFirst []st
 	case running:
 		gravestFirst = append(gravestFirst, fmt.Sprintf("%s is still running. Unlocking does not stop its run: %s", by.pod, harm))
 	case namesakeRuns:
-		gravestFirst = append(gravestFirst, fmt.Sprintf("%s is still running and may be the holder. If so, %s", by.pod, harm))
+		gravestFirst = append(gravestFirst,
+			fmt.Sprintf("%s is still running and may be the holder. If so, %s", by.pod, harm))
 	}
 	switch state {
 	case cluster.Absent:

@@ -68,10 +68,13 @@ func judgeOrphans(orphans []expiredLease) audit.Finding {
 	if len(orphans) <= policy.MaxBatch {
 		deleted += ": " + text.List(names, len(names))
 	}
-	action.Consequences = []string{deleted + ".", "If a node of the same name joins again, its kubelet makes a new Lease."}
+	action.Consequences = []string{
+		deleted + ".", "If a node of the same name joins again, its kubelet makes a new Lease.",
+	}
 	oldest := slices.MinFunc(orphans, func(a, b expiredLease) int { return a.expired.Compare(b.expired) })
 	return audit.Finding{
-		Reason: reasonOrphaned, Severity: audit.Info, Since: oldest.expired, Object: allOrphans, Instance: allOrphans.Name,
+		Reason: reasonOrphaned, Severity: audit.Info,
+		Since: oldest.expired, Object: allOrphans, Instance: allOrphans.Name,
 		Summary:  fmt.Sprintf("Nodes that are gone have left %s behind.", text.Count(len(orphans), "Lease")),
 		Evidence: []string{fmt.Sprintf("The oldest was last renewed at %s.", text.Time(oldest.renewed))},
 		Actions:  []audit.Action{action},

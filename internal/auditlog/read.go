@@ -38,7 +38,8 @@ func (v *Verifier) File(file io.Reader) error {
 			err = check(line)
 		default:
 			if header, _ := cells(line); !slices.Equal(header, csvHeader) {
-				return fmt.Errorf("line %d is neither a JSON record nor the header of a CSV export: %s", number, headerFault(line))
+				return fmt.Errorf("line %d is neither a JSON record nor the header of a CSV export: %s",
+					number, headerFault(line))
 			}
 			check = v.csvLine
 		}
@@ -55,7 +56,8 @@ func (v *Verifier) File(file io.Reader) error {
 	return lines.Err()
 }
 
-const savedAgain = "a spreadsheet has saved the file again with %s between the columns, which also changes cells; " + asWritten
+const savedAgain = "a spreadsheet has saved the file again with %s between the columns, which also changes cells; " +
+	asWritten
 
 const asWritten = "give the file as `unjam log export` wrote it"
 

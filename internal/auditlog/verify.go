@@ -97,7 +97,8 @@ func (v *Verifier) Unfinished() []string {
 	}
 	var sentences []string
 	for _, open := range v.unfinished {
-		sentences = append(sentences, fmt.Sprintf("Record %d is an intent with no outcome: %s. %s", open.seq, open.what, why))
+		sentences = append(sentences,
+			fmt.Sprintf("Record %d is an intent with no outcome: %s. %s", open.seq, open.what, why))
 	}
 	return sentences
 }

@@ -67,7 +67,8 @@ func (s saved) list(ctx context.Context, req request, each func(item) error) err
 		}
 	}
 	for _, unread := range s.snapshot.Unread() {
-		if unread.Kind == "" || unread.GroupKind == req.GroupKind() && (unread.Name == "" || req.takesIn(unread.Namespace, unread.Name)) {
+		if unread.Kind == "" ||
+			unread.GroupKind == req.GroupKind() && (unread.Name == "" || req.takesIn(unread.Namespace, unread.Name)) {
 			if err := each(item{unread: unread}); err != nil {
 				return err
 			}

@@ -67,7 +67,9 @@ func shareALabel(objects []*cluster.SavedObject) bool {
 		maps.DeleteFunc(shared, func(key, _ string) bool { return onEveryNode.MatchString(key) })
 	}
 	for _, object := range objects[1:] {
-		maps.DeleteFunc(shared, func(key, value string) bool { return !object.Labels.Has(key) || object.Labels[key] != value })
+		maps.DeleteFunc(shared, func(key, value string) bool {
+			return !object.Labels.Has(key) || object.Labels[key] != value
+		})
 	}
 	return len(shared) > 0
 }

@@ -39,7 +39,9 @@ type savedKind struct {
 func (d *dump) kind(kind schema.GroupVersionKind) *savedKind {
 	saved := d.kinds[kind.GroupKind()]
 	if saved == nil {
-		saved = &savedKind{objects: map[types.NamespacedName]*cluster.SavedObject{}, coverage: coverage{complete: sets.New[string]()}}
+		saved = &savedKind{
+			objects: map[types.NamespacedName]*cluster.SavedObject{}, coverage: coverage{complete: sets.New[string]()},
+		}
 		d.kinds[kind.GroupKind()] = saved
 	}
 	saved.version = preferredVersion(saved.version, kind.Version)

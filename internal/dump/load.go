@@ -45,7 +45,8 @@ func Load(paths []string, stdin io.Reader) (reader cluster.Reader, passedOver []
 		}
 	}
 	if len(l.problems) == 0 && !l.found {
-		l.note(strings.Join(paths, ", "), errors.New("no .yaml, .yml or .json file there holds Kubernetes objects; unpack any archive first"))
+		l.note(strings.Join(paths, ", "),
+			errors.New("no .yaml, .yml or .json file there holds Kubernetes objects; unpack any archive first"))
 	}
 	if len(l.problems) > 0 {
 		return nil, l.passedOver, errors.Join(l.problems...)

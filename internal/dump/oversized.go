@@ -41,7 +41,8 @@ func (id identity) oversized(why error) oversized {
 		return found
 	}
 	found.kind = id.GroupVersionKind()
-	if namespace := id.Metadata.Namespace; len(id.Metadata.Name) <= maxNameChars && (namespace == "" || validation.IsDNS1123Label(namespace) == nil) {
+	if namespace := id.Metadata.Namespace; len(id.Metadata.Name) <= maxNameChars &&
+		(namespace == "" || validation.IsDNS1123Label(namespace) == nil) {
 		found.namespace, found.name = namespace, id.Metadata.Name
 	}
 	return found

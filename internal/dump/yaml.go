@@ -86,7 +86,8 @@ func cutItems(data []byte, number int) (rest []byte, items []listItem) {
 		indent, isItem := len(line)-len(content), bytes.HasPrefix(content, []byte("- "))
 		if inItems && isItem && (len(items) == 0 || indent == itemIndent) {
 			items, start, inItem, itemIndent = append(items, listItem{line: number}), end, true, indent
-		} else if !bytes.ContainsAny(line[:1], " #\r\n") || !inItem && len(bytes.TrimSpace(content)) > 0 && content[0] != '#' {
+		} else if !bytes.ContainsAny(line[:1], " #\r\n") ||
+			!inItem && len(bytes.TrimSpace(content)) > 0 && content[0] != '#' {
 			inItems, inItem = indent == 0 && string(bytes.TrimSpace(line)) == "items:", false
 		}
 		end, number = end+len(line), number+1

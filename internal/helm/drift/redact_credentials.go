@@ -120,8 +120,10 @@ func indexCredentials(found sets.Set[string]) *credentialIndex {
 func formsOf(credential string) []string {
 	sum := sha256.Sum256([]byte(credential))
 	forms := []string{
-		credential, url.QueryEscape(credential), url.PathEscape(credential), strings.Trim(strconv.Quote(credential), `"`),
-		hex.EncodeToString([]byte(credential)), hex.EncodeToString(sum[:]), base64.RawStdEncoding.EncodeToString([]byte(credential)),
+		credential, url.QueryEscape(credential), url.PathEscape(credential),
+		strings.Trim(strconv.Quote(credential), `"`),
+		hex.EncodeToString([]byte(credential)), hex.EncodeToString(sum[:]),
+		base64.RawStdEncoding.EncodeToString([]byte(credential)),
 	}
 	if decoded, err := base64.StdEncoding.DecodeString(credential); err == nil {
 		forms = append(forms, string(decoded))
@@ -159,12 +161,16 @@ func (c Credentials) within(text string, at scope) bool {
 var (
 	// tokenPrefixes start the tokens of well-known services.
 	tokenPrefixes = []string{
-		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "gldt-", "glsa_", "glc_", "xox", "xapp-",
-		"AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "SG.", "eyJ",
-		"hvs.", "hvb.", "npm_", "pypi-", "dckr_pat_", "dop_v1_", "hf_", "shpat_", "tskey-", "AGE-SECRET-KEY-", "NRAK-", "dapi",
+		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_",
+		"glpat-", "glrt-", "gldt-", "glsa_", "glc_", "xox", "xapp-",
+		"AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "sk-", "sk_live_",
+		"sk_test_", "rk_live_", "rk_test_", "whsec_", "SG.", "eyJ",
+		"hvs.", "hvb.", "npm_", "pypi-", "dckr_pat_", "dop_v1_",
+		"hf_", "shpat_", "tskey-", "AGE-SECRET-KEY-", "NRAK-", "dapi",
 	}
 	credentialMarks = []string{
-		"-----begin", "bearer ", "@tcp(", "hooks.slack.com/", "/api/webhooks/", "webhook.office.com/", "api.telegram.org/bot",
+		"-----begin", "bearer ", "@tcp(", "hooks.slack.com/",
+		"/api/webhooks/", "webhook.office.com/", "api.telegram.org/bot",
 		"?sig=", "&sig=", "?code=", "&code=",
 	}
 	// A password in an address may hold any character, even a slash.
@@ -208,5 +214,7 @@ func nextWord(text string) (word, rest string) {
 }
 
 func isToken(word string) bool {
-	return len(word) >= minTokenChars && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+	return len(word) >= minTokenChars && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool {
+		return strings.HasPrefix(word, prefix)
+	})
 }

@@ -25,7 +25,8 @@ var (
 	referenceLists = []string{"secret", "secrets", "imagePullSecrets", "pullSecrets", "serviceAccountToken"}
 	// referenceFields are what such a pointer is made of.
 	referenceFields = []string{
-		"name", "namespace", "secretName", "key", "items", "optional", "defaultMode", "path", "audience", "expirationSeconds",
+		"name", "namespace", "secretName", "key", "items", "optional",
+		"defaultMode", "path", "audience", "expirationSeconds",
 	}
 )
 
@@ -86,12 +87,15 @@ func isReference(name string) bool {
 var (
 	// credentialStems count anywhere in a name, whatever separates its words.
 	credentialStems = []string{
-		"passw", "passphrase", "passcode", "secret", "token", "credential", "apikey", "accesskey", "privatekey", "license",
-		"licence", "authoriz", "authoris", "bearer", "cookie", "signature", "connectionstring", "webhookurl", "mnemonic",
+		"passw", "passphrase", "passcode", "secret", "token",
+		"credential", "apikey", "accesskey", "privatekey", "license",
+		"licence", "authoriz", "authoris", "bearer", "cookie",
+		"signature", "connectionstring", "webhookurl", "mnemonic",
 	}
 	// credentialWords count only as whole words.
 	credentialWords = []string{
-		"pass", "pwd", "pw", "auth", "dsn", "salt", "pepper", "pat", "jwt", "cred", "creds", "pin", "psk", "otp", "totp", "hmac",
+		"pass", "pwd", "pw", "auth", "dsn", "salt", "pepper", "pat",
+		"jwt", "cred", "creds", "pin", "psk", "otp", "totp", "hmac",
 	}
 )
 

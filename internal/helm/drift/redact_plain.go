@@ -47,7 +47,9 @@ func isPlain(value string, at scope) bool {
 		return true
 	}
 	items := strings.Split(value, ",")
-	return len(items) <= maxPlainItems && !slices.ContainsFunc(items, func(item string) bool { return !isPlainArgument(item) })
+	return len(items) <= maxPlainItems && !slices.ContainsFunc(items, func(item string) bool {
+		return !isPlainArgument(item)
+	})
 }
 
 // isPlainArgument takes a plain value, a flag, and a flag or name with a plain value.
@@ -80,15 +82,18 @@ func isPlainValue(value string) bool {
 	case len(value) > maxPlainChars || strings.HasPrefix(value, "-") || !isPlainName(value):
 		return false
 	}
-	words := slices.DeleteFunc(nameParts(value), func(part string) bool { return strings.Trim(part, "0123456789") == "" })
+	words := slices.DeleteFunc(nameParts(value), func(part string) bool {
+		return strings.Trim(part, "0123456789") == ""
+	})
 	return len(words) <= maxPlainWords && (len(words) > 0 || value == "/")
 }
 
 // isPlainName reports whether a name or path is made of plain words.
 func isPlainName(name string) bool {
-	return len(name) <= maxNameChars && identifier.MatchString(name) && !slices.ContainsFunc(nameParts(name), func(part string) bool {
-		return !plainWord.MatchString(part) || unspeakable.MatchString(part)
-	})
+	return len(name) <= maxNameChars && identifier.MatchString(name) &&
+		!slices.ContainsFunc(nameParts(name), func(part string) bool {
+			return !plainWord.MatchString(part) || unspeakable.MatchString(part)
+		})
 }
 
 func nameParts(name string) []string {

@@ -68,7 +68,8 @@ type Header struct {
 
 // Object returns the Secret or ConfigMap that holds the record.
 func (h Header) Object() audit.Ref {
-	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver), Namespace: h.Namespace, Name: h.recordPrefix() + strconv.Itoa(h.Revision)}
+	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver),
+		Namespace: h.Namespace, Name: h.recordPrefix() + strconv.Itoa(h.Revision)}
 }
 
 // readHeader returns false for what only carries a record's labels, such as a
@@ -200,6 +201,7 @@ func aboutRecords(err error) error {
 // namespace, so that its newest record may not have been seen.
 func cutShort(err error, id ID) bool {
 	return slices.ContainsFunc(cluster.Failures(err), func(f *cluster.Failure) bool {
-		return (f.Namespace == "" || f.Namespace == id.Namespace) && (f.Name == "" || strings.HasPrefix(f.Name, id.recordPrefix()))
+		return (f.Namespace == "" || f.Namespace == id.Namespace) &&
+			(f.Name == "" || strings.HasPrefix(f.Name, id.recordPrefix()))
 	})
 }

@@ -33,8 +33,9 @@ var (
 	errManifestValues = document.TooLarge(fmt.Sprintf("the manifest has more than %d values", maxManifestValues))
 	errDocuments      = document.TooLarge(fmt.Sprintf("the manifest has more than %d documents", maxDocuments))
 	errValuesTooLarge = document.TooLarge(fmt.Sprintf("its values are larger than %d MiB", document.MaxBytes>>20))
-	errLongName       = document.TooLarge(fmt.Sprintf("its name, namespace or kind is longer than %d characters", maxNameChars))
-	errNamespace      = document.TooLarge(fmt.Sprintf("the releases of this namespace add up to more than %d MiB or %d values",
+	errLongName       = document.TooLarge(fmt.Sprintf("its name, namespace or kind is longer than %d characters",
+		maxNameChars))
+	errNamespace = document.TooLarge(fmt.Sprintf("the releases of this namespace add up to more than %d MiB or %d values",
 		namespaceShare*maxManifestBytes>>20, namespaceShare*maxManifestValues))
 )
 
@@ -43,7 +44,8 @@ type usage struct{ bytes, values atomic.Int64 }
 
 // add returns an error once the namespace has had its share.
 func (u *usage) add(bytes, values int) error {
-	if u.bytes.Add(int64(bytes)) > namespaceShare*maxManifestBytes || u.values.Add(int64(values)) > namespaceShare*maxManifestValues {
+	if u.bytes.Add(int64(bytes)) > namespaceShare*maxManifestBytes ||
+		u.values.Add(int64(values)) > namespaceShare*maxManifestValues {
 		return errNamespace
 	}
 	return nil

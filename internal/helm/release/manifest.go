@@ -74,7 +74,8 @@ func (m *manifestReader) read(manifest string) ([]Document, error) {
 		if limit, past := errors.AsType[document.TooLarge](err); past {
 			firstErr = cmp.Or(firstErr, fmt.Errorf("document %d of the manifest is not read: %w", number, limit))
 		} else if err != nil {
-			firstErr = cmp.Or(firstErr, fmt.Errorf("document %d of the manifest is not a Kubernetes object in valid YAML", number))
+			firstErr = cmp.Or(firstErr,
+				fmt.Errorf("document %d of the manifest is not a Kubernetes object in valid YAML", number))
 		}
 	}
 	return nil, m.tooLarge
@@ -100,7 +101,7 @@ var errNotAnObject = errors.New("no kind or name")
 // add counts a list's items beside the list, so that lists in lists cannot multiply the work.
 func (m *manifestReader) add(data []byte, values int, implied schema.GroupVersionKind) error {
 	if m.spend(len(data), values); m.tooLarge != nil || string(data) == "null" {
-		return nil
+		return m.tooLarge
 	}
 	var head struct {
 		APIVersion string `json:"apiVersion"`
@@ -128,7 +129,8 @@ func (m *manifestReader) add(data []byte, values int, implied schema.GroupVersio
 	if kind.Kind == "" || kind.Version == "" || head.Metadata.Name+head.Metadata.GenerateName == "" {
 		return errNotAnObject
 	}
-	m.documents = append(m.documents, Document{Kind: kind, Namespace: head.Metadata.Namespace, Name: head.Metadata.Name, JSON: data})
+	m.documents = append(m.documents,
+		Document{Kind: kind, Namespace: head.Metadata.Namespace, Name: head.Metadata.Name, JSON: data})
 	return nil
 }
 

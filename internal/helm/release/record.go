@@ -100,7 +100,8 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 // Owner returns what comparing the revision's objects needs to know of it.
 func (r *Record) Owner() drift.Release {
 	return drift.Release{
-		Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer, ServerSide: r.ApplyMethod == "ssa", Upgraded: r.Revision > 1,
+		Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer,
+		ServerSide: r.ApplyMethod == "ssa", Upgraded: r.Revision > 1,
 		Credentials: r.credentials,
 	}
 }

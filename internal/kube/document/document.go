@@ -170,7 +170,8 @@ func CheckShape(data []byte) error {
 	if nested <= MaxDepth && bytes.Count(data, []byte(","))+nested <= MaxValues {
 		return nil
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for values := 0; values <= MaxValues; {
 		parent, length := decoder.StackIndex(decoder.StackDepth())
 		token, err := decoder.ReadToken()
