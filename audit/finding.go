@@ -48,6 +48,9 @@ func (r Ref) key() objectKey {
 	return objectKey{r.GroupKind(), r.Namespace, r.Name}
 }
 
+// Same reports whether both name one object, whichever API version each was read through.
+func (r Ref) Same(other Ref) bool { return r.key() == other.key() }
+
 // Severity says how much a finding matters.
 type Severity string
 

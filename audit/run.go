@@ -79,7 +79,9 @@ func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Findi
 		return Finding{}, fmt.Errorf("cannot re-check %s: its namespace could not be read", object)
 	}
 	for _, suspect := range seen.Suspects {
-		if suspect.Object.key() == object.key() && !suspect.OptedOut {
+		if suspect.Object.key() == object.key() && suspect.OptedOut {
+			return Finding{}, ErrIgnored
+		} else if suspect.Object.key() == object.key() {
 			return suspect.Finding, nil
 		}
 	}
@@ -111,7 +113,7 @@ func examine(ctx context.Context, checks []Check, in Input) Result {
 			suspect.Finding = complete(check, suspect.Finding)
 			suspect.OptedOut = suspect.OptedOut || optedOut.Has(suspect.Object.Home())
 			if suspect.OptedOut {
-				all.SetAside = append(all.SetAside, SetAside{Check: check, Object: suspect.Object, Why: "opted out with " + ignoreKey})
+				all.SetAside = append(all.SetAside, SetAside{Check: check, Object: suspect.Object, Why: optedOutWhy})
 			}
 			all.Suspects = append(all.Suspects, suspect)
 		}
@@ -151,15 +153,11 @@ func complete(check string, f Finding) Finding {
 		}
 		f.Actions[i].Digest = f.Actions[i].digest(f.ID)
 	}
-	return f
+	return bounded(f)
 }
 
 func orEmpty[T any](list []T) []T {
 	return append([]T{}, list...)
-}
-
-func wholeSeconds(t time.Time) time.Time {
-	return t.UTC().Truncate(time.Second)
 }
 
 func compareRefs(a, b Ref) int {

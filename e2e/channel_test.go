@@ -79,7 +79,8 @@ func TestThousandFindingsPostTenAndASummary(t *testing.T) {
 	news := s.lock("news")
 	s.audit()
 	s.message(news)
-	s.says("", 22)
+	s.says("971 more findings", 1)
+	s.says("Critical", 30)
 }
 
 func TestOverlappingAuditsPostOnce(t *testing.T) {
@@ -228,7 +229,7 @@ func TestSlackTroubleExitsOneAndTheNextRunDelivers(t *testing.T) {
 
 func (s site) lastAuditWas(ago time.Duration) {
 	s.t.Helper()
-	testkit.Must(s.store.UpdateOverview(s.t.Context(), func(o *v1.Overview) error {
+	testkit.Must(s.store.UpdateDelivery(s.t.Context(), func(o *v1.DeliveryStatus) error {
 		o.AuditedAt = v1.At(time.Now().Add(-ago))
 		return nil
 	}))(s.t)
@@ -314,11 +315,11 @@ webhooks:
 	})
 	canWrite(false)
 
-	const byHand = "kubectl delete validatingwebhookconfigurations.admissionregistration.k8s.io/leftover"
+	const byHand = "kubectl delete --raw /apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/leftover"
 	result := s.run(1, s.Auditor, s.auditArgs()...)
 	contains(t, result.Stdout, lock.Name)
-	contains(t, result.Stderr, "the ledger cannot be written", byHand)
-	notice := s.says("cannot write its ledger", 1)[0]
+	contains(t, result.Stderr, "unjam cannot save its state", byHand)
+	notice := s.says("cannot save its state", 1)[0]
 	if contains(t, notice.Body(), "everything.example.com", byHand); len(notice.Buttons) > 0 {
 		t.Errorf("the notice has buttons: %v", notice.Buttons)
 	}
@@ -326,13 +327,13 @@ webhooks:
 	// Later slots stay quiet. Since such a webhook stops their pods too, a server says it in their place.
 	s = s.with("UNJAM_SCHEDULE=*/15 * * * *")
 	s.run(1, s.Auditor, s.auditArgs()...)
-	s.says("cannot write its ledger", 1)
+	s.says("cannot save its state", 1)
 	s.serve()
-	contains(t, s.says("cannot write its ledger", 2)[1].Body(), byHand)
+	contains(t, s.says("cannot save its state", 2)[1].Body(), byHand)
 
 	s.click(install.OnCall, s.button(lock, "unlock"))
 	s.told(install.OnCall, "kubectl patch --namespace "+s.namespace)
-	contains(t, s.run(1, s.Fixer, "fix", id, "--yes").Stderr, "nothing was changed", "kubectl patch")
+	contains(t, s.run(1, s.Fixer, "fix", id, "--action", "unlock", "--yes").Stderr, "nothing was changed", "kubectl patch")
 	if !s.locked(lock) {
 		t.Error("the lock was changed without a record")
 	}

@@ -143,7 +143,7 @@ func refusesWrites(auditor container, lease audit.Ref) {
 	leases := dynamic.NewForConfigOrDie(auditor.account.Config).Resource(schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"})
 	_, unlockErr := leases.Namespace(lease.Namespace).Patch(t.Context(), lease.Name, types.MergePatchType, []byte(`{"spec": {"holderIdentity": null}}`), metav1.PatchOptions{})
 	store := testkit.Must(state.New(auditor.account.Config, auditor.namespace, "", nil))(t)
-	_, approveErr := store.UpsertFix(t.Context(), v1.FixSpec{Finding: "forged"}, func(*v1.Fix) error { return nil })
+	_, approveErr := store.OpenFix(t.Context(), v1.FixSpec{Finding: "forged"})
 	if !apierrors.IsForbidden(unlockErr) || !apierrors.IsForbidden(approveErr) {
 		t.Fatalf("the auditor's writes gave %v and %v, want both forbidden", unlockErr, approveErr)
 	}

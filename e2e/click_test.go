@@ -67,7 +67,7 @@ func TestHundredClicksOnTwoServersApplyOnce(t *testing.T) {
 	storm(clicked, 100, func() {})
 	storm(contested, 20, func() {
 		// It applies, waits for the server's outcome, or finds nothing left to do.
-		if result := s.withoutSlack().Run(t.Context(), s.Fixer, "fix", audit.ID("leases", contested), "--yes"); result.Status == 1 {
+		if result := s.withoutSlack().Run(t.Context(), s.Fixer, "fix", audit.ID("leases", contested), "--action", "unlock", "--yes"); result.Status == 1 {
 			t.Error(result)
 		}
 	})
@@ -159,7 +159,7 @@ func TestClickAfterTheLockHasPassedToANewHolder(t *testing.T) {
 	if _, offered := s.await(lock, "Did not apply unlock").Button("approve:unlock"); offered {
 		t.Error("the message still offers the outdated action")
 	}
-	contains(t, s.run(3, s.Fixer, "fix", id, "--yes", "-n", s.namespace, "--check", "leases").Stderr, "under its threshold")
+	contains(t, s.run(3, s.Fixer, "fix", id, "--action", "unlock", "--yes", "-n", s.namespace, "--check", "leases").Stderr, "under its threshold")
 	s.audit()
 	s.logs(lock, "opened approved refused resolved")
 	s.click(install.Second, button)
@@ -175,7 +175,7 @@ func TestClickAfterTheLockHasPassedToANewHolder(t *testing.T) {
 
 func TestNothingTheAuditorWritesMovesTheGate(t *testing.T) {
 	t.Parallel()
-	s, ctx := newSite(t, "UNJAM_HIGH_RISK_APPROVALS=2"), t.Context()
+	s, ctx := newSite(t), t.Context()
 	lock, other, binding := s.lock("network"), s.lock("other"), s.binding()
 	s.audit()
 	s.serve()
@@ -223,7 +223,7 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 	shown := s.audit().Findings[0]
 	var borrowed atomic.Bool
 	s.Fixer = testkit.Intercept(t, s.Fixer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
-		if r.Method != http.MethodGet && !strings.HasPrefix(r.URL.Path, "/apis/unjam.io/") {
+		if r.Method != http.MethodGet && !strings.HasPrefix(r.URL.Path, "/apis/unjam.io/") && !strings.HasSuffix(r.URL.Path, "/secrets") {
 			borrowed.Store(true)
 		}
 		api.ServeHTTP(w, r)
@@ -233,24 +233,22 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 
 	for attempt, terminal := range []bool{false, true} {
 		spec := v1.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: attempt + 1}
-		testkit.Must(s.store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
-			fix.Status.Phase, fix.Status.Terminal = v1.Approved, terminal
-			fix.Status.Approvals = []v1.Approval{{Actor: v1.Actor{ID: install.OnCall}, Time: v1.Now(), Seal: "00"}}
-			return nil
-		}))(t)
+		testkit.Check(t, s.writeFix(spec, func(status *v1.FixStatus) {
+			status.Phase, status.Terminal = v1.Approved, terminal
+			status.Approvals = []v1.Approval{{Actor: v1.Actor{ID: install.OnCall}, Time: v1.Now(), Seal: "00"}}
+		}))
 	}
 
 	s.logs(lock, "opened refused refused")
 	spec := v1.FixSpec{Finding: shown.ID, Occurrence: occurrence, Check: shown.Check, Object: lock, Action: shown.Actions[0], Attempt: 3}
-	testkit.Must(s.store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
-		fix.Status.Phase, fix.Status.Terminal = v1.Applying, true
-		fix.Status.Steps = []v1.Step{{State: v1.Done, Object: lock, Resource: "leases", HandOverTo: "helm"}}
-		return nil
-	}))(t)
+	testkit.Check(t, s.writeFix(spec, func(status *v1.FixStatus) {
+		status.Phase, status.Terminal = v1.Applying, true
+		status.Steps = []v1.Step{{State: v1.Done, Object: lock, Resource: "leases", HandOverTo: "helm"}}
+	}))
 
-	contains(t, s.finished(shown.ID).Status.Outcome, "no server has vouched")
+	contains(t, s.finished(shown.ID).Status.Outcome, "No server recorded these steps")
 	server.Signal(syscall.SIGTERM)
 	if !s.locked(lock) || borrowed.Load() {
-		t.Error("the server wrote outside the ledger for a Fix that no click made")
+		t.Error("the server wrote outside its own state for a Fix that no click made")
 	}
 }

@@ -164,6 +164,9 @@ func TestKillAtEachStepOfTheGate(t *testing.T) {
 		s.run(0, s.Auditor, "audit", "-n", s.namespace, "--check", "leases")
 		after = m.clickAndDie(s.button(lock, "unlock"), nthWrite(step))
 		m.restart()
+		if step == 1 { // The Fix has no approval yet, so the click was never acknowledged.
+			s.click(install.OnCall, s.button(lock, "unlock"))
+		}
 
 		outcome := s.finished(audit.ID("leases", lock)).Status.Phase
 		outcomes[outcome]++
@@ -209,9 +212,9 @@ func TestDeadProcessesAreTakenOver(t *testing.T) {
 	clicked, typed := s.lock("clicked"), s.lock("typed")
 	s.audit()
 	m := newMortal(s)
-	m.clickAndDie(s.button(clicked, "unlock"), nthWrite(6)) // Claimed, and its intent stored.
+	m.clickAndDie(s.button(clicked, "unlock"), nthWrite(7)) // Claimed, and its intent stored.
 
-	fix := []string{"fix", audit.ID("leases", typed), "--yes"}
+	fix := []string{"fix", audit.ID("leases", typed), "--action", "unlock", "--yes"}
 	terminal := s.withoutSlack().Command(t.Context(), m.through, fix...)
 	started := make(chan *testenv.Process, 1)
 	m.arm(func() { (<-started).Kill() }, func(r *http.Request) bool { return writesTo(r, typed) })
@@ -320,10 +323,9 @@ func TestOldFixesAreClearedAwayOnceTheirFindingIsGone(t *testing.T) {
 	found := s.audit().Findings[0]
 	for _, occurrence := range []string{"earlier", testkit.Must(s.store.Finding(ctx, found.ID))(t).Spec.ID} {
 		spec := v1.FixSpec{Finding: found.ID, Occurrence: occurrence, Object: shown, Action: found.Actions[0], Attempt: 1}
-		testkit.Must(s.store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
-			fix.Status.Phase, fix.Status.FinishedAt = v1.Failed, v1.At(time.Now().AddDate(0, 0, -8))
-			return nil
-		}))(t)
+		testkit.Check(t, s.writeFix(spec, func(status *v1.FixStatus) {
+			status.Phase, status.FinishedAt = v1.Failed, v1.At(time.Now().AddDate(0, 0, -8))
+		}))
 	}
 	s.serve()
 

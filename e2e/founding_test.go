@@ -53,7 +53,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	}
 
 	auditorsStore := testkit.Must(state.New(s.Auditor.Config, "unjam", "", nil))(t)
-	_, err := auditorsStore.UpsertFix(ctx, v1.FixSpec{Finding: "forged"}, func(*v1.Fix) error { return nil })
+	_, err := auditorsStore.OpenFix(ctx, v1.FixSpec{Finding: "forged"})
 	if !apierrors.IsForbidden(err) {
 		t.Fatalf("the auditor's attempt to create a Fix gave %v, want it forbidden", err)
 	}

@@ -33,8 +33,8 @@ func TestHighRiskNeedsDifferentApprovers(t *testing.T) {
 	s.click(install.Second, button)
 	contains(t, s.await(binding, "Applied abandon").Body(), "oncall (U0ONCALL) and second (U0SECOND)")
 	s.logs(binding, "opened approved refused approved intent applied")
-	if calls := s.Slack.Calls("usergroups.users.list"); calls > 2 {
-		t.Errorf("four clicks made %d group look-ups", calls)
+	if calls := s.Slack.Calls("usergroups.users.list"); calls > 3 {
+		t.Errorf("four clicks and a write made %d group look-ups", calls)
 	}
 }
 
@@ -85,7 +85,7 @@ func TestWhatIsNotAllowedHasNoButtonAndTakesNoClick(t *testing.T) {
 		"no approvers":        {setting: "UNJAM_APPROVERS=", told: "has no approvers"},
 		"another action":      {setting: "UNJAM_ACTIONS=repair", told: "does not allow unlock"},
 		"another namespace":   {setting: `UNJAM_GRANTS=[{actions: [unlock], kinds: [leases.coordination.k8s.io], namespaces: [other]}]`, told: "does not allow unlock"},
-		"group look-up fails": {setting: "UNJAM_APPROVERS=S0TEAM", told: "could not look up", hasButton: true},
+		"group look-up fails": {setting: "UNJAM_APPROVERS=S0TEAM", told: "could not look up who is in", hasButton: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/testenv/incident"
 	"github.com/unjam/unjam/internal/testenv/install"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -62,6 +63,18 @@ func (s site) lockBy(name, who string, age time.Duration) audit.Ref {
 		{"op": "add", "path": "/metadata/labels/backdated", "value": %q}]`, taken, id)
 	testkit.Must(leases.Patch(s.t.Context(), lease.Name, types.JSONPatchType, backdate, metav1.PatchOptions{}))(s.t)
 	return lease
+}
+
+// writeFix does what somebody with rights on Fixes can do.
+func (s site) writeFix(spec v1.FixSpec, edit func(*v1.FixStatus)) error {
+	fix, err := s.store.OpenFix(s.t.Context(), spec)
+	if err == nil {
+		_, err = s.store.UpdateFix(s.t.Context(), fix, func(fix *v1.Fix) error {
+			edit(&fix.Status)
+			return nil
+		})
+	}
+	return err
 }
 
 func (s site) locked(lease audit.Ref) bool {

@@ -80,22 +80,22 @@ func TestFixInATerminal(t *testing.T) {
 	lockID, bindingID, before := audit.ID("leases", lock), audit.ID("conditions", binding), s.version(lock)+s.version(binding)
 
 	for _, answer := range []string{"", "\n", "n\n", "yeah no\n"} {
-		if result := s.typing(answer, s.Fixer, "fix", lockID); result.Status != 3 {
+		if result := s.typing(answer, s.Fixer, "fix", lockID, "--action", "unlock"); result.Status != 3 {
 			t.Errorf("after the answer %q, %s", answer, result)
 		}
 	}
-	contains(t, s.run(0, s.Fixer, "fix", lockID, "--dry-run").Stdout, "Dry run passed")
-	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes", "--expect", "0000").Stderr, "has changed")
+	contains(t, s.run(0, s.Fixer, "fix", lockID, "--action", "unlock", "--dry-run").Stdout, "Dry run passed")
+	contains(t, s.run(3, s.Fixer, "fix", lockID, "--action", "unlock", "--yes", "--expect", "0000").Stderr, "has changed")
 	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes", "--action", "revert").Stderr, "does not offer")
 	contains(t, s.run(3, s.Fixer, "fix", bindingID, "--yes").Stderr, "--action abandon")
 	contains(t, s.run(3, s.Fixer, "fix", "0123456789", "-n", s.namespace, "--check", "leases").Stderr, "There is no finding")
-	contains(t, s.run(1, s.Auditor, "fix", lockID, "--yes").Stderr, "nothing was changed", "forbidden")
+	contains(t, s.run(1, s.Auditor, "fix", lockID, "--action", "unlock", "--yes").Stderr, "nothing was changed", "forbidden")
 	if s.version(lock)+s.version(binding) != before {
 		t.Fatal("something was changed without a yes")
 	}
 	s.logs(lock, "opened")
 
-	result := s.typing("Y\r\n", s.Identity, "fix", lockID)
+	result := s.typing("Y\r\n", s.Identity, "fix", lockID, "--action", "unlock")
 	testkit.Check(t, result.Err())
 	contains(t, result.Stdout, "empty state", "Applied unlock.")
 	s.await(lock, "Approved by "+testenv.AdminName+" in a terminal")
@@ -103,18 +103,18 @@ func TestFixInATerminal(t *testing.T) {
 	if entries := s.entries(lock); entries[3].Actor.ID != testenv.AdminName || entries[3].Steps[0].Earlier == nil {
 		t.Errorf("the outcome is logged as %+v", entries[3])
 	}
-	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes").Stderr, "Nothing is wrong")
+	contains(t, s.run(3, s.Fixer, "fix", lockID, "--action", "unlock", "--yes").Stderr, "Nothing is wrong")
 }
 
 func TestFixOffersInit(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).withoutSlack()
 	lock := s.lock("network")
-	fix := []string{"fix", audit.ID("leases", lock), "-n", s.namespace, "--check", "leases", "--state-namespace", s.namespace + "-new"}
+	fix := []string{"fix", audit.ID("leases", lock), "--action", "unlock", "-n", s.namespace, "--check", "leases", "--state-namespace", s.namespace + "-new"}
 
 	contains(t, s.run(1, s.Identity, s.auditArgs("--record", "--state-namespace", s.namespace+"-new")...).Stderr, "run `unjam init`")
 	if declined := s.typing("y\nn\n", s.Identity, fix...); declined.Status != 3 || !s.locked(lock) {
-		t.Fatalf("without a ledger, %s", declined)
+		t.Fatalf("without a state namespace, %s", declined)
 	}
 	accepted := s.typing("y\ny\n", s.Identity, fix...)
 

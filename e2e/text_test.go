@@ -94,7 +94,7 @@ func TestClusterTextStaysText(t *testing.T) {
 	contains(t, s.message(lock).Body(), "=cmd() <!channel> @here <@U0SECOND>")
 	s.serve()
 
-	byHand := s.run(0, s.Fixer, "fix", audit.ID("leases", lock), "--dry-run").Stdout
+	byHand := s.run(0, s.Fixer, "fix", audit.ID("leases", lock), "--action", "unlock", "--dry-run").Stdout
 	s.click(install.OnCall, s.button(lock, "unlock"))
 	s.await(lock, "Applied unlock")
 
@@ -134,7 +134,7 @@ func TestPrintedCommandsWorkWhenPasted(t *testing.T) {
 	}
 
 	old := s.lockBy("old", "'; touch pwned; '$(touch pwned)@host", 3*time.Hour)
-	paste(s.run(0, s.Fixer, "fix", audit.ID("leases", old), "--dry-run", "-n", s.namespace, "--check", "leases").Stdout, "kubectl", "")
+	paste(s.run(0, s.Fixer, "fix", audit.ID("leases", old), "--action", "unlock", "--dry-run", "-n", s.namespace, "--check", "leases").Stdout, "kubectl", "")
 	if files := testkit.Must(os.ReadDir(dir))(t); s.locked(old) || len(files) > 0 {
 		t.Errorf("the kubectl line did not unlock, or made %v", files)
 	}

@@ -18,7 +18,7 @@ const (
 // buttonValue says what a button was shown for. It carries no patch and no authority.
 type buttonValue struct {
 	Finding, Occurrence string
-	// Digest is the action's on an approve button, and otherwise the finding's substance.
+	// Digest is the action's on an approve button, and otherwise the finding's facts.
 	Digest string
 	// Number is the attempt on an approve button, and the page on the summary's.
 	Number int

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -23,13 +22,13 @@ const (
 	// storeTimeout leaves time to answer within Slack's 3 seconds.
 	storeTimeout    = 2500 * time.Millisecond
 	followUpTimeout = 2 * time.Minute
-	// largestPayload is far above a real click, which echoes one message.
-	largestPayload = 512 << 10
 )
 
 // Gate is what a Receiver needs of whatever applies fixes.
 type Gate interface {
-	// Approve stores an approval.
+	// Authorize returns a policy.Refusal unless the person's clicks count.
+	Authorize(ctx context.Context, request v1.Request) error
+	// Approve stores an approval, if the person may give it.
 	Approve(ctx context.Context, request v1.Request) error
 	// ByHand returns the commands that do what the request asks.
 	ByHand(ctx context.Context, request v1.Request) ([]string, error)
@@ -37,21 +36,25 @@ type Gate interface {
 
 // Receiver takes clicks, over HTTP or Socket Mode. It stores each before it is acknowledged.
 type Receiver struct {
-	notifier  *Notifier
-	gate      Gate
-	stored    func()
-	approvers approvers
-	sockets   atomic.Int32
+	notifier *Notifier
+	gate     Gate
+	stored   func()
 	// following holds the work that is done after an acknowledgement.
 	following sync.WaitGroup
 }
 
 // NewReceiver returns a Receiver that calls stored after each click that it stored.
 func NewReceiver(notifier *Notifier, gate Gate, stored func()) *Receiver {
-	return &Receiver{
-		notifier: notifier, gate: gate, stored: stored,
-		approvers: approvers{ids: notifier.settings.Policy.Approvers, api: notifier.api, groups: map[string]lookUp{}},
-	}
+	return &Receiver{notifier: notifier, gate: gate, stored: stored}
+}
+
+// Listen takes clicks over Socket Mode until ctx ends. It fails only when Slack refuses the app-level token.
+func (r *Receiver) Listen(ctx context.Context) error {
+	return r.notifier.slack.Listen(ctx, func(ctx context.Context, payload []byte) {
+		if c, err := parseClick(payload); err == nil {
+			r.receive(ctx, c)
+		}
+	})
 }
 
 // Wait returns once every click so far has had its reply.
@@ -107,7 +110,7 @@ func (r *Receiver) receive(ctx context.Context, c click) {
 	}
 	storing, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	err := r.approvers.check(storing, c.actor.ID)
+	err := r.gate.Authorize(storing, request)
 	if err == nil && !known {
 		err = errOtherButtons
 	}
@@ -162,7 +165,7 @@ func (r *Receiver) followUp(ctx context.Context, c click, request v1.Request, re
 	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
 	content := ephemeral(words)
 	switch {
-	case errors.Is(result, state.ErrUnwritable) && !kube.Refused(result):
+	case errors.Is(result, state.ErrUnwritable) && !kube.Refused(result) && !errors.Is(result, state.ErrOldCRDs):
 		content = ephemeral("The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again.")
 	case strings.HasPrefix(c.actionID, approvePrefix):
 		content = r.byHand(ctx, request, words)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	slackapi "github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
 )
 
@@ -49,7 +50,7 @@ func (t *turn) editAll(ctx context.Context) error {
 	return nil
 }
 
-// refresh edits until what it last sent is what the ledger calls for. Editors
+// refresh edits until what it last sent is what the stored state calls for. Editors
 // take no lock: whichever edits last also looks last, so the message ends up right.
 func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*v1.Finding, error) {
 	sent := ""
@@ -68,9 +69,9 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*v1.Find
 		now := at
 		now.Shows, sent = content.hash(), content.hash()
 		switch err := n.update(ctx, at, content); {
-		case n.gone(at, err) || frozen(err) && at.Shows != now.Shows:
+		case n.gone(at, err) || slackapi.Frozen(err) && at.Shows != now.Shows:
 			now = v1.Message{} // The next audit posts it again, if it is still open.
-		case err != nil && !frozen(err):
+		case err != nil && !slackapi.Frozen(err):
 			return nil, err
 		}
 		if _, err := n.store.UpdateFinding(ctx, id, func(f *v1.Finding) error {
@@ -101,7 +102,7 @@ func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, erro
 	}
 	for _, earlier := range finding.Earlier {
 		if content := n.view(earlier, fixes).render(); content.hash() != earlier.Message.Shows {
-			if err := n.update(ctx, earlier.Message, content); err != nil && !n.gone(earlier.Message, err) && !frozen(err) {
+			if err := n.update(ctx, earlier.Message, content); err != nil && !n.gone(earlier.Message, err) && !slackapi.Frozen(err) {
 				return nil, view{}, err
 			}
 		}

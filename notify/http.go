@@ -7,6 +7,8 @@ import (
 	"net/url"
 
 	"github.com/slack-go/slack"
+
+	slackapi "github.com/unjam/unjam/internal/slack"
 )
 
 // ServeHTTP takes a click that Slack has signed in the last five minutes.
@@ -17,7 +19,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, "the request is not signed, or too old", http.StatusUnauthorized)
 		return
 	}
-	body, err := io.ReadAll(io.TeeReader(http.MaxBytesReader(w, req.Body, largestPayload), &verifier))
+	body, err := io.ReadAll(io.TeeReader(http.MaxBytesReader(w, req.Body, slackapi.LargestPayload), &verifier))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		http.Error(w, "the request is too large", http.StatusRequestEntityTooLarge)
 		return

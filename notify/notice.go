@@ -78,7 +78,7 @@ func (t *turn) remind(ctx context.Context) error {
 
 // tellGaps posts the gaps that the channel has not heard of, in one message.
 func (t *turn) tellGaps(ctx context.Context, gaps []audit.Gap) error {
-	told := t.overview.Channel.ToldGaps
+	told := t.delivery.Channel.ToldGaps
 	if len(gaps)+len(told) == 0 {
 		return nil
 	}

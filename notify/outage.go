@@ -16,25 +16,25 @@ import (
 // missedGrace lets a single slot of a frequent schedule slip, as CronJobs may.
 const missedGrace = 20 * time.Minute
 
-// Remedy is how to mend, by hand, what keeps the ledger from being written.
+// Remedy is how to fix, by hand, what keeps unjam's state from being written.
 type Remedy struct {
 	Advice, Commands []string
 }
 
 // TellStateUnwritable posts a notice without buttons, for an audit that began at a
-// time and could not be recorded. Nothing can remember that it was told, so on a
+// time and could not be recorded. unjam cannot save that it was told, so on a
 // schedule it speaks only in the first slot after the last recorded audit, and then daily.
 func (n *Notifier) TellStateUnwritable(ctx context.Context, began time.Time, cause error, remedy Remedy) error {
-	if overview, err := n.store.Overview(ctx); err == nil && !firstOfItsDay(n.settings.Schedule, overview.AuditedAt.Time, began) {
+	if delivery, err := n.store.Delivery(ctx); err == nil && !firstOfItsDay(n.settings.Schedule, delivery.AuditedAt.Time, began) {
 		return nil
 	}
 	return n.postStateUnwritable(ctx, cause, remedy)
 }
 
 func (n *Notifier) postStateUnwritable(ctx context.Context, cause error, remedy Remedy) error {
-	m := n.notice("🔴 unjam cannot write its ledger")
+	m := n.notice("🔴 unjam cannot save its state")
 	m.addText(paragraph("", text.Clip(cause.Error(), noticeChars)),
-		paragraph("", "Until that is mended, no finding is posted and no button works. unjam audit in a terminal still shows what is stuck."))
+		paragraph("", "Until that is fixed, no finding is posted and no button works. unjam audit in a terminal still shows what is stuck."))
 	if len(remedy.Commands) > 0 {
 		m.addText(paragraph("By hand", ""))
 	}
@@ -59,22 +59,22 @@ func firstOfItsDay(slots config.Schedule, last, now time.Time) bool {
 
 // TellMissedAudits says, once per outage, that audits have stopped. If none was
 // ever recorded, they are expected from watchingSince. A dead webhook stops both
-// the audit's pods and the ledger, so then it tells that, and remembers by itself.
+// the audit's pods and all writes, so then it tells that, and remembers by itself.
 // Only one call may run at a time.
 func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time, diagnose func(context.Context) Remedy) error {
-	missed := func(o v1.Overview) bool {
+	missed := func(o v1.DeliveryStatus) bool {
 		due := n.settings.Schedule.Next(cmp.Or(o.AuditedAt.Time, watchingSince))
 		told := o.Channel.ToldMissedAt.After(o.AuditedAt.Time) || n.toldMissedAt.After(o.AuditedAt.Time)
 		return !told && !due.IsZero() && time.Since(due) > missedGrace+n.settings.AuditTimeout
 	}
-	if overview, err := n.store.Overview(ctx); err != nil || !missed(overview) {
+	if delivery, err := n.store.Delivery(ctx); err != nil || !missed(delivery) {
 		return err
 	}
 	err := n.inTurn(ctx, func(ctx context.Context, t *turn) error {
-		if !missed(t.overview) {
+		if !missed(t.delivery) {
 			return nil
 		}
-		if _, err := t.post(ctx, n.missedNotice(t.overview.AuditedAt.Time), v1.Message{}); err != nil {
+		if _, err := t.post(ctx, n.missedNotice(t.delivery.AuditedAt.Time), v1.Message{}); err != nil {
 			return err
 		}
 		n.toldMissedAt = time.Now()

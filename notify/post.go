@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	slackapi "github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
 	"github.com/unjam/unjam/internal/text/describe"
@@ -38,30 +40,66 @@ func (t *turn) unposted() (waiting []view) {
 	return waiting
 }
 
-// plan makes the worst of the news due and puts the rest in the backlog, which
-// only a click empties. It is stored before anything is posted, so a run that
-// fails midway is finished by the next and not added to.
+// plan makes the worst of what waits due, and puts the rest in the backlog. Only a
+// click takes a warning out of the backlog. The plan is stored before anything is
+// posted, so a run that fails midway is finished by the next and not added to.
 func (t *turn) plan(ctx context.Context, report audit.Report) error {
 	// An open Finding that this audit did not report may be young, or a terminal's.
 	reported := sets.New(worded(report.Findings, func(f audit.Finding) string { return f.ID })...)
 	waiting := t.unposted()
-	if channel := t.overview.Channel; len(waiting)+len(channel.Due)+len(channel.Backlog) == 0 {
+	if channel := t.delivery.Channel; len(waiting)+len(channel.Due)+len(channel.Backlog) == 0 {
 		return nil
 	}
-	return t.save(ctx, func(c *v1.Channel) {
-		wasDue, wasBacklog := sets.New(c.Due...), sets.New(c.Backlog...)
-		c.Due, c.Backlog = nil, nil
-		for _, v := range waiting {
-			switch key := postKey(v.Occurrence); {
-			case wasBacklog.Has(key):
-				c.Backlog = append(c.Backlog, key)
-			case wasDue.Has(key) || reported.Has(v.Report.ID) && len(c.Due) < batch:
-				c.Due = append(c.Due, key)
-			case reported.Has(v.Report.ID):
-				c.Backlog, c.SummaryDue = append(c.Backlog, key), true
-			}
+	return t.save(ctx, func(c *v1.Channel) { planPosts(c, waiting, reported) })
+}
+
+// planPosts takes the waiting findings worst first.
+func planPosts(c *v1.Channel, waiting []view, reported sets.Set[string]) {
+	wasDue, wasBacklog := sets.New(c.Due...), sets.New(c.Backlog...)
+	c.Due, c.Backlog = nil, nil
+	var fresh, critical []view
+	for _, v := range waiting {
+		switch key := postKey(v.Occurrence); {
+		case wasDue.Has(key):
+			c.Due = append(c.Due, key)
+		case !reported.Has(v.Report.ID):
+		case !wasBacklog.Has(key):
+			fresh = append(fresh, v)
+		case v.Report.Severity == audit.Critical:
+			critical = append(critical, v)
 		}
+	}
+	for _, v := range fairOrder(append(fresh, critical...)) {
+		if key := postKey(v.Occurrence); len(c.Due) < batch {
+			c.Due = append(c.Due, key)
+		} else if !wasBacklog.Has(key) {
+			wasBacklog.Insert(key)
+			c.SummaryDue = true
+		}
+	}
+	wasBacklog.Delete(c.Due...)
+	for _, v := range waiting {
+		if key := postKey(v.Occurrence); wasBacklog.Has(key) {
+			c.Backlog = append(c.Backlog, key)
+		}
+	}
+}
+
+// fairOrder puts the worst first, and lets namespaces take turns among equals.
+// What one namespace has beyond half of a batch comes after all the rest.
+func fairOrder(views []view) []view {
+	bySeverity := func(a, b view) int { return cmp.Compare(b.Report.Severity.Rank(), a.Report.Severity.Rank()) }
+	slices.SortStableFunc(views, bySeverity)
+	turn, counts := map[string]int{}, map[string]int{}
+	for _, v := range views {
+		turn[v.Report.ID] = counts[v.Report.Object.Home()]
+		counts[v.Report.Object.Home()]++
+	}
+	slices.SortStableFunc(views, func(a, b view) int {
+		x, y := turn[a.Report.ID], turn[b.Report.ID]
+		return cmp.Or(cmp.Compare(min(x/(batch/2), 1), min(y/(batch/2), 1)), bySeverity(a, b), cmp.Compare(x, y))
 	})
+	return views
 }
 
 // deliver posts what is due, and after it the summary of what is not.
@@ -74,7 +112,7 @@ func (t *turn) deliver(ctx context.Context) error {
 
 // postDue posts and then records, so a crash repeats a message instead of losing it.
 func (t *turn) postDue(ctx context.Context) error {
-	due := t.overview.Channel.Due
+	due := t.delivery.Channel.Due
 	if len(due) == 0 {
 		return nil
 	}
@@ -82,8 +120,8 @@ func (t *turn) postDue(ctx context.Context) error {
 		if !slices.Contains(due, postKey(v.Occurrence)) {
 			continue
 		}
-		if err := t.postFinding(ctx, v); unfit(err) {
-			t.problems = append(t.problems, err)
+		if err := t.postFinding(ctx, v); slackapi.Unfit(err) {
+			t.problems = append(t.problems, fmt.Errorf("the message about %s: %w", v.Report.Object, err))
 		} else if err != nil {
 			return err
 		}
@@ -115,7 +153,7 @@ func (t *turn) postFinding(ctx context.Context, v view) error {
 
 // syncSummary keeps one message about the backlog, and posts it anew when the backlog has grown.
 func (t *turn) syncSummary(ctx context.Context) error {
-	channel := t.overview.Channel
+	channel := t.delivery.Channel
 	backlog := sets.New(channel.Backlog...)
 	var waiting []audit.Finding
 	for _, v := range t.unposted() {
@@ -133,7 +171,7 @@ func (t *turn) syncSummary(ctx context.Context) error {
 		}
 		if err := t.update(ctx, at, old); t.gone(at, err) {
 			anew = len(waiting) > 0
-		} else if err != nil && !frozen(err) {
+		} else if err != nil && !slackapi.Frozen(err) {
 			return err
 		}
 	}
@@ -165,7 +203,7 @@ func (n *Notifier) summary(waiting []audit.Finding, page int) message {
 		lines = append(lines, fmt.Sprintf("%s: %d", text.Clip(reason, 60), reasons[reason]))
 	}
 	m.addText(paragraph(describe.Severities(waiting)+".", text.List(lines, 15)+"."),
-		paragraph("", "They are posted only on request. To see them all:"), code("unjam audit"))
+		paragraph("", "Later audits post the critical ones, and the rest are posted on request. To see them all:"), code("unjam audit"))
 	if len(n.settings.Policy.Approvers) > 0 {
 		m.addButtons(button(moreID, buttonValue{Number: page}.String(), fmt.Sprintf("Show %d more", min(batch, len(waiting)))))
 	}
@@ -174,7 +212,7 @@ func (n *Notifier) summary(waiting []audit.Finding, page int) message {
 
 // requestMore makes the worst of the backlog due.
 func (n *Notifier) requestMore(ctx context.Context, page int) error {
-	_, err := n.store.UpdateOverview(ctx, func(o *v1.Overview) error {
+	_, err := n.store.UpdateDelivery(ctx, func(o *v1.DeliveryStatus) error {
 		c := &o.Channel
 		if page != c.Page || len(c.Backlog) == 0 {
 			return state.Repeat("Those have been asked for already.")

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -44,7 +45,14 @@ func (v view) render() (m message) {
 }
 
 func (v view) within(r room) message {
+	result := v.result()
 	switch {
+	case v.State == v1.Ignored:
+		return v.closed(r, "🔕 Ignored: ", "It or its namespace has unjam.io/ignore. It may still be stuck")
+	case v.State == v1.Resolved && result == v1.Waiting:
+		return v.closed(r, "⏳ Applied, waiting: ", "The audit no longer reports it")
+	case v.State == v1.Resolved && result == v1.StillStuck:
+		return v.closed(r, "⚪ No longer reported: ", "unjam did not see the fix work")
 	case v.State == v1.Resolved:
 		return v.closed(r, "✅ Resolved: ", "Resolved by the audit of "+text.Time(v.ChangedAt.Time))
 	case v.State == v1.Absorbed:
@@ -67,6 +75,19 @@ func (v view) within(r room) message {
 	}
 	v.addSilence(&m)
 	return m
+}
+
+// result is that of the latest applied fix. A wait that nobody ended counts for nothing after twice its time.
+func (v view) result() v1.ResultState {
+	for _, fix := range slices.Backward(v.fixes) {
+		if status := fix.Status; status.Phase == v1.Applied {
+			if status.Result.State == v1.Waiting && v.now.Sub(status.FinishedAt.Time) > 2*v1.ResultWithin {
+				return v1.NotChecked
+			}
+			return status.Result.State
+		}
+	}
+	return ""
 }
 
 func (v view) begin(r room, mark, note string) message {
@@ -126,8 +147,20 @@ func worded[T any](items []T, word func(T) string) []string {
 }
 
 var verdicts = map[v1.Phase]string{
-	v1.Approved: "⏳ About to apply %s.", v1.Applying: "⏳ Applying %s.", v1.Applied: "✅ Applied %s.",
+	v1.Approved: "⏳ About to apply %s.", v1.Applying: "⏳ Applying %s.", v1.Applied: "Applied %s.",
 	v1.Failed: "❌ %s failed.", v1.Unknown: "❓ The outcome of %s is unknown.", v1.Refused: "🚫 Did not apply %s.",
+}
+
+var results = map[v1.ResultState]string{v1.Waiting: "⏳ Applied %s, waiting.", v1.StillStuck: "⚠️ Applied %s, but it is still stuck."}
+
+// verdict has a green tick only if a re-check saw the fix work.
+func verdict(fix *v1.Fix) string {
+	status := fix.Status
+	words := fmt.Sprintf(cmp.Or(results[status.Result.State], verdicts[status.Phase], "%s"), fix.Spec.Action.Name)
+	if status.Phase == v1.Applied && status.Cleared {
+		return "✅ " + words
+	}
+	return words
 }
 
 // outcomesShown is how many of the latest fixes a message tells of; the log has all.
@@ -143,8 +176,8 @@ func (v view) addOutcomes(m *message, r room) {
 		if fix.Status.Terminal {
 			approved += " in a terminal"
 		}
-		elements = append(elements, paragraph(fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name),
-			approved+". "+text.Clip(fix.Status.Outcome, 2*r.chars)))
+		elements = append(elements, paragraph(verdict(fix),
+			approved+". "+text.Clip(fix.Outcome(), 2*r.chars)))
 	}
 	m.addText(elements...)
 }
@@ -156,7 +189,7 @@ func (v view) addSilence(m *message) {
 	if len(v.settings.Policy.Approvers) == 0 || v.busy() {
 		return
 	}
-	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: v.Substance()}.String()
+	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: v.Facts}.String()
 	buttons := []slack.BlockElement{button(dismissID, value, "Dismiss").WithConfirm(dialog("Dismiss this finding?",
 		"Its buttons and reminders go until the finding changes. It can still be fixed from a terminal.", "Dismiss"))}
 	// Only a critical finding reminds, so only it has anything to snooze.

@@ -12,6 +12,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 	"github.com/unjam/unjam/internal/text/describe"
 )
@@ -28,8 +29,8 @@ func (v view) addAction(m *message, action audit.Action, hasRoom bool) {
 		m.addText(title, paragraph("", "Its consequences do not fit here. This shows them and asks:"), code(v.fixLine(action)))
 		return
 	}
-	if !v.settings.Policy.Allows(action.Name, v.Targets[action.Name]) || attempts.Exhausted(v.now) {
-		m.addText(title, bullets(action.Consequences), code(v.fixLine(action)))
+	if why := v.noButton(action); why != "" {
+		m.addText(title, bullets(action.Consequences), paragraph("", "There is no button. "+why+" In a terminal:"), code(v.fixLine(action)))
 		return
 	}
 	m.addText(title, bullets(action.Consequences), v.quorum(action, attempts))
@@ -40,6 +41,14 @@ func (v view) addAction(m *message, action audit.Action, hasRoom bool) {
 	confirm := dialog(fmt.Sprintf("Apply %s? (%s risk)", action.Name, action.Risk), confirmation(action), "Approve")
 	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: action.Digest, Number: attempts.Attempt()}.String()
 	m.addButtons(button(approvePrefix+action.Name, value, "Approve "+action.Name).WithStyle(style).WithConfirm(confirm.WithStyle(style)))
+}
+
+// noButton says why the action gets none, or nothing if it gets one.
+func (v view) noButton(action audit.Action) string {
+	if v.fixes.For(action).Exhausted(v.now) {
+		return fmt.Sprintf("It has been tried %d times in a day.", policy.MaxAttempts)
+	}
+	return string(v.settings.Policy.NoButton(v.Report.Object, action, v.Targets[action.Name]))
 }
 
 // spent reports whether an attempt has changed the object, or found it changed,
@@ -61,7 +70,7 @@ func (v view) quorum(action audit.Action, attempts v1.Fixes) slack.RichTextEleme
 	expiry := ""
 	for _, fix := range attempts {
 		for _, approval := range fix.Status.Approvals {
-			if expires := approval.Time.Add(rules.ApprovalTTL); !fix.Finished() && v.now.Before(expires) {
+			if expires := approval.Time.Add(rules.ApprovalTTL); !fix.Finished() && v.now.Before(expires) && approval.Time.After(v.DismissedAt.Time) {
 				approvers, expiry = append(approvers, approval.Actor), cmp.Or(expiry, text.Time(expires))
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/policy"
+	slackapi "github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/testenv/fakeslack"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -58,10 +59,11 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 	}
 	defer slack.Close()
 	p := prose{rand.New(rand.NewPCG(1, 2))}
-	n := New(config.Config{
+	settings := config.Config{
 		Slack:  config.Slack{BotToken: fakeslack.BotToken, Channel: fakeslack.Channel, APIURL: slack.APIURL()},
 		Policy: policy.Policy{Approvers: []string{"U1"}, HighRiskApprovals: 2}, ClusterName: p.sentence(50),
-	}, nil, slog.New(slog.DiscardHandler))
+	}
+	n := New(settings, nil, slackapi.New(settings.Slack, nil), slog.New(slog.DiscardHandler))
 	at, err := n.post(t.Context(), n.notice("first"), v1.Message{})
 	if err != nil {
 		t.Fatal(err)
@@ -117,7 +119,7 @@ func TestConfirmDialogKeepsWholeConsequences(t *testing.T) {
 	}
 }
 
-func TestLedgerOutageIsToldInItsFirstSlotAndThenDaily(t *testing.T) {
+func TestUnwritableStateIsToldInItsFirstSlotAndThenDaily(t *testing.T) {
 	quarterly, err := config.ParseSchedule("*/15 * * * *")
 	if err != nil {
 		t.Fatal(err)
@@ -131,17 +133,5 @@ func TestLedgerOutageIsToldInItsFirstSlotAndThenDaily(t *testing.T) {
 	}
 	if got := strings.Join(told, ", "); got != "Jan 5 10:15, Jan 6 10:15, Jan 7 10:15" {
 		t.Errorf("told at %s", got)
-	}
-}
-
-func TestRepliesGoOnlyToSlack(t *testing.T) {
-	n := Notifier{settings: config.Config{Slack: config.Slack{APIURL: "https://slack.com/api/"}}}
-	for address, want := range map[string]bool{
-		"https://hooks.slack.com/actions/1": true, "http://hooks.slack.com/actions/1": false,
-		"https://hooks.slack.com.example.com/": false, "https://hooks.slack.com@example.com/": false, "": false,
-	} {
-		if got := n.isSlack(address); got != want {
-			t.Errorf("%q: got %v", address, got)
-		}
 	}
 }

@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"fmt"
-	"net/url"
 
 	"github.com/slack-go/slack"
 
@@ -26,42 +25,31 @@ func ephemeral(words string, commands ...string) message {
 // reply answers a click, for the eyes of whoever made it. The click's own
 // address reaches even somebody who has not joined the channel.
 func (n *Notifier) reply(ctx context.Context, c click, content message) error {
-	if n.isSlack(c.responseURL) && slack.PostWebhookCustomHTTPContext(ctx, c.responseURL, n.http, &slack.WebhookMessage{
+	if n.slack.Respond(ctx, c.responseURL, &slack.WebhookMessage{
 		ResponseType: slack.ResponseTypeEphemeral, Text: defused(content.fallback, fallbackLimit), Blocks: &slack.Blocks{BlockSet: content.blocks},
-	}) == nil {
+	}) {
 		return nil
 	}
 	return n.postEphemeral(ctx, c.actor, content)
 }
 
-// isSlack keeps a payload from pointing unjam at any other host.
-func (n *Notifier) isSlack(address string) bool {
-	to, err := url.Parse(address)
-	api, _ := url.Parse(n.settings.Slack.APIURL) // The settings were checked.
-	return err == nil && to.Scheme == api.Scheme && (to.Host == api.Host || to.Host == "hooks."+api.Host)
-}
-
 func (n *Notifier) postEphemeral(ctx context.Context, to v1.Actor, content message) error {
-	return call(ctx, "chat.postEphemeral", throttled, func() error {
-		_, err := n.api.PostEphemeralContext(ctx, n.settings.Slack.Channel, to.ID, content.options()...)
-		return err
-	})
+	return n.slack.PostEphemeral(ctx, n.settings.Slack.Channel, to.ID, content.options()...)
 }
 
-// TellApprovers tells those who approved a fix in Slack why it was not applied.
+// TellApprovers tells those who approved a fix in Slack that it was not applied, or did not help.
 // It does not wait for Slack. The finding's message says the same.
 func (r *Receiver) TellApprovers(ctx context.Context, fix *v1.Fix) {
-	if fix.Status.Phase != v1.Applied {
-		verdict := fmt.Sprintf(verdicts[fix.Status.Phase], fix.Spec.Action.Name)
+	if fix.Status.Phase != v1.Applied || fix.Status.Result.State == v1.StillStuck {
 		r.tellApprovers(ctx, fix, func(context.Context) message {
-			return ephemeral(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict, fix.Status.Outcome))
+			return ephemeral(fmt.Sprintf("%s: %s %s", fix.Spec.Object, verdict(fix), fix.Outcome()))
 		})
 	}
 }
 
-// TellHeldUp tells those who approved a fix that it waits for the ledger, and how to do it by hand.
+// TellHeldUp tells those who approved a fix that it waits for unjam's state to be writable, and how to do it by hand.
 func (r *Receiver) TellHeldUp(ctx context.Context, fix *v1.Fix, cause error) {
-	words := fmt.Sprintf("%s: %s goes no further, because %v. It goes on if that is mended before the approval expires.", fix.Spec.Object, fix.Spec.Action.Name, cause)
+	words := fmt.Sprintf("%s: %s goes no further, because %v. It goes on if that is fixed before the approval expires.", fix.Spec.Object, fix.Spec.Action.Name, cause)
 	r.tellApprovers(ctx, fix, func(ctx context.Context) message {
 		if fix.Wrote() {
 			return ephemeral(words + " Some of it may have been applied.")

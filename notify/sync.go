@@ -15,7 +15,7 @@ import (
 	"github.com/unjam/unjam/internal/state"
 )
 
-// Sync brings the channel up to date after an audit whose report the ledger has
+// Sync brings the channel up to date after an audit whose report the store has
 // reconciled. It edits what changed, posts what is new, tells new gaps and
 // reminds. What it could not deliver stays due for the next call.
 func (n *Notifier) Sync(ctx context.Context, report audit.Report) error {
@@ -31,20 +31,23 @@ func (n *Notifier) Sync(ctx context.Context, report audit.Report) error {
 }
 
 // PostRequested posts what is due, such as the findings that somebody asked for
-// with the summary's button.
-func (n *Notifier) PostRequested(ctx context.Context) error {
-	overview, err := n.store.Overview(ctx)
-	if err != nil || len(overview.Channel.Due) == 0 || !n.watchdog.Free(overview.Channel.Claim) {
-		return err
+// with the summary's button. It is busy if that has to wait for another process.
+func (n *Notifier) PostRequested(ctx context.Context) (busy bool, err error) {
+	delivery, err := n.store.Delivery(ctx)
+	if err != nil || len(delivery.Channel.Due) == 0 {
+		return false, err
 	}
-	return n.inTurn(ctx, func(ctx context.Context, t *turn) error { return t.deliver(ctx) })
+	if !n.watchdog.Free(delivery.Channel.Claim, time.Now()) {
+		return true, nil
+	}
+	return false, n.inTurn(ctx, func(ctx context.Context, t *turn) error { return t.deliver(ctx) })
 }
 
-// turn is one process's exclusive right to post, with the ledger as it then stood.
+// turn is one process's exclusive right to post, with the state as it then stood.
 type turn struct {
 	*Notifier
 	token    string
-	overview v1.Overview
+	delivery v1.DeliveryStatus
 	// findings come worst first.
 	findings []*v1.Finding
 	fixes    v1.Fixes
@@ -74,16 +77,16 @@ func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn
 }
 
 func (t *turn) claim(ctx context.Context) (claimed bool, err error) {
-	claim := v1.NewClaim("")
+	claim := v1.NewClaim("", time.Now())
 	t.token = claim.Token
-	t.overview, err = t.store.UpdateOverview(ctx, func(o *v1.Overview) error {
-		if !t.watchdog.Free(o.Channel.Claim) {
+	t.delivery, err = t.store.UpdateDelivery(ctx, func(o *v1.DeliveryStatus) error {
+		if !t.watchdog.Free(o.Channel.Claim, time.Now()) {
 			return state.ErrUnchanged
 		}
 		o.Channel.Claim = claim
 		return nil
 	})
-	return t.overview.Channel.Claim.Token == t.token, err
+	return t.delivery.Channel.Claim.Token == t.token, err
 }
 
 func (t *turn) load(ctx context.Context) (err error) {
@@ -98,8 +101,8 @@ func (t *turn) load(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *turn) edit(ctx context.Context, change func(*v1.Channel)) (v1.Overview, error) {
-	return t.store.UpdateOverview(ctx, func(o *v1.Overview) error {
+func (t *turn) edit(ctx context.Context, change func(*v1.Channel)) (v1.DeliveryStatus, error) {
+	return t.store.UpdateDelivery(ctx, func(o *v1.DeliveryStatus) error {
 		if o.Channel.Claim.Token != t.token {
 			return state.ErrClaimLost
 		}
@@ -109,11 +112,11 @@ func (t *turn) edit(ctx context.Context, change func(*v1.Channel)) (v1.Overview,
 	})
 }
 
-// save changes what the ledger knows of the channel, if it is still this turn.
+// save changes what is stored of the channel, if it is still this turn.
 func (t *turn) save(ctx context.Context, change func(*v1.Channel)) error {
-	overview, err := t.edit(context.WithoutCancel(ctx), change)
+	delivery, err := t.edit(context.WithoutCancel(ctx), change)
 	if err == nil {
-		t.overview = overview
+		t.delivery = delivery
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package remediate
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,15 @@ import (
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/write"
 )
 
 const (
-	// raceTries is how often an object may change between its re-check and its dry run.
-	raceTries = 3
+	// raceTries is how often an object may change between its re-check and a write or dry run.
+	raceTries = 20
 	// retryLimit is how many rounds may fail to ask the cluster before a Fix
-	// ends. Rounds in which the ledger is down too do not count.
+	// ends. Rounds in which unjam's own state cannot be written do not count.
 	retryLimit = 5
 )
 
@@ -28,6 +30,11 @@ func (c changed) Error() string {
 	return "It has changed since it was shown, so the approval no longer fits. Now: " + c.Summary
 }
 
+// shortOfQuorum holds the approvals that are left once an approver has been removed.
+type shortOfQuorum []v1.Approval
+
+func (shortOfQuorum) Error() string { return "Somebody who approved it is no longer an approver." }
+
 // carryOut takes an approved Fix to its outcome, from wherever it stands.
 func (j *job) carryOut(ctx context.Context) error {
 	if err := j.flush(ctx); err != nil {
@@ -36,92 +43,191 @@ func (j *job) carryOut(ctx context.Context) error {
 	if err := j.settleSentStep(ctx); err != nil {
 		return j.retryLater(ctx, err)
 	}
-	if j.inDoubt() || j.allDone() || !j.ownsIntent() {
+	if j.inDoubt() || j.allDone() || !j.trusted {
 		return j.close(ctx, interrupted)
 	}
-	action, err := j.admit(ctx)
-	if refusal, refused := errors.AsType[policy.Refusal](err); refused {
-		return j.finish(ctx, string(refusal))
+	steps, err := j.admit(ctx)
+	if err != nil {
+		return j.giveUp(ctx, err)
 	}
-	if _, outdated := errors.AsType[changed](err); outdated {
-		return j.finish(ctx, err.Error(), func(s *v1.FixStatus) { s.Outdated = true })
-	}
-	switch {
-	case errors.Is(err, audit.ErrGone):
-		return j.finish(ctx, "Nothing is wrong with it any more.", func(s *v1.FixStatus) { s.Cleared = true })
-	case err != nil:
-		return j.retryLater(ctx, err)
-	}
-	return j.apply(ctx, action)
+	return j.apply(ctx, steps)
 }
 
-// admit returns the approved action, derived afresh and dry-run.
-func (j *job) admit(ctx context.Context) (action audit.Action, err error) {
-	if j.fix.Status.Phase != v1.Applying {
-		if err := j.underCap(ctx, j.name); err != nil {
-			return action, err
+// giveUp ends the Fix if the error is a no, and otherwise leaves it for another round.
+func (j *job) giveUp(ctx context.Context, err error) error {
+	left, short := errors.AsType[shortOfQuorum](err)
+	_, refused := errors.AsType[policy.Refusal](err)
+	_, outdated := errors.AsType[changed](err)
+	gone := errors.Is(err, audit.ErrGone)
+	setOutdated := func(s *v1.FixStatus) { s.Outdated = true }
+	switch {
+	case errors.Is(err, state.ErrClaimLost), errors.Is(err, state.ErrUnwritable):
+		return err
+	case short && len(left) > 0 && j.fix.Status.Phase == v1.Approved:
+		return j.save(ctx, func(s *v1.FixStatus) { s.Phase, s.Approvals, s.Claim = v1.Pending, left, v1.Claim{} })
+	case short, refused:
+		return j.finish(ctx, err.Error())
+	case errors.Is(err, audit.ErrIgnored):
+		return j.finish(ctx, "It is ignored now, because of unjam.io/ignore, and may still be stuck.", setOutdated)
+	case (outdated || gone) && j.fix.Wrote():
+		return j.finish(ctx, "unjam stopped partway, after its own first step had landed. That step changed the finding, "+
+			"so the rest needs a new approval. The next audit offers it.", setOutdated)
+	case outdated:
+		return j.finish(ctx, err.Error(), setOutdated)
+	case gone:
+		seen := j.observe(ctx, j.fix)
+		return j.finish(ctx, "The fault had gone before unjam wrote anything. "+seen.detail, setOutdated,
+			func(s *v1.FixStatus) { s.Cleared = seen.state == v1.Fixed })
+	}
+	return j.retryLater(ctx, err)
+}
+
+// admit returns the approved steps, derived afresh and dry-run, once their intent is in the log.
+func (j *job) admit(ctx context.Context) (steps []audit.Step, err error) {
+	j.admitting.Lock()
+	defer j.admitting.Unlock()
+	if _, err := j.standingApprovals(ctx); err != nil {
+		return nil, err
+	}
+	hasIntent := j.fix.Status.Phase == v1.Applying
+	if !hasIntent {
+		if err := j.underCap(ctx, j.fix); err != nil {
+			return nil, err
 		}
 	}
 	for range raceTries {
-		if action, err = j.derive(ctx); err != nil {
-			return action, err
+		if steps, err = j.derive(ctx); err != nil {
+			return nil, err
 		}
-		if err = j.DryRun(ctx, action); !write.Outdated(err) {
+		if err = j.DryRun(ctx, audit.Action{Steps: steps}); !write.Outdated(err) {
 			break
 		}
 	}
 	if write.Refused(err) {
-		return action, policy.Refusal(fmt.Sprintf("The cluster refused a dry run: %v.", err))
+		return nil, refuse("The cluster refused a dry run: %v.", err)
+	} else if err != nil {
+		return nil, err
 	}
-	return action, err
+	approvals, err := j.authorize(ctx)
+	if err != nil || hasIntent {
+		return steps, err
+	}
+	return steps, j.save(ctx, func(s *v1.FixStatus) {
+		s.Phase, s.StartedAt, s.Steps, s.Approvals = v1.Applying, j.now(), plan(steps), approvals
+	}, func(fix *v1.Fix) v1.Entry { return fix.Entry(v1.EventIntent) })
+}
+
+// standingApprovals refuses unless enough approvals stand. At a terminal, the person's own rights replace them.
+func (j *job) standingApprovals(ctx context.Context) ([]v1.Approval, error) {
+	if !j.isServer() {
+		return j.fix.Status.Approvals, nil
+	}
+	finding, err := j.store.Finding(ctx, j.fix.Spec.Finding)
+	if errors.Is(err, state.ErrNotFound) || err == nil && finding.Spec.ID != j.fix.Spec.Occurrence {
+		return nil, refuse("Its approval is void, because it was for an earlier occurrence of the problem.")
+	} else if err != nil {
+		return nil, err
+	}
+	if why := j.tooFew(j.fix, finding.Spec, j.config.Policy.Quorum(j.fix.Spec.Action.Risk)); why != "" {
+		return nil, policy.Refusal(why)
+	}
+	return j.standing(j.fix, finding.Spec), nil
+}
+
+// authorize decides again, just before the write, whether those who approved may do so.
+func (j *job) authorize(ctx context.Context) ([]v1.Approval, error) {
+	approvals, err := j.standingApprovals(ctx)
+	if err != nil || !j.isServer() {
+		return approvals, err
+	}
+	approvals, err = j.stillApprovers(ctx, approvals, j.clock.Now())
+	if err == nil && len(approvals) < j.config.Policy.Quorum(j.fix.Spec.Action.Risk) {
+		return nil, shortOfQuorum(approvals)
+	}
+	return approvals, err
 }
 
 // derive trusts nothing in the Fix but that it says what people saw. The
 // auditor wrote that, so it must equal what the live cluster gives.
-func (j *job) derive(ctx context.Context) (audit.Action, error) {
+func (j *job) derive(ctx context.Context) ([]audit.Step, error) {
 	spec := j.fix.Spec
 	live, err := j.Recheck(ctx, spec.Check, spec.Object)
 	if err != nil {
-		return audit.Action{}, err
+		return nil, err
 	}
 	action, offered := live.Action(spec.Action.Name)
-	if !offered || live.ID != spec.Finding || action.Digest != spec.Action.Digest || action.Risk != spec.Action.Risk ||
-		action.ExternalID != spec.Action.ExternalID || !slices.Equal(action.Consequences, spec.Action.Consequences) {
-		return action, changed(live)
+	if j.batch != nil {
+		if steps := stillOffered(j.batch, action.Steps); len(steps) > 0 && action.Risk == spec.Action.Risk {
+			return steps, nil
+		}
+		return nil, changed(live)
 	}
-	if !j.fix.Status.Terminal && !j.config.Policy.Allows(action.Name, policy.Targets(action)) {
-		return action, policy.Refusal("This installation does not allow that action there.")
+	if !offered || live.ID != spec.Finding || !sameAction(action, spec.Action) {
+		return nil, changed(live)
 	}
-	return action, nil
+	if why := j.config.Policy.NoButton(live.Object, action, policy.Targets(action)); why != "" && j.isServer() {
+		return nil, why
+	}
+	return action.Steps, nil
 }
 
-// underCap also counts fixes that are being admitted elsewhere right now. Each
+// stillOffered returns the live steps that make the same writes as approved ones.
+func stillOffered(approved, live []audit.Step) []audit.Step {
+	return slices.DeleteFunc(slices.Clone(live), func(l audit.Step) bool {
+		return !slices.ContainsFunc(approved, func(a audit.Step) bool {
+			return a.UID == l.UID && a.Object == l.Object && a.Verb == l.Verb && a.Subresource == l.Subresource &&
+				a.Description == l.Description && bytes.Equal(a.Body, l.Body)
+		})
+	})
+}
+
+// underCap also counts fixes that another process is admitting right now. Each
 // has claimed before it counts, so two cannot both take the last place.
-func (g *Gate) underCap(ctx context.Context, name string) error {
+func (g *Gate) underCap(ctx context.Context, fix *v1.Fix) error {
 	limit := g.config.Policy.FixesPerHour
-	if limit == 0 {
+	if limit == 0 || weight(fix) == 0 {
 		return nil
 	}
-	fixes, err := g.config.Store.Fixes(ctx, "")
+	fixes, err := g.store.Fixes(ctx, "")
 	if err != nil {
 		return err
 	}
-	others := slices.DeleteFunc(fixes, func(fix *v1.Fix) bool {
-		return fix.Name == name || !fix.Status.Claim.Held() && time.Since(fix.Status.StartedAt.Time) > time.Hour
-	})
-	if len(others) >= limit {
-		return policy.Refusal(fmt.Sprintf("The cap on fixes per hour, %d, is reached. Approve it again later.", limit))
+	used := 0
+	for _, other := range fixes {
+		elsewhere := other.Status.Claim.Held() && other.Status.Claim.Worker != g.config.Worker
+		if other.Name != fix.Spec.Name() && (elsewhere || g.clock.Since(other.Status.StartedAt.Time) < time.Hour) {
+			used += weight(other)
+		}
 	}
-	return nil
+	switch {
+	case used+weight(fix) <= limit:
+		return nil
+	case used >= limit:
+		return refuse("The cap on fixes per hour, %d, is reached. Approve it again later.", limit)
+	}
+	return refuse("This fixes %d objects, and the cap on fixes per hour, %d, leaves room for %d. Use `unjam fix %s` in a terminal.",
+		weight(fix), limit, limit-used, fix.Spec.Finding)
+}
+
+// weight is how much a Fix counts towards the hourly cap: each object behind a
+// button, and once for whatever a person reads and applies at a terminal.
+func weight(fix *v1.Fix) int {
+	switch {
+	case fix.Spec.Batch > 1:
+		return 0
+	case fix.Status.Terminal:
+		return 1
+	}
+	return max(fix.Spec.Action.Objects, 1)
 }
 
 // retryLater gives the Fix up for another round, so that an API server's restart
 // costs no approval. A person at a terminal is told at once.
 func (j *job) retryLater(ctx context.Context, cause error) error {
 	if !j.isServer() || j.fix.Status.Retries >= retryLimit {
-		return j.finish(ctx, fmt.Sprintf("The cluster could not be asked: %v.", cause))
+		return j.finish(ctx, fmt.Sprintf("unjam could not go on: %v.", cause))
 	}
-	return errors.Join(cause, j.store(ctx, func(s *v1.FixStatus) {
+	return errors.Join(cause, j.save(ctx, func(s *v1.FixStatus) {
 		s.Retries++
 		s.Claim = v1.Claim{}
 	}))

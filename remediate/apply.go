@@ -2,61 +2,119 @@ package remediate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/write"
 )
 
-// apply logs the intent, unless that was done before a crash, and makes the
-// writes that are still to be made.
-func (j *job) apply(ctx context.Context, action audit.Action) error {
-	if j.fix.Status.Phase != v1.Applying {
-		if err := j.store(ctx, func(s *v1.FixStatus) {
-			s.Phase, s.StartedAt, s.Steps = v1.Applying, v1.Now(), plan(action)
-			s.IntentSeal = j.intentSeal(j.fix.Spec, s.Steps)
-		}, func(fix *v1.Fix) v1.Entry { return fix.Entry(v1.EventIntent) }); err != nil {
-			return err
-		}
-	}
-	if len(j.fix.Status.Steps) != len(action.Steps) {
+// throttleTries is how often the API server may answer one write with "too many requests".
+const throttleTries = 8
+
+// apply makes those of the intent's writes that are still to be made.
+func (j *job) apply(ctx context.Context, steps []audit.Step) error {
+	if !slices.EqualFunc(j.fix.Status.Steps, steps, func(planned v1.Step, step audit.Step) bool { return planned.Object == step.Object }) {
 		return j.finish(ctx, "Its stored intent does not match the action.")
 	}
-	for i, step := range action.Steps {
-		planned := j.fix.Status.Steps[i]
-		if planned.State == v1.Done {
+	for i, step := range steps {
+		if j.fix.Status.Steps[i].State == v1.Done {
 			continue
 		}
-		// Under the intent's guards a step can land once, however often it is sent.
-		step.UID, step.ResourceVersion = planned.UID, planned.ResourceVersion
-		if err := j.mark(ctx, i, v1.Sent); err != nil {
-			return err
-		}
-		err := j.writer.Apply(ctx, step)
-		if err != nil && !write.Refused(err) {
-			return j.retryLater(ctx, err)
-		}
-		if err != nil {
-			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err), func(s *v1.FixStatus) { s.Steps[i].State = v1.Planned })
-		}
-		if err := j.mark(ctx, i, v1.Done); err != nil {
-			return err
+		err := j.applyStep(ctx, i, step)
+		if write.Refused(err) || write.Throttled(err) {
+			return j.finish(ctx, fmt.Sprintf("The cluster refused to %v.", err))
+		} else if err != nil {
+			return j.giveUp(ctx, err)
 		}
 	}
 	return j.close(ctx, "")
 }
 
-func plan(action audit.Action) []v1.Step {
-	var steps []v1.Step
-	for _, step := range action.Steps {
-		steps = append(steps, v1.Step{
-			State: v1.Planned, Description: step.Description, Verb: step.Verb, Object: step.Object, Resource: step.Resource,
+// applyStep sends one write, and again whenever the answer proves that it did not land.
+func (j *job) applyStep(ctx context.Context, i int, step audit.Step) (err error) {
+	planned := j.fix.Status.Steps[i]
+	if planned.Resent {
+		// Under its first guards a step can land once, however often it is sent.
+		step.UID, step.ResourceVersion = planned.UID, planned.ResourceVersion
+	}
+	for races, throttles := 1, 1; ; {
+		switch err = j.send(ctx, i, step); {
+		case write.Throttled(err) && throttles < throttleTries:
+			if err := j.pause(ctx, max(write.RetryAfter(err), time.Duration(throttles)*time.Second)); err != nil {
+				return err
+			}
+			throttles++
+		// After a resend, the change that it met may be its own first sending.
+		case write.Outdated(err) && !planned.Resent && races < raceTries:
+			fresh, deriveErr := j.deriveStep(ctx, step)
+			if _, outdated := errors.AsType[changed](deriveErr); outdated && j.fix.Wrote() {
+				return err
+			} else if deriveErr != nil {
+				return deriveErr
+			}
+			step, races = fresh, races+1
+		default:
+			return err
+		}
+	}
+}
+
+// deriveStep returns the step with new guards, if the live cluster still calls for what was approved.
+func (j *job) deriveStep(ctx context.Context, step audit.Step) (audit.Step, error) {
+	// The objects of a batch do not depend on each other, and each one that is fixed changes the digest.
+	if j.fix.Spec.Action.Objects > 1 {
+		j.batch = []audit.Step{step}
+	}
+	steps, err := j.derive(ctx)
+	if err != nil {
+		return step, err
+	}
+	// The digest covers each step's object.
+	return steps[slices.IndexFunc(steps, func(s audit.Step) bool { return s.Object.Same(step.Object) })], nil
+}
+
+// send notes that the write may land, makes it, and notes what the answer proves.
+func (j *job) send(ctx context.Context, i int, step audit.Step) error {
+	sentAt := j.now()
+	if err := j.save(ctx, func(s *v1.FixStatus) {
+		s.Steps[i].State, s.Steps[i].SentAt, s.Steps[i].ResourceVersion = v1.Sent, sentAt, step.ResourceVersion
+	}); err != nil {
+		return err
+	}
+	j.sentAgo(i)
+	// Whoever takes over counts on this, so a process that was suspended here must not write.
+	answer, proven := errTooLate, v1.Planned
+	if j.clock.Since(sentAt.Time) < sendWithin {
+		answer = j.writer.Apply(ctx, step)
+	}
+	switch {
+	case answer == nil:
+		proven = v1.Done
+	case !errors.Is(answer, errTooLate) && !write.Refused(answer) && !write.Throttled(answer):
+		return answer
+	}
+	if err := j.save(ctx, func(s *v1.FixStatus) { s.Steps[i].State = proven }); err != nil {
+		return err
+	}
+	return answer
+}
+
+var errTooLate = errors.New("it took too long to note the write, so the write was not sent")
+
+func plan(steps []audit.Step) []v1.Step {
+	var planned []v1.Step
+	for _, step := range steps {
+		planned = append(planned, v1.Step{
+			State: v1.Planned, Description: step.Description, Verb: step.Verb,
+			Object: step.Object, Resource: step.Resource, Subresource: step.Subresource,
 			UID: step.UID, ResourceVersion: step.ResourceVersion, HandOverTo: step.HandOverTo, Earlier: step.Earlier,
 		})
 	}
-	return steps
+	return planned
 }
 
 // withoutBody is enough of a step to read its object or hand its fields over.
@@ -65,50 +123,5 @@ func withoutBody(step v1.Step) audit.Step {
 		Verb: step.Verb, Object: step.Object, Resource: step.Resource, UID: step.UID, HandOverTo: step.HandOverTo, Confidential: true,
 	}
 }
-
-func (j *job) mark(ctx context.Context, step int, state v1.StepState) error {
-	return j.store(ctx, func(s *v1.FixStatus) { s.Steps[step].State = state })
-}
-
-// settleSentStep looks at the write that was in flight when a worker stopped.
-// If its guard still holds, it did not land. Otherwise it stays in doubt: the
-// object changed, and nothing says who changed it.
-func (j *job) settleSentStep(ctx context.Context) error {
-	at := slices.IndexFunc(j.fix.Status.Steps, isSent)
-	if at < 0 {
-		return nil
-	}
-	if untouched, err := j.untouched(ctx, j.fix.Status.Steps[at]); !untouched {
-		return err
-	}
-	return j.store(ctx, func(s *v1.FixStatus) { s.Steps[at].State, s.Steps[at].Resent = v1.Planned, true })
-}
-
-// untouched reports whether the step's guard is known to hold still.
-func (j *job) untouched(ctx context.Context, step v1.Step) (bool, error) {
-	current, err := j.writer.Current(ctx, withoutBody(step))
-	if err != nil || current == nil {
-		return err == nil && step.Verb == audit.Create, err
-	}
-	return current.UID == step.UID && current.ResourceVersion == step.ResourceVersion, nil
-}
-
-// lateLandings returns the steps that a worker gave up on, and whose objects
-// have changed since: such a write may have been slow, not lost.
-func (j *job) lateLandings(ctx context.Context) (steps []int) {
-	for i, step := range j.fix.Status.Steps {
-		if !step.Resent || step.State == v1.Done {
-			continue
-		}
-		if untouched, _ := j.untouched(ctx, step); !untouched { // Unreadable is in doubt too.
-			steps = append(steps, i)
-		}
-	}
-	return steps
-}
-
-func isSent(step v1.Step) bool { return step.State == v1.Sent }
-
-func (j *job) inDoubt() bool { return slices.ContainsFunc(j.fix.Status.Steps, isSent) }
 
 func (j *job) allDone() bool { return phaseOf(j.fix.Status.Steps) == v1.Applied }

@@ -6,92 +6,196 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
 )
 
-// Approve stores the approval of somebody whom Slack vouches for, in a single
-// write. Work carries it out. An error is a policy.Refusal, a state.Repeat, or
-// trouble with the ledger.
+func refuse(format string, args ...any) error { return policy.Refusal(fmt.Sprintf(format, args...)) }
+
+// Authorize returns a policy.Refusal unless the person's clicks count.
+func (g *Gate) Authorize(ctx context.Context, request v1.Request) error {
+	if len(g.config.Policy.Approvers) == 0 {
+		return refuse("This installation has no approvers, so its buttons do nothing.")
+	}
+	included, err := g.approvers.include(ctx, request.Actor.ID, g.clock.Now().Add(-groupMemory))
+	switch {
+	case err != nil:
+		return refuse("%v.", err)
+	case !included:
+		return errNotAnApprover
+	}
+	return nil
+}
+
+// Approve stores the approval of somebody whom Slack vouches for, if they may give it.
+// Work carries it out. An error is a policy.Refusal, a state.Repeat, or trouble with the store.
 func (g *Gate) Approve(ctx context.Context, request v1.Request) error {
-	occurrence, spec, fixes, err := g.lookUp(ctx, request)
+	if err := g.Authorize(ctx, request); err != nil {
+		return err
+	}
+	offer, err := g.lookUp(ctx, request)
 	if err != nil {
 		return err
 	}
-	switch attempt := fixes.For(spec.Action).Attempt(); {
-	case !g.config.Policy.Allows(request.Action, occurrence.Targets[request.Action]):
-		return policy.Refusal(fmt.Sprintf("This installation does not allow %s from Slack here. Use `unjam fix %s` in a terminal.", request.Action, request.Finding))
-	case request.Attempt < attempt:
-		return state.Repeat("That button has been used already. The message shows how it ended.")
-	case request.Attempt > attempt:
-		return policy.Refusal("unjam never offered that button.")
-	case fixes.For(spec.Action).Exhausted(time.Now()):
-		return policy.Refusal(fmt.Sprintf("That has been tried %d times in a day. Use `unjam fix %s` in a terminal.", policy.MaxAttempts, request.Finding))
-	}
-	spec.Attempt = request.Attempt
-	if err := g.underCap(ctx, spec.Name()); err != nil {
+	if err := g.takesClick(offer, request); err != nil {
 		return err
 	}
-	_, err = g.config.Store.UpsertFix(ctx, spec, func(fix *v1.Fix) error {
-		if fix.Status.Phase != v1.Pending {
-			return state.Repeat(fmt.Sprintf("That was already approved by %s. The message shows how it goes.", text.List(fix.Approvers(), 5)))
-		}
-		if slices.ContainsFunc(g.standing(fix), func(a v1.Approval) bool { return a.Actor.ID == request.Actor.ID }) {
-			return state.Repeat("Your approval is stored already. This action needs somebody else's too.")
-		}
-		approval := v1.Approval{Actor: request.Actor, Time: v1.Now()}
-		approval.Seal = g.approvalSeal(spec, approval)
-		fix.Status.Approvals = g.standing(fix)
-		if err := g.addApproval(ctx, fix, approval); err != nil {
-			return err
-		}
-		if g.quorate(fix) {
-			fix.Status.Phase = v1.Approved
-		}
-		return nil
-	})
+	offer.spec.Attempt = request.Attempt
+	if err := g.underCap(ctx, &v1.Fix{Spec: offer.spec}); err != nil {
+		return err
+	}
+	fix, err := g.store.OpenFix(ctx, offer.spec)
+	if err != nil {
+		return err
+	}
+	_, err = g.store.UpdateFix(ctx, fix, func(fix *v1.Fix) error { return g.addClick(ctx, fix, offer, request.Actor) })
 	return err
 }
 
-// lookUp finds what the request refers to, and refuses it if that is no longer on offer.
-func (g *Gate) lookUp(ctx context.Context, request v1.Request) (v1.Occurrence, v1.FixSpec, v1.Fixes, error) {
-	occurrence, err := g.config.Store.OpenOccurrence(ctx, request.Finding, request.Occurrence)
+// takesClick returns an error unless the message would show that very button now.
+func (g *Gate) takesClick(offer offer, request v1.Request) error {
+	action, attempts := offer.spec.Action, offer.fixes.For(offer.spec.Action)
+	inTerminal := fmt.Sprintf("Use `unjam fix %s` in a terminal.", request.Finding)
+	switch noButton := g.config.Policy.NoButton(offer.spec.Object, action, offer.Targets[action.Name]); {
+	case offer.FromFormat1():
+		return refuse("That button is from before unjam was upgraded. The next audit gives the message a new one. %s", inTerminal)
+	case offer.Dismissed():
+		return refuse("That finding is dismissed, so it takes no approvals. %s", inTerminal)
+	case noButton != "":
+		return refuse("%s %s", noButton, inTerminal)
+	case request.Attempt < attempts.Attempt():
+		return state.Repeat("That button has been used already. The message shows how it ended.")
+	case request.Attempt > attempts.Attempt():
+		return refuse("unjam never offered that button.")
+	case attempts.Exhausted(g.clock.Now()):
+		return refuse("That has been tried %d times in a day. %s", policy.MaxAttempts, inTerminal)
+	}
+	return nil
+}
+
+func (g *Gate) addClick(ctx context.Context, fix *v1.Fix, offer offer, actor v1.Actor) error {
+	switch {
+	case fix.Status.Phase != v1.Pending:
+		return state.Repeat(fmt.Sprintf("That was already approved by %s. The message shows how it goes.", text.List(fix.Approvers(), 5)))
+	case fix.Status.Claim.Held() || !sameSpec(fix.Spec, offer.spec):
+		return state.Repeat("An earlier approval of this is being closed. Click again once the message has changed.")
+	}
+	standing, err := g.stillApprovers(ctx, g.standing(fix, offer.Occurrence), g.clock.Now().Add(-groupMemory))
 	if err != nil {
-		return occurrence, v1.FixSpec{}, nil, err
+		return refuse("%v.", err)
+	}
+	if slices.ContainsFunc(standing, func(a v1.Approval) bool { return a.Actor.ID == actor.ID }) {
+		return state.Repeat("Your approval is stored already. This action needs somebody else's too.")
+	}
+	approval := v1.Approval{Actor: actor, Time: g.now()}
+	approval.Seal = g.approvalSeal(fix, approval)
+	fix.Status.Approvals = standing
+	if len(standing)+1 >= g.config.Policy.Quorum(fix.Spec.Action.Risk) {
+		fix.Status.Phase = v1.Approved
+	}
+	return g.addApproval(ctx, fix, approval)
+}
+
+// offer is an action as the stored Finding shows it.
+type offer struct {
+	v1.Occurrence
+	// spec lacks its Attempt.
+	spec v1.FixSpec
+	// fixes are those of the occurrence.
+	fixes v1.Fixes
+}
+
+// lookUp finds what the request refers to, and refuses it if that is no longer on offer.
+func (g *Gate) lookUp(ctx context.Context, request v1.Request) (offer, error) {
+	occurrence, err := g.store.OpenOccurrence(ctx, request.Finding, request.Occurrence)
+	if err != nil {
+		return offer{}, err
 	}
 	shown := occurrence.Report
 	action, offered := shown.Action(request.Action)
 	if !offered || action.Digest != request.Digest {
-		return occurrence, v1.FixSpec{}, nil, policy.Refusal("The finding has changed since that was offered. Read it again before you approve.")
+		return offer{}, refuse("The finding has changed since that was offered. Read its message again, and use the button that it has now.")
 	}
-	fixes, err := g.config.Store.Fixes(ctx, request.Finding)
-	return occurrence, v1.FixSpec{
-		Finding: request.Finding, Occurrence: occurrence.ID, Check: shown.Check, Reason: shown.Reason, Object: shown.Object, Action: action,
-	}, fixes.Of(occurrence), err
+	fixes, err := g.store.Fixes(ctx, request.Finding)
+	return offer{Occurrence: occurrence, fixes: fixes.Of(occurrence), spec: v1.FixSpec{
+		Finding: request.Finding, Occurrence: occurrence.ID, Instance: occurrence.Instance,
+		Check: shown.Check, Reason: shown.Reason, Object: shown.Object, Action: action,
+	}}, err
+}
+
+// sameAction reports whether people who read the one have read the other.
+// The digest leaves out the risk and the wording of the consequences.
+func sameAction(a, b audit.Action) bool {
+	return a.Digest == b.Digest && a.Risk == b.Risk && a.ExternalID == b.ExternalID && a.Objects == b.Objects &&
+		slices.Equal(a.Consequences, b.Consequences)
+}
+
+func sameSpec(a, b v1.FixSpec) bool {
+	return sameAction(a.Action, b.Action) && a.Action.Name == b.Action.Name && a.Check == b.Check && a.Object == b.Object &&
+		a.Finding == b.Finding && a.Occurrence == b.Occurrence && a.Batch == b.Batch
 }
 
 func (g *Gate) addApproval(ctx context.Context, fix *v1.Fix, approval v1.Approval) error {
 	fix.Status.Approvals = append(fix.Status.Approvals, approval)
 	entry := fix.Entry(v1.EventApproved)
 	entry.Consequences = fix.Spec.Action.Consequences
-	return g.config.Store.Queue(ctx, &fix.Status.Outbox, entry)
+	return g.store.Queue(ctx, &fix.Status.Outbox, entry)
 }
 
-// standing returns the approvals that count: sealed, unexpired, and one per person.
-func (g *Gate) standing(fix *v1.Fix) []v1.Approval {
+// standing returns the approvals that are sealed for this Fix, unexpired, newer than
+// any dismissal, and one per person.
+func (g *Gate) standing(fix *v1.Fix, of v1.Occurrence) []v1.Approval {
 	var standing []v1.Approval
 	for _, approval := range fix.Status.Approvals {
-		sealed := g.isServer() && sameSeal(approval.Seal, g.approvalSeal(fix.Spec, approval))
 		counted := slices.ContainsFunc(standing, func(a v1.Approval) bool { return a.Actor.ID == approval.Actor.ID })
-		if sealed && !counted && time.Since(approval.Time.Time) < g.config.Policy.ApprovalTTL {
+		if !counted && g.whyVoid(fix, of, approval) == "" {
 			standing = append(standing, approval)
 		}
 	}
 	return standing
 }
 
-func (g *Gate) quorate(fix *v1.Fix) bool {
-	return len(g.standing(fix)) >= g.config.Policy.Quorum(fix.Spec.Action.Risk)
+// whyVoid says why an approval does not count, or nothing if it does.
+func (g *Gate) whyVoid(fix *v1.Fix, of v1.Occurrence, approval v1.Approval) string {
+	switch {
+	case !g.isServer() || !sameSeal(approval.Seal, g.approvalSeal(fix, approval)):
+		return "Its approval is void: it is from before an upgrade or a new approval key, or did not come from Slack."
+	case of.Dismissed() || !approval.Time.After(of.DismissedAt.Time):
+		return "Its approval is void, because the finding was dismissed."
+	case g.clock.Since(approval.Time.Time) < g.config.Policy.ApprovalTTL:
+		return ""
+	case fix.Status.Phase == v1.Pending:
+		return "Its approval expired before enough people had approved."
+	}
+	return "Its approval expired before it could be carried out."
+}
+
+// tooFew says why fewer approvals stand than are needed, or nothing if enough do.
+func (g *Gate) tooFew(fix *v1.Fix, of v1.Occurrence, needed int) string {
+	if len(g.standing(fix, of)) >= needed {
+		return ""
+	}
+	for _, approval := range fix.Status.Approvals {
+		if why := g.whyVoid(fix, of, approval); why != "" {
+			return why
+		}
+	}
+	return fmt.Sprintf("It needs %s.", text.Count(needed, "approver"))
+}
+
+// stillApprovers leaves out the approvals of people who have since been removed from the approvers.
+func (g *Gate) stillApprovers(ctx context.Context, approvals []v1.Approval, since time.Time) (kept []v1.Approval, err error) {
+	for _, approval := range approvals {
+		included, err := g.approvers.include(ctx, approval.Actor.ID, since)
+		if err != nil {
+			return nil, err
+		}
+		if included {
+			kept = append(kept, approval)
+		}
+	}
+	return kept, nil
 }

@@ -1,15 +1,17 @@
 // Package remediate is the one gate that every fix passes, from Slack or from a
-// terminal. It applies what was approved, once, with a record before and after.
+// terminal. It decides who may approve, and applies what was approved, once,
+// with a record before and after.
 package remediate
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"slices"
-	"time"
+	"sync"
+	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -18,13 +20,17 @@ import (
 	"github.com/unjam/unjam/internal/write"
 )
 
-// Config is what a Gate works with.
+// Config is what a Gate works with. Recheck and DryRun need only Cluster and Checks.
 type Config struct {
 	// Cluster gives the rights that re-checks and writes are made with.
 	Cluster *rest.Config
-	Store   *state.Store
-	Checks  []audit.Check
-	Policy  policy.Policy
+	// ClusterName says which cluster a manual command is for.
+	ClusterName string
+	Store       Store
+	Checks      []audit.Check
+	Policy      policy.Policy
+	// Members looks up who is in a Slack user group.
+	Members func(ctx context.Context, group string) ([]string, error)
 	// Worker names this process. Two living processes must never share a name;
 	// one that is restarted under its old name takes its work up at once.
 	Worker string
@@ -32,17 +38,43 @@ type Config struct {
 	// came from Slack, so that the right to write a Fix is not the right to
 	// have a server carry it out. A terminal has none.
 	SealKey string
-	Log     *slog.Logger
+	// Clock is the real one if nil.
+	Clock clock.Clock
+	Log   *slog.Logger
+}
+
+// Store keeps Findings, Fixes and the log, as state.Store does.
+type Store interface {
+	Finding(ctx context.Context, id string) (*v1.Finding, error)
+	OpenOccurrence(ctx context.Context, finding, occurrence string) (v1.Occurrence, error)
+
+	Fixes(ctx context.Context, finding string) (v1.Fixes, error)
+	OpenFix(ctx context.Context, spec v1.FixSpec) (*v1.Fix, error)
+	UpdateFix(ctx context.Context, fix *v1.Fix, edit func(*v1.Fix) error) (*v1.Fix, error)
+	FlushFix(ctx context.Context, fix *v1.Fix) (*v1.Fix, error)
+	RemoveFix(ctx context.Context, fix *v1.Fix) error
+
+	Queue(ctx context.Context, outbox *v1.Outbox, entry v1.Entry) error
+	Append(ctx context.Context, outbox v1.Outbox) error
 }
 
 // Gate approves and applies fixes. It is safe for concurrent use.
 type Gate struct {
-	config   Config
-	reader   audit.Reader
-	writer   *write.Writer
-	watchdog state.Watchdog
-	// keptAt holds when each old Fix was last found to be still needed.
-	keptAt map[string]time.Time
+	config    Config
+	store     Store
+	clock     clock.Clock
+	checker   checker
+	writer    writer
+	approvers approvers
+	sealKey   atomic.Pointer[string]
+	watchdog  state.Watchdog
+	// admitting lets one Fix at a time be re-checked and counted towards the hourly cap.
+	admitting sync.Mutex
+
+	// mu guards schedule, which is a server's memory of the Fixes that it has worked on.
+	mu       sync.Mutex
+	schedule map[types.UID]scheduled
+	working  sync.WaitGroup
 }
 
 // New returns a Gate. It makes no request yet.
@@ -55,16 +87,27 @@ func New(config Config) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Gate{config: config, reader: reader, writer: writer, keptAt: map[string]time.Time{}}, nil
+	return newGate(config, liveChecker{reader, config.Checks}, writer), nil
 }
+
+func newGate(config Config, checker checker, writer writer) *Gate {
+	if config.Clock == nil {
+		config.Clock = clock.RealClock{}
+	}
+	g := &Gate{
+		config: config, store: config.Store, clock: config.Clock, checker: checker, writer: writer,
+		approvers: approvers{ids: config.Policy.Approvers, lookUp: config.Members, clock: config.Clock, groups: map[string]lookUp{}},
+		schedule:  map[types.UID]scheduled{},
+	}
+	g.SetSealKey(config.SealKey)
+	return g
+}
+
+func (g *Gate) now() v1.Time { return v1.At(g.clock.Now()) }
 
 // Recheck derives the finding on an object from the live cluster, as audit.Recheck does.
 func (g *Gate) Recheck(ctx context.Context, check string, object audit.Ref) (audit.Finding, error) {
-	at := slices.IndexFunc(g.config.Checks, func(c audit.Check) bool { return c.Name() == check })
-	if at < 0 {
-		return audit.Finding{}, policy.Refusal(fmt.Sprintf("This version of unjam has no check named %q.", check))
-	}
-	return audit.Recheck(ctx, g.reader, g.config.Checks[at], object)
+	return g.checker.Recheck(ctx, check, object)
 }
 
 // DryRun has the server validate and admit every step without storing any.
@@ -77,16 +120,5 @@ func (g *Gate) DryRun(ctx context.Context, action audit.Action) error {
 	return nil
 }
 
-// ByHand returns the commands that do what the request asks, for when the ledger
-// cannot be written. It returns none if the action has changed.
-func (g *Gate) ByHand(ctx context.Context, request v1.Request) ([]string, error) {
-	_, spec, _, err := g.lookUp(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	live, err := g.Recheck(ctx, spec.Check, spec.Object)
-	if action, _ := live.Action(request.Action); action.Digest == request.Digest {
-		return write.ByHand(action), nil
-	}
-	return nil, err
-}
+// Refused reports whether an error from DryRun is the cluster's no, and not a failure to ask it.
+func Refused(err error) bool { return write.Refused(err) }

@@ -3,7 +3,10 @@ package remediate
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
+	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/state"
 )
@@ -12,77 +15,117 @@ import (
 type job struct {
 	*Gate
 	// fix is the newest version that this job has stored.
-	fix   *v1.Fix
-	name  string
-	token string
+	fix *v1.Fix
+	// trusted says that the steps were this process's to act on when it claimed them.
+	trusted bool
+	// batch holds the approved steps, if the Fix is one part of a large action.
+	batch []audit.Step
+	// intentAfter is the log's head from before this job's intent.
+	intentAfter int64
+	// stopping is closed when the process is asked to stop. It ends waits, and never a write.
+	stopping <-chan struct{}
 }
 
 // work is what is to be done with a Fix once it is claimed.
 type work func(*job, context.Context) error
 
+var errStopping = errors.New("unjam was asked to stop")
+
 // run claims the Fix, provided that it is still as it was seen, and works on it.
 // The claiming write also stores alsoEdit. It returns the Fix as it left it.
+// Work that has begun is seen through even if ctx ends, so that no write lacks its outcome.
 func (g *Gate) run(ctx context.Context, seen *v1.Fix, alsoEdit func(*v1.Fix) error, work work) (*v1.Fix, error) {
-	claim := v1.NewClaim(g.config.Worker)
-	fix, err := g.config.Store.UpsertFix(ctx, seen.Spec, func(fix *v1.Fix) error {
+	stopping := ctx.Done()
+	ctx = context.WithoutCancel(ctx)
+	claimed, err := g.store.UpdateFix(ctx, seen, func(fix *v1.Fix) error {
 		if fix.ResourceVersion != seen.ResourceVersion {
 			return state.ErrClaimLost
 		}
-		fix.Status.Claim = claim
+		fix.Status.Claim = v1.NewClaim(g.config.Worker, g.clock.Now())
 		if alsoEdit == nil {
 			return nil
 		}
 		return alsoEdit(fix)
 	})
 	if err != nil {
-		return nil, err
+		return nil, claimLost(err)
 	}
-	j := &job{Gate: g, fix: fix, name: fix.Name, token: claim.Token}
+	j := &job{Gate: g, fix: v1.Copy(claimed), trusted: g.trusts(claimed), stopping: stopping}
 	alive, stop := state.KeepAlive(ctx, func(ctx context.Context) error {
-		_, err := j.edit(ctx, func(*v1.FixStatus) {})
+		_, err := g.editClaimed(ctx, claimed, func(*v1.Fix) error { return nil })
 		return err
 	})
-	defer stop()
 	err = work(j, alive)
+	if stop(); err != nil {
+		err = j.logIfDeleted(ctx, err)
+	}
 	return j.fix, err
 }
 
-// edit stores a change to the status, if the Fix is still this job's.
-func (j *job) edit(ctx context.Context, change func(*v1.FixStatus), entries ...func(*v1.Fix) v1.Entry) (*v1.Fix, error) {
-	fix, err := j.config.Store.UpdateFix(ctx, j.name, func(fix *v1.Fix) error {
-		if fix.Status.Claim.Token != j.token {
+func claimLost(err error) error {
+	if errors.Is(err, state.ErrNotFound) {
+		return state.ErrClaimLost
+	}
+	return err
+}
+
+// editClaimed stores an edit, if the Fix still has the claim that the copy has.
+func (g *Gate) editClaimed(ctx context.Context, claimed *v1.Fix, edit func(*v1.Fix) error) (*v1.Fix, error) {
+	fix, err := g.store.UpdateFix(ctx, claimed, func(fix *v1.Fix) error {
+		if fix.Status.Claim.Token != claimed.Status.Claim.Token {
 			return state.ErrClaimLost
 		}
-		fix.Status.Claim.Beat = v1.Now()
-		change(&fix.Status)
+		fix.Status.Claim.Beat = g.now()
+		return edit(fix)
+	})
+	return fix, claimLost(err)
+}
+
+// save stores a change to the status, and returns only once the entries are in the log.
+// It starts from the job's own copy, so that it never seals what somebody else wrote.
+func (j *job) save(ctx context.Context, change func(*v1.FixStatus), entries ...func(*v1.Fix) v1.Entry) error {
+	before := j.fix.Status.Steps
+	fix, err := j.editClaimed(ctx, j.fix, func(fix *v1.Fix) error {
+		own := v1.Copy(j.fix).Status
+		own.Claim, own.Outbox = fix.Status.Claim, fix.Status.Outbox
+		fix.Status = own
+		if change(&fix.Status); j.trusted && v1.Hash(fix.Status.Steps) != v1.Hash(before) {
+			fix.Status.Sequence++
+			fix.Status.IntentSeal = j.intentSeal(fix)
+		}
 		for _, entry := range entries {
-			if err := j.config.Store.Queue(ctx, &fix.Status.Outbox, entry(fix)); err != nil {
+			if err := j.store.Queue(ctx, &fix.Status.Outbox, entry(fix)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if errors.Is(err, state.ErrNotFound) {
-		return nil, state.ErrClaimLost
-	}
-	return fix, err
-}
-
-// store is edit, and returns only once the entries are in the log.
-func (j *job) store(ctx context.Context, change func(*v1.FixStatus), entries ...func(*v1.Fix) v1.Entry) error {
-	fix, err := j.edit(ctx, change, entries...)
 	if err != nil {
 		return err
 	}
-	j.fix = fix
+	if j.fix = fix; slices.ContainsFunc(fix.Status.Outbox.Entries, func(e v1.Entry) bool { return e.Event == v1.EventIntent }) {
+		j.intentAfter = fix.Status.Outbox.After
+	}
 	// An edit that gives the claim up also ends ctx, at the next beat.
 	return j.flush(context.WithoutCancel(ctx))
 }
 
 func (j *job) flush(ctx context.Context) error {
-	fix, err := j.config.Store.FlushFix(ctx, j.fix)
+	fix, err := j.store.FlushFix(ctx, j.fix)
 	if err == nil {
-		j.fix = fix
+		j.fix.Status.Outbox, j.fix.ResourceVersion = fix.Status.Outbox, fix.ResourceVersion
 	}
-	return err
+	return claimLost(err)
+}
+
+// pause waits, unless the claim is lost or the process is asked to stop.
+func (j *job) pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-j.clock.After(length):
+		return nil
+	case <-j.stopping:
+		return errStopping
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

@@ -1,6 +1,7 @@
 package remediate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +11,14 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
 )
 
 const interrupted = "unjam was interrupted."
 
 // verifyPauses give a controller a moment to react to the write.
-var verifyPauses = []time.Duration{0, 200 * time.Millisecond, 800 * time.Millisecond, 2 * time.Second}
+var verifyPauses = []time.Duration{200 * time.Millisecond, 800 * time.Millisecond}
 
 func (j *job) closeAbandoned(ctx context.Context) error {
 	return j.close(ctx, "The process that was applying it stopped.")
@@ -27,36 +29,27 @@ func (j *job) close(ctx context.Context, why string) error {
 	if err := j.settleSentStep(ctx); err != nil {
 		return j.retryLater(ctx, err)
 	}
-	if j.allDone() {
-		why = ""
+	if err := j.awaitLateWrite(ctx); err != nil {
+		return err
 	}
-	if !j.allDone() && !j.inDoubt() {
+	switch spec := j.fix.Spec; {
+	case j.allDone() && spec.Batch < spec.Batches:
+		return j.finish(ctx, "")
+	case j.allDone():
+		why = ""
+	case !j.inDoubt():
 		return j.finish(ctx, why)
 	}
-	seen, cleared := j.verify(ctx)
-	return j.finish(ctx, why+" "+seen, func(s *v1.FixStatus) { s.Cleared = cleared })
-}
-
-// verify re-checks the finding, and says what it saw.
-func (j *job) verify(ctx context.Context) (seen string, cleared bool) {
+	seen := j.observe(ctx, j.fix)
 	for _, pause := range verifyPauses {
-		time.Sleep(pause)
-		live, err := j.Recheck(ctx, j.fix.Spec.Check, j.fix.Spec.Object)
-		if errors.Is(err, audit.ErrGone) {
-			return "A re-check finds nothing wrong any more.", true
-		} else if err != nil {
-			seen = fmt.Sprintf("It could not be verified: %v.", err)
-			continue
-		}
-		if live.Reason != j.fix.Spec.Reason {
-			return "A re-check finds that gone, and this in its place: " + live.Summary, true
-		}
-		seen = "A re-check still finds this: " + live.Summary
-		if _, stillToDo := live.Action(j.fix.Spec.Action.Name); !stillToDo {
-			break
+		if seen.reported && j.pause(ctx, pause) == nil {
+			seen = j.observe(ctx, j.fix)
 		}
 	}
-	return seen, false
+	if seen.state == v1.Waiting && j.allDone() {
+		return j.finish(ctx, "", func(s *v1.FixStatus) { s.Result = seen.result(j.now()) })
+	}
+	return j.finish(ctx, why+" "+seen.detail, func(s *v1.FixStatus) { s.Cleared = seen.state == v1.Fixed })
 }
 
 var events = map[v1.Phase]v1.Event{
@@ -66,35 +59,72 @@ var events = map[v1.Phase]v1.Event{
 
 // finish stores and logs the one outcome, which follows from the steps alone.
 func (j *job) finish(ctx context.Context, why string, changes ...func(*v1.FixStatus)) error {
-	late := j.lateLandings(ctx)
-	trouble := j.handOver(ctx, late)
-	err := j.store(ctx, func(s *v1.FixStatus) {
+	if err := j.awaitLateWrite(ctx); err != nil {
+		return err
+	}
+	if spec := j.fix.Spec; spec.Batches > 0 {
+		why = fmt.Sprintf("This is batch %d of %d. %s", spec.Batch, spec.Batches, why)
+	}
+	trouble := j.handOver(ctx)
+	err := j.save(ctx, func(s *v1.FixStatus) {
 		for _, change := range changes {
 			change(s)
 		}
-		for _, i := range late {
-			s.Steps[i].State = v1.Sent
+		// The API server lets no Fix that had an intent end as Refused, whatever was done to its steps.
+		if hadIntent := s.Phase == v1.Applying; hadIntent && len(s.Steps) == 0 {
+			s.Phase = v1.Unknown
+		} else {
+			s.Phase = phaseOf(s.Steps)
 		}
-		s.Phase, s.FinishedAt, s.Claim = phaseOf(s.Steps), v1.Now(), v1.Claim{}
+		s.FinishedAt, s.Claim = j.now(), v1.Claim{}
 		s.Outcome = strings.Join(strings.Fields(why+" "+account(s.Steps)+" "+trouble), " ")
-	}, func(fix *v1.Fix) v1.Entry {
-		entry := fix.Entry(events[fix.Status.Phase])
-		entry.Detail = fix.Status.Outcome
-		return entry
-	})
-	if j.fix.Finished() && j.ownsIntent() {
+	}, outcomeEntry)
+	if j.fix.Finished() && j.trusted {
 		j.announce(context.WithoutCancel(ctx))
 	}
 	return err
 }
 
-// handOver completes every write that landed or may have, and words any failure.
-func (j *job) handOver(ctx context.Context, late []int) (trouble string) {
-	if !j.ownsIntent() {
-		return "These steps are as another process recorded them, and no server has vouched for them."
+// outcomeEntry has the same ID whoever writes it, so that a Fix has one outcome in the log.
+func outcomeEntry(fix *v1.Fix) v1.Entry {
+	entry := fix.Entry(events[fix.Status.Phase])
+	entry.ID, entry.Detail = "outcome-"+string(fix.UID), fix.Status.Outcome
+	if result := fix.Status.Result; result.State == v1.Waiting {
+		entry.Detail = strings.TrimSpace(entry.Detail + " Waiting for the result. " + result.Detail)
 	}
-	for i, step := range j.fix.Status.Steps {
-		if step.State == v1.Planned && !slices.Contains(late, i) {
+	return entry
+}
+
+// logIfDeleted logs what a Fix that somebody deleted under this job can no longer
+// hold. It returns cause unless that gave the Fix its outcome.
+func (j *job) logIfDeleted(ctx context.Context, cause error) error {
+	_, err := j.store.UpdateFix(ctx, j.fix, func(*v1.Fix) error { return state.ErrUnchanged })
+	if !errors.Is(err, state.ErrNotFound) {
+		return cause
+	}
+	status := &j.fix.Status
+	if status.Phase == v1.Applying {
+		status.Phase, status.FinishedAt = v1.Unknown, j.now()
+		status.Outcome = strings.TrimSpace("Its Fix was deleted while it was being applied. " + account(status.Steps) + " " + j.handOver(ctx))
+		if err := j.store.Queue(ctx, &status.Outbox, outcomeEntry(j.fix)); err != nil {
+			return err
+		}
+		// Another process may have taken over and logged the outcome already.
+		status.Outbox.After = cmp.Or(j.intentAfter, status.Outbox.After)
+	}
+	if err := j.store.Append(ctx, status.Outbox); err != nil || j.fix.Finished() {
+		return err
+	}
+	return cause
+}
+
+// handOver completes every write that landed or may have, and words any failure.
+func (j *job) handOver(ctx context.Context) (trouble string) {
+	if !j.trusted {
+		return "No server recorded these steps, so unjam cannot confirm them. Check the object to see whether it changed."
+	}
+	for _, step := range j.fix.Status.Steps {
+		if step.State == v1.Planned {
 			continue
 		}
 		if err := j.writer.HandOver(ctx, withoutBody(step)); err != nil {

@@ -12,36 +12,42 @@ import (
 // People who run `unjam fix` may write Fixes. A server therefore lends its own
 // rights only to those parts of a Fix that a server has sealed.
 
-func (g *Gate) isServer() bool { return g.config.SealKey != "" }
+// SetSealKey replaces Config.SealKey. Approvals under the earlier key are void.
+func (g *Gate) SetSealKey(key string) { g.sealKey.Store(&key) }
 
-// seal covers the Fix's name, and so its finding and the digest of its action.
-func (g *Gate) seal(spec v1.FixSpec, parts ...string) string {
+func (g *Gate) isServer() bool { return *g.sealKey.Load() != "" }
+
+// seal covers the Fix's UID, so it is worth nothing on a copy. The spec of that one object cannot change.
+func (g *Gate) seal(fix *v1.Fix, parts ...string) string {
 	if !g.isServer() {
 		return ""
 	}
-	mac := hmac.New(sha256.New, []byte(g.config.SealKey))
-	fmt.Fprintf(mac, "%q %q", spec.Name(), parts)
+	mac := hmac.New(sha256.New, []byte(*g.sealKey.Load()))
+	fmt.Fprintf(mac, "%q %q %q", fix.UID, fix.Spec.Name(), parts)
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
 func sameSeal(a, b string) bool { return hmac.Equal([]byte(a), []byte(b)) }
 
-func (g *Gate) approvalSeal(spec v1.FixSpec, approval v1.Approval) string {
-	return g.seal(spec, "approval", approval.Actor.ID, approval.Actor.Name, fmt.Sprint(approval.Time.UnixMicro()))
+func (g *Gate) approvalSeal(fix *v1.Fix, approval v1.Approval) string {
+	return g.seal(fix, "approval", approval.Actor.ID, approval.Actor.Name, fmt.Sprint(approval.Time.UnixMicro()))
 }
 
-func (g *Gate) intentSeal(spec v1.FixSpec, steps []v1.Step) string {
-	parts := []string{"intent"}
-	for _, step := range steps {
-		parts = append(parts, string(step.Verb), step.Object.APIVersion, step.Object.String(), step.Resource,
+func (g *Gate) intentSeal(fix *v1.Fix) string {
+	parts := []string{"intent", fmt.Sprint(fix.Status.Sequence)}
+	for _, step := range fix.Status.Steps {
+		parts = append(parts, string(step.State), fmt.Sprint(step.Resent, step.SentAt.UnixMicro()), string(step.Verb),
+			step.Object.APIVersion, step.Object.String(), step.Resource, step.Subresource,
 			string(step.UID), step.ResourceVersion, step.HandOverTo, step.Description)
 	}
-	return g.seal(spec, parts...)
+	return g.seal(fix, parts...)
 }
 
-// ownsIntent reports whether this process may act on the stored steps. A
-// terminal may: it has only its user's rights.
-func (j *job) ownsIntent() bool {
-	status := j.fix.Status
-	return !j.isServer() || status.Phase != v1.Applying && len(status.Steps) == 0 || sameSeal(status.IntentSeal, j.intentSeal(j.fix.Spec, status.Steps))
+// trusts reports whether this process may act on the Fix's steps. A terminal
+// may: it has only its user's rights. The intent raises the sequence for good, and
+// so spends the approvals: they can never begin a second intent.
+func (g *Gate) trusts(fix *v1.Fix) bool {
+	status := fix.Status
+	beforeIntent := status.Phase != v1.Applying && len(status.Steps) == 0 && status.Sequence == 0
+	return !g.isServer() || beforeIntent || status.Phase == v1.Applying && sameSeal(status.IntentSeal, g.intentSeal(fix))
 }

@@ -3,7 +3,6 @@ package remediate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -12,31 +11,37 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
-	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/write"
 )
 
-const pollEvery = 200 * time.Millisecond
+const (
+	pollEvery = 200 * time.Millisecond
+	// batchSize is how many objects one Fix holds at most.
+	batchSize = 50
+)
 
 // Apply approves and carries out an action with this process's own rights, which
 // stand in for the Slack quorum. If somebody else is already at it, it calls
 // waiting and waits for their outcome instead. It returns the finished Fix or,
 // beside an error, the Fix as it last saw it stored, if it saw one.
+//
+// An action on many objects is applied in batches, each a Fix with records of its own.
+// Apply returns the last of them, or the first that is not applied.
 func (g *Gate) Apply(ctx context.Context, of v1.Occurrence, action audit.Action, actor v1.Actor, waiting func()) (*v1.Fix, error) {
-	_, spec, fixes, err := g.lookUp(ctx, v1.Request{Finding: of.Report.ID, Occurrence: of.ID, Action: action.Name, Digest: action.Digest})
+	offer, err := g.lookUp(ctx, v1.Request{Finding: of.Report.ID, Occurrence: of.ID, Action: action.Name, Digest: action.Digest})
 	if err != nil {
 		return nil, err
 	}
-	if cleared := fixes.Cleared(); cleared != nil {
+	if cleared := offer.fixes.Cleared(); cleared != nil {
 		return cleared, nil
 	}
-	attempts := fixes.For(action)
-	spec.Attempt = attempts.Attempt()
+	spec, attempts := offer.spec, offer.fixes.For(action)
+	spec.Action, spec.Attempt = action, attempts.Attempt()
 	// Taking over without the rights to finish would spend other people's approvals.
 	if slices.ContainsFunc(attempts, func(fix *v1.Fix) bool { return !fix.Finished() && !fix.Status.Claim.Held() }) {
 		if err := g.DryRun(ctx, action); write.Refused(err) && !write.Outdated(err) {
-			return nil, policy.Refusal(fmt.Sprintf("The cluster would refuse to %v. The approval given in Slack still stands.", err))
+			return nil, refuse("The cluster would refuse to %v. The approval given in Slack still stands.", err)
 		}
 	}
 	approve := func(fix *v1.Fix) error {
@@ -44,23 +49,47 @@ func (g *Gate) Apply(ctx context.Context, of v1.Occurrence, action audit.Action,
 		if fix.Status.Phase == v1.Pending {
 			fix.Status.Phase = v1.Approved
 		}
-		return g.addApproval(ctx, fix, v1.Approval{Actor: actor, Time: v1.Now()})
+		return g.addApproval(ctx, fix, v1.Approval{Actor: actor, Time: g.now()})
 	}
-	return g.awaitOutcome(ctx, spec, waiting, approve, (*job).carryOut)
+	if action.Objects <= batchSize {
+		return g.awaitOutcome(ctx, spec, waiting, approve, (*job).carryOut)
+	}
+	// Even batches keep the last one large enough to be reported as the same finding.
+	var fix *v1.Fix
+	count := len(action.Steps)
+	spec.Batches = (count + batchSize - 1) / batchSize
+	for i := range spec.Batches {
+		batch := action.Steps[i*count/spec.Batches : (i+1)*count/spec.Batches]
+		spec.Batch, spec.Action.Objects = i+1, len(batch)
+		next, err := g.awaitOutcome(ctx, spec, waiting, approve, func(j *job, ctx context.Context) error {
+			j.batch = batch
+			return j.carryOut(ctx)
+		})
+		if next != nil {
+			fix = next
+		}
+		if err != nil || fix.Status.Phase != v1.Applied {
+			return fix, err
+		}
+	}
+	return fix, nil
 }
 
-// Settle waits for every terminal's fix on a finding, and closes those whose
-// process has died. It returns them, finished, and makes none of their steps.
+// Settle waits for every terminal's fix on a finding, closes those whose process has died,
+// and checks the result of any that waits for one. It returns them, and makes none of their steps.
 func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (v1.Fixes, error) {
-	fixes, err := g.config.Store.Fixes(ctx, finding)
+	fixes, err := g.store.Fixes(ctx, finding)
 	if err != nil {
 		return nil, err
 	}
 	fixes = slices.DeleteFunc(fixes, func(fix *v1.Fix) bool {
-		return !fix.Status.Terminal || fix.Finished() && fix.Status.Outbox.Empty()
+		return !fix.Status.Terminal || fix.Finished() && fix.Status.Outbox.Empty() && fix.Status.Result.State != v1.Waiting
 	})
 	for i, fix := range fixes {
-		if fixes[i], err = g.awaitOutcome(ctx, fix.Spec, waiting, nil, (*job).closeAbandoned); err != nil {
+		if fix, err = g.awaitOutcome(ctx, fix.Spec, waiting, nil, (*job).closeAbandoned); err != nil {
+			return nil, err
+		}
+		if fixes[i], err = g.CheckResult(ctx, fix); err != nil {
 			return nil, err
 		}
 	}
@@ -68,22 +97,32 @@ func (g *Gate) Settle(ctx context.Context, finding string, waiting func()) (v1.F
 }
 
 // awaitOutcome waits until the Fix is finished, doing the work itself if nobody else is.
-func (g *Gate) awaitOutcome(ctx context.Context, spec v1.FixSpec, waiting func(), alsoEdit func(*v1.Fix) error, work work) (last *v1.Fix, err error) {
+func (g *Gate) awaitOutcome(
+	ctx context.Context, spec v1.FixSpec, waiting func(), alsoEdit func(*v1.Fix) error, work work,
+) (last *v1.Fix, err error) {
 	waiting = sync.OnceFunc(waiting)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	err = wait.PollUntilContextCancel(ctx, pollEvery, true, func(ctx context.Context) (bool, error) {
-		seen, err := g.config.Store.UpsertFix(ctx, spec, func(*v1.Fix) error { return state.ErrUnchanged })
+		var seen *v1.Fix
+		if last == nil {
+			seen, err = g.store.OpenFix(ctx, spec)
+		} else {
+			seen, err = g.store.UpdateFix(ctx, last, func(*v1.Fix) error { return state.ErrUnchanged })
+		}
 		if err != nil {
 			return false, err
 		}
 		if last = seen; seen.Finished() {
-			return true, nil
+			_, err = g.store.FlushFix(ctx, seen)
+			return true, err
 		}
 		if !g.free(seen) {
 			waiting()
 			return false, nil
 		}
-		// Ctrl-C must not leave a write without its outcome.
-		left, err := g.run(context.WithoutCancel(ctx), seen, alsoEdit, work)
+		left, err := g.run(ctx, seen, alsoEdit, work)
 		if left != nil {
 			last, alsoEdit = left, nil
 		}
@@ -92,8 +131,5 @@ func (g *Gate) awaitOutcome(ctx context.Context, spec v1.FixSpec, waiting func()
 		}
 		return last.Finished(), err
 	})
-	if err == nil {
-		_, err = g.config.Store.FlushFix(ctx, last)
-	}
 	return last, err
 }

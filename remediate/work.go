@@ -5,7 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/kube"
@@ -13,93 +17,176 @@ import (
 	"github.com/unjam/unjam/internal/state"
 )
 
-// Work is one round of a server's duty. It carries out what is approved, resumes
-// or closes what a dead process left, ends part-approvals that no longer count,
-// and clears away what finished longer ago than retention. It calls tell for each
-// Fix that it ends, and with the cause for each that the ledger's refusal holds
-// up. Only one round may run at a time.
-func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*v1.Fix, error)) error {
-	fixes, err := g.config.Store.Fixes(ctx, "")
-	if err != nil {
-		return err
-	}
-	var problems []error
-	for _, fix := range fixes {
-		if ctx.Err() != nil {
-			break
-		}
-		// Work that has begun is finished, even if the server is told to stop.
-		if err := g.reconcileFix(context.WithoutCancel(ctx), fix, retention, tell); err != nil && !errors.Is(err, state.ErrClaimLost) {
-			problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
-		}
-	}
-	return errors.Join(problems...)
+const (
+	shortestPause = 2 * time.Second
+	// unapprovedFor is how long a Fix may wait for the write that stores its first approval.
+	unapprovedFor = 5 * time.Minute
+)
+
+// scheduled is when a server may next work on a Fix.
+type scheduled struct {
+	running   bool
+	notBefore time.Time
+	failures  int
 }
 
-func (g *Gate) reconcileFix(ctx context.Context, fix *v1.Fix, retention time.Duration, tell func(*v1.Fix, error)) error {
-	var work work
+// task is work on one Fix that may take long. It returns how long to leave the Fix alone after that.
+type task func(context.Context) (pause time.Duration, err error)
+
+// Work is one round of a server's duty. It carries out what is approved, resumes or
+// closes what a dead process left, ends part-approvals that no longer count, checks the
+// results of applied fixes, and removes what finished longer ago than retention.
+//
+// Each Fix is worked on in the background, so that none holds up another. tell is called
+// for each Fix that gets its outcome or result, and with the cause for each that waits
+// because unjam's state cannot be written. If busy is false, another round is needed only
+// once a Fix changes or grows old. Only one round may run at a time.
+func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*v1.Fix, error)) (busy bool, err error) {
+	fixes, err := g.store.Fixes(ctx, "")
+	if err != nil {
+		return true, err
+	}
+	var problems []error
+	stored := sets.New[types.UID]()
+	for _, fix := range fixes {
+		stored.Insert(fix.UID)
+		busy = busy || !fix.Finished() || !fix.Status.Outbox.Empty() || fix.Status.Result.State == v1.Waiting
+		if ctx.Err() != nil || !g.due(fix) {
+			continue
+		}
+		task, err := g.nextTask(ctx, fix, retention, tell)
+		if err != nil {
+			problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
+		} else if task != nil {
+			g.start(ctx, fix, task)
+		}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	maps.DeleteFunc(g.schedule, func(uid types.UID, s scheduled) bool { return !s.running && !stored.Has(uid) })
+	return busy, errors.Join(problems...)
+}
+
+// Wait returns once all that Work began has ended.
+func (g *Gate) Wait() { g.working.Wait() }
+
+func (g *Gate) due(fix *v1.Fix) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	next := g.schedule[fix.UID]
+	return !next.running && !g.clock.Now().Before(next.notBefore)
+}
+
+func (g *Gate) start(ctx context.Context, fix *v1.Fix, task task) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	failures := g.schedule[fix.UID].failures
+	g.schedule[fix.UID] = scheduled{running: true}
+	g.working.Go(func() {
+		var next scheduled
+		pause, err := task(ctx)
+		if err != nil && !errors.Is(err, state.ErrClaimLost) {
+			pause, next.failures = shortestPause<<min(failures, 3), failures+1
+			g.config.Log.Warn("could not go on with a fix; trying again", "fix", fix.Name, "cause", err)
+		}
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		next.notBefore = g.clock.Now().Add(pause)
+		g.schedule[fix.UID] = next
+	})
+}
+
+// nextTask returns what the Fix needs, or nil.
+func (g *Gate) nextTask(ctx context.Context, fix *v1.Fix, retention time.Duration, tell func(*v1.Fix, error)) (task, error) {
+	claimed := func(work work) task {
+		return func(ctx context.Context) (time.Duration, error) {
+			ended, err := g.run(ctx, fix, nil, work)
+			if ended != nil && ended.Finished() {
+				tell(ended, nil)
+			} else if cannotWrite(err) && fix.Status.Phase != v1.Pending {
+				tell(cmp.Or(ended, fix), err)
+			}
+			return 0, err
+		}
+	}
 	switch {
 	case fix.Finished():
-		return g.removeIfOld(ctx, fix, retention)
+		return g.afterOutcome(fix, retention, tell), nil
 	case !g.free(fix):
-		return nil
+		return nil, nil
+	case fix.Status.Phase == v1.Pending && len(fix.Status.Approvals) == 0:
+		if g.clock.Since(fix.CreationTimestamp.Time) < unapprovedFor {
+			return nil, nil
+		}
+		return nil, g.store.RemoveFix(ctx, fix)
 	case fix.Status.Phase == v1.Pending:
 		why, err := g.lapsed(ctx, fix)
 		if why == "" {
-			_, flushErr := g.config.Store.FlushFix(ctx, fix)
-			return errors.Join(err, flushErr)
+			_, flushErr := g.store.FlushFix(ctx, fix)
+			return nil, errors.Join(err, flushErr)
 		}
-		work = func(j *job, ctx context.Context) error { return j.close(ctx, why) }
+		return claimed(func(j *job, ctx context.Context) error { return j.close(ctx, why) }), nil
 	case fix.Status.Terminal:
-		work = (*job).closeAbandoned
-	case !g.quorate(fix):
-		work = func(j *job, ctx context.Context) error {
-			return j.close(ctx, "Its approval expired before it could be carried out, or did not come from Slack.")
-		}
-	default:
-		work = (*job).carryOut
+		return claimed((*job).closeAbandoned), nil
 	}
-	ended, err := g.run(ctx, fix, nil, work)
-	if ended != nil && ended.Finished() {
-		tell(ended, nil)
-	} else if errors.Is(err, state.ErrUnwritable) && kube.Refused(err) && fix.Status.Phase != v1.Pending {
-		tell(cmp.Or(ended, fix), err)
-	}
-	return err
+	return claimed((*job).carryOut), nil
+}
+
+func cannotWrite(err error) bool {
+	return errors.Is(err, state.ErrOldCRDs) || errors.Is(err, state.ErrUnwritable) && kube.Refused(err)
 }
 
 // free reports whether the Fix can be claimed. A claim in this worker's own name
 // is a dead predecessor's, or one that an earlier round failed to give up.
 func (g *Gate) free(fix *v1.Fix) bool {
-	return fix.Status.Claim.Worker == g.config.Worker || g.watchdog.Free(fix.Status.Claim)
+	return fix.Status.Claim.Worker == g.config.Worker || g.watchdog.Free(fix.Status.Claim, g.clock.Now())
 }
 
 // lapsed says why a part-approval no longer counts, or nothing if it does.
 func (g *Gate) lapsed(ctx context.Context, fix *v1.Fix) (why string, err error) {
-	if len(g.standing(fix)) == 0 {
-		return "Its approval expired before enough people had approved.", nil
+	offer, err := g.lookUp(ctx, fix.Spec.Request())
+	_, refused := errors.AsType[policy.Refusal](err)
+	if err != nil && !refused {
+		return "", err
 	}
-	_, _, _, err = g.lookUp(ctx, fix.Spec.Request())
-	if _, void := errors.AsType[policy.Refusal](err); void {
+	if why := g.tooFew(fix, offer.Occurrence, 1); why != "" {
+		return why, nil
+	}
+	if refused || !sameSpec(fix.Spec, offer.spec) {
 		return "Its approval is void, because the finding changed before enough people had approved.", nil
 	}
-	return "", err
+	return "", nil
 }
 
-// removeIfOld keeps a Fix while its Finding shows it, and for at least as long as the
-// hourly cap counts it.
-func (g *Gate) removeIfOld(ctx context.Context, fix *v1.Fix, retention time.Duration) error {
-	fix, err := g.config.Store.FlushFix(ctx, fix)
-	if err != nil || time.Since(fix.Status.FinishedAt.Time) < max(retention, time.Hour) || time.Since(g.keptAt[fix.Name]) < time.Hour {
-		return err
+func (g *Gate) afterOutcome(fix *v1.Fix, retention time.Duration, tell func(*v1.Fix, error)) task {
+	age := g.clock.Since(fix.Status.FinishedAt.Time)
+	switch {
+	case !fix.Status.Outbox.Empty():
+		return func(ctx context.Context) (time.Duration, error) {
+			_, err := g.store.FlushFix(ctx, fix)
+			return 0, err
+		}
+	// The hourly cap counts a Fix for an hour.
+	case age > max(retention, time.Hour):
+		return func(ctx context.Context) (time.Duration, error) { return time.Hour, g.removeUnlessShown(ctx, fix) }
+	case fix.Status.Result.State == v1.Waiting:
+		return func(ctx context.Context) (time.Duration, error) {
+			g.admitting.Lock() // A re-check can take much memory.
+			checked, err := g.CheckResult(ctx, fix)
+			g.admitting.Unlock()
+			if checked.Status.Result.State != v1.Waiting {
+				tell(checked, nil)
+			}
+			return max(shortestPause, age/8), err
+		}
 	}
-	finding, err := g.config.Store.Finding(ctx, fix.Spec.Finding)
-	if err == nil && finding.Spec.ID == fix.Spec.Occurrence {
-		g.keptAt[fix.Name] = time.Now()
-		return nil
-	} else if err != nil && !errors.Is(err, state.ErrNotFound) {
-		return err
+	return nil
+}
+
+func (g *Gate) removeUnlessShown(ctx context.Context, fix *v1.Fix) error {
+	finding, err := g.store.Finding(ctx, fix.Spec.Finding)
+	if errors.Is(err, state.ErrNotFound) || err == nil && finding.Spec.ID != fix.Spec.Occurrence {
+		return g.store.RemoveFix(ctx, fix)
 	}
-	delete(g.keptAt, fix.Name)
-	return g.config.Store.RemoveFix(ctx, fix)
+	return err
 }

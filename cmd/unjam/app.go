@@ -2,10 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The kubeconfig may name an auth provider.
@@ -14,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/terminal"
 )
@@ -26,8 +29,11 @@ type app struct {
 	rules          []string
 
 	settings config.Config
-	cluster  *rest.Config
-	log      *slog.Logger
+	// namedByContext says that the cluster's name is only that of the kubeconfig's context.
+	namedByContext bool
+	cluster        *rest.Config
+	slack          func() *slack.Client
+	log            *slog.Logger
 }
 
 func newApp() *app {
@@ -38,7 +44,9 @@ func newApp() *app {
 	}
 	// client-go would log again the errors that it returns.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	return &app{kubeconfig: clientcmd.NewDefaultClientConfigLoadingRules(), log: slog.New(handler)}
+	a := &app{kubeconfig: clientcmd.NewDefaultClientConfigLoadingRules(), log: slog.New(handler)}
+	a.slack = sync.OnceValue(func() *slack.Client { return slack.New(a.settings.Slack, a.log) })
+	return a
 }
 
 // rareKubeFlags work as in kubectl, and would bury unjam's own flags in the help.
@@ -58,7 +66,7 @@ func (a *app) bind(root *cobra.Command) {
 	for _, name := range rareKubeFlags {
 		flags.Lookup(name).Hidden = true
 	}
-	flags.StringVar(&a.stateNamespace, "state-namespace", "", "where the ledger is (default UNJAM_STATE_NAMESPACE, or unjam)")
+	flags.StringVar(&a.stateNamespace, "state-namespace", "", "where unjam keeps its state (default UNJAM_STATE_NAMESPACE, or unjam)")
 	flags.StringSliceVar(&a.rules, "rules", nil, "files or folders of more rules (default UNJAM_RULES)")
 }
 
@@ -92,7 +100,9 @@ func (a *app) loadCluster() (err error) {
 	a.cluster.UserAgent = "unjam/" + version()
 	a.cluster.QPS, a.cluster.Burst = float32(a.settings.QPS), a.settings.Burst
 	raw, err := loader.RawConfig()
-	a.settings.ClusterName = cmp.Or(a.settings.ClusterName, a.overrides.CurrentContext, raw.CurrentContext)
+	if name := cmp.Or(a.overrides.CurrentContext, raw.CurrentContext); a.settings.ClusterName == "" {
+		a.settings.ClusterName, a.namedByContext = name, name != ""
+	}
 	return err
 }
 
@@ -104,17 +114,28 @@ func (a *app) load() error {
 	return a.loadCluster()
 }
 
-// ledger is for use after load.
+// store is for use after load.
 func (a *app) store() (*state.Store, error) {
 	return state.New(a.cluster, a.settings.StateNamespace, a.settings.ClusterName, a.log)
 }
 
-// loadStore is load, then ledger.
+// loadStore is load, then store.
 func (a *app) loadStore() (*state.Store, error) {
 	if err := a.load(); err != nil {
 		return nil, err
 	}
 	return a.store()
+}
+
+// adoptClusterName prefers the installation's name for the cluster to that of somebody's own context.
+func (a *app) adoptClusterName(ctx context.Context, store *state.Store) {
+	if !a.namedByContext {
+		return
+	}
+	if name, _ := store.RecordedClusterName(ctx); name != "" {
+		a.settings.ClusterName = name
+		store.SetClusterName(name)
+	}
 }
 
 func (a *app) slackIsSetUp() bool { return a.settings.Slack.BotToken != "" }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,8 +23,8 @@ func (a *app) fixCommand() *cobra.Command {
 		Long: `Show a finding's fix, ask, and apply it.
 
 It passes the same gate as a click in Slack and is logged under your Kubernetes user name.
-It answers to your own RBAC, not to the Slack approvers. The finding is looked up in the
-ledger, or else by auditing, which -n and --check narrow.`,
+It answers to your own RBAC, not to the Slack approvers. The finding is looked up among
+the stored ones, or else by auditing, which -n and --check narrow.`,
 		Args: oneArg("the ID of one finding, as unjam audit prints it"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			wish.ID = strings.ToLower(strings.TrimSpace(args[0]))
@@ -38,6 +40,7 @@ ledger, or else by auditing, which -n and --check narrow.`,
 	cmd.Flags().StringVar(&wish.Digest, "expect", "", "refuse unless the action still has this digest")
 	cmd.Flags().BoolVar(&wish.DryRun, "dry-run", false, "have the API server try the writes without storing them, and print them")
 	cmd.Flags().BoolVarP(&wish.Yes, "yes", "y", false, "do not ask")
+	cmd.Flags().DurationVar(&wish.Wait, "wait", 30*time.Second, "how long to wait for a controller to make the fix work")
 	return cmd
 }
 
@@ -54,21 +57,26 @@ func (a *app) fix(cmd *cobra.Command, scope *selection, wish terminal.Wish) erro
 	if err != nil {
 		return err
 	}
+	ctx := cmd.Context()
+	ownName := a.settings.ClusterName
+	if name, known := store.RecordedClusterName(ctx); known {
+		a.settings.ClusterName = name
+		store.SetClusterName(name)
+	}
 	reader, readerErr := audit.Connect(a.cluster)
 	gate, gateErr := a.gate(store, "terminal/"+rand.Text(), "")
 	if err := errors.Join(readerErr, gateErr); err != nil {
 		return err
 	}
-	ctx := cmd.Context()
 	fix, err := terminal.Console{
-		Gate: gate, Store: store, Cluster: a.cluster,
+		Gate: gate, Store: store, Cluster: a.cluster, ClusterName: cmp.Or(a.settings.ClusterName, ownName),
 		In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Prompts: cmd.ErrOrStderr(),
 		Audit: func() (audit.Report, error) {
 			return a.audit(ctx, reader, checks, audit.Options{Namespaces: scope.namespaces})
 		},
 	}.Fix(ctx, wish)
 	if fix != nil && a.slackIsSetUp() {
-		if err := notify.New(a.settings, store, a.log).Refresh(ctx, wish.ID); err != nil {
+		if err := notify.New(a.settings, store, a.slack(), a.log).Refresh(ctx, wish.ID); err != nil {
 			a.log.Warn("the Slack message was not updated; the next audit will do it", "cause", err)
 		}
 	}

@@ -10,18 +10,24 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/deletion"
 	"github.com/unjam/unjam/internal/state"
-	"github.com/unjam/unjam/internal/write"
+	"github.com/unjam/unjam/internal/text/describe"
 	"github.com/unjam/unjam/notify"
+	"github.com/unjam/unjam/remediate"
 )
 
-// record keeps the report in the ledger and, if Slack is set up, in the channel.
+// record keeps the report in the cluster and, if Slack is set up, in the channel.
 func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Report) error {
 	store, err := a.store()
 	if err != nil {
 		return err
 	}
-	notifier := notify.New(a.settings, store, a.log)
-	err = store.Reconcile(ctx, report, a.settings.Retention)
+	a.adoptClusterName(ctx, store)
+	notifier := notify.New(a.settings, store, a.slack(), a.log)
+	unstored, err := store.Reconcile(ctx, report, a.settings.Retention)
+	for _, line := range describe.Gaps(unstored) {
+		a.log.Warn("a finding was left out", "gap", line)
+	}
+	report.Gaps = slices.Concat(report.Gaps, unstored)
 	if err == nil && a.slackIsSetUp() {
 		return notifier.Sync(ctx, report)
 	}
@@ -36,10 +42,10 @@ func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Repo
 	for _, line := range remedy.Advice {
 		err = fmt.Errorf("%w\n%s", err, line)
 	}
-	return errors.Join(write.WithCommands(err, remedy.Commands), told)
+	return errors.Join(remediate.WithCommands(err, remedy.Commands), told)
 }
 
-// webhooksInTheWay looks for what keeps the ledger from being written, whatever
+// webhooksInTheWay looks for what keeps unjam's state from being written, whatever
 // the audit's own scope and thresholds were.
 func (a *app) webhooksInTheWay(ctx context.Context, reader audit.Reader) (remedy notify.Remedy) {
 	report, _ := a.audit(ctx, reader, []audit.Check{deletion.New(deletion.Options{})}, audit.Options{}) // Failing, it finds none.
@@ -50,7 +56,7 @@ func (a *app) webhooksInTheWay(ctx context.Context, reader audit.Reader) (remedy
 		remedy.Advice = slices.Concat(remedy.Advice, []string{finding.Summary}, finding.Advice)
 		for _, action := range finding.Actions {
 			remedy.Advice = append(remedy.Advice, action.Consequences...)
-			remedy.Commands = append(remedy.Commands, write.ByHand(action)...)
+			remedy.Commands = append(remedy.Commands, remediate.ByHand(action, a.settings.ClusterName)...)
 		}
 	}
 	return remedy

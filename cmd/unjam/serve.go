@@ -55,6 +55,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	a.adoptClusterName(cmd.Context(), store)
 	reader, err := audit.Connect(a.cluster)
 	if err != nil {
 		return err
@@ -68,6 +69,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	// The server replaces this key with the installation's own, if it may have one.
 	gate, err := a.gate(store, host+"/"+listener.Addr().String(), a.settings.Slack.SigningSecret+a.settings.Slack.AppToken)
 	if err != nil {
 		return err
@@ -83,7 +85,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 	}
 	a.log.Info("serving", "address", listener.Addr().String(), "version", version())
 	diagnose := func(ctx context.Context) notify.Remedy { return a.webhooksInTheWay(ctx, reader) }
-	return server.New(a.settings, store, gate, diagnose, a.log).Run(cmd.Context(), listener)
+	return server.New(a.settings, store, gate, a.slack(), diagnose, a.log).Run(cmd.Context(), listener)
 }
 
 func (a *app) gate(store *state.Store, worker, sealKey string) (*remediate.Gate, error) {
@@ -92,6 +94,7 @@ func (a *app) gate(store *state.Store, worker, sealKey string) (*remediate.Gate,
 		return nil, err
 	}
 	return remediate.New(remediate.Config{
-		Cluster: a.cluster, Store: store, Checks: checks, Policy: a.settings.Policy, Worker: worker, SealKey: sealKey, Log: a.log,
+		Cluster: a.cluster, ClusterName: a.settings.ClusterName, Store: store, Checks: checks, Policy: a.settings.Policy,
+		Members: a.slack().Members, Worker: worker, SealKey: sealKey, Log: a.log,
 	})
 }

@@ -72,7 +72,7 @@ func checkState(ctx context.Context, src *cluster.Source, store *state.Store) Re
 		return Failure.of(subject, "CRDs of another version are installed: %s. Helm does not upgrade them. Run this as an administrator: unjam init",
 			text.List(differing, len(differing)))
 	}
-	overview, err := store.Overview(ctx)
+	overview, err := store.Delivery(ctx)
 	switch {
 	case err != nil:
 		return Failure.of(subject, "It cannot be read: %v", err)

@@ -1,4 +1,4 @@
-// Package kube is the plain REST client that reading, the ledger and fixes share.
+// Package kube is the plain REST client that reading and fixes share.
 package kube
 
 import (

@@ -7,85 +7,132 @@ import (
 	"maps"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/notify"
 )
 
-// A click wakes its own server at once. Polling is for what others began, and
-// needs neither the watch verb nor any recovery after the API server restarts.
-const pollEvery, longestPause = 2 * time.Second, 16 * time.Second
+const (
+	// A click or a change to a Fix wakes the loops at once. They also run every
+	// idlePause, and every pollEvery while a Fix is under way or cannot be watched.
+	pollEvery, idlePause = 2 * time.Second, time.Minute
+	// longestPause follows repeated failures.
+	longestPause = 16 * time.Second
+	// postPause follows a failed post. It may have arrived, and each try could add a copy.
+	postPause = 15 * time.Minute
+)
 
-// postPause follows a failed post. It may have arrived, and each try could add a copy.
-const postPause = 15 * time.Minute
+// trigger wakes a loop early. Those that come while it is busy count as one.
+type trigger chan struct{}
 
-// alarm wakes a loop early. Rings that come while it is busy count as one.
-type alarm chan struct{}
+func newTrigger() trigger { return make(trigger, 1) }
 
-func newAlarm() alarm { return make(alarm, 1) }
-
-func (a alarm) ring() {
+func (t trigger) pull() {
 	select {
-	case a <- struct{}{}:
+	case t <- struct{}{}:
 	default:
 	}
 }
 
-// repeat runs round until ctx ends, less often while it fails.
-func (s *Server) repeat(ctx context.Context, duty string, wake alarm, round func(context.Context) error) error {
-	for pause := pollEvery / 2; ; {
-		if err := round(ctx); err != nil && ctx.Err() == nil {
-			pause = min(2*pause, longestPause)
+func (s *Server) wake() {
+	s.work.pull()
+	s.show.pull()
+}
+
+// repeat runs round until ctx ends, less often while it fails or is not busy.
+func (s *Server) repeat(ctx context.Context, duty string, wake trigger, round func(context.Context) (busy bool, err error)) {
+	for retry := pollEvery; ; {
+		pause := idlePause
+		switch busy, err := round(ctx); {
+		case err != nil && ctx.Err() == nil:
 			s.log.Warn("could not "+duty+"; trying again", "cause", err)
-		} else {
-			pause = pollEvery
+			pause, retry = retry, min(2*retry, longestPause)
+		case busy:
+			pause, retry = pollEvery, pollEvery
+		default:
+			retry = pollEvery
 		}
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-wake:
 		case <-time.After(pause):
 		}
 	}
 }
 
-func (s *Server) carryOut(ctx context.Context) error {
-	return s.gate.Work(ctx, s.settings.Retention, func(fix *v1.Fix, heldUpBy error) {
-		switch {
-		case heldUpBy == nil:
-			delete(s.heldUp, fix.Name)
-			s.metrics.count(fix)
-			s.show.ring()
-			s.receiver.TellApprovers(ctx, fix)
-		case !s.heldUp[fix.Name]:
-			s.heldUp[fix.Name] = true
-			s.receiver.TellHeldUp(ctx, fix, heldUpBy)
+// watchFixes wakes the loops at each change. Without the right to watch, that becomes polling.
+func (s *Server) watchFixes(ctx context.Context) {
+	var deniedAt time.Time
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if time.Since(deniedAt) > 10*time.Minute && apierrors.IsForbidden(s.store.WatchFixes(ctx, s.wake)) {
+			deniedAt = time.Now()
+			s.log.Warn("the server may not watch fixes.unjam.io, so it polls; upgrade the chart, or grant that")
 		}
+		s.wake()
+	}, pollEvery)
+}
+
+// useOwnKey gives the gate the installation's approval key.
+func (s *Server) useOwnKey(ctx context.Context) error {
+	key, err := s.store.ApprovalKey(ctx)
+	if err == nil {
+		s.gate.SetSealKey(key)
+	}
+	return err
+}
+
+// awaitOwnKey keeps asking, so that all replicas come to seal with the same key.
+func (s *Server) awaitOwnKey(ctx context.Context) {
+	_ = wait.PollUntilContextCancel(ctx, idlePause, false, func(ctx context.Context) (bool, error) { // It ends with ctx.
+		return s.useOwnKey(ctx) == nil, nil
 	})
 }
 
-func (s *Server) updateSlack(ctx context.Context) error {
+func (s *Server) carryOut(ctx context.Context) (busy bool, err error) {
+	return s.gate.Work(ctx, s.settings.Retention, func(fix *v1.Fix, heldUpBy error) {
+		if heldUpBy != nil {
+			if _, told := s.heldUp.LoadOrStore(fix.Name, true); !told {
+				s.receiver.TellHeldUp(ctx, fix, heldUpBy)
+			}
+			return
+		}
+		s.heldUp.Delete(fix.Name)
+		s.metrics.count(fix)
+		s.show.pull()
+		s.receiver.TellApprovers(ctx, fix)
+	})
+}
+
+func (s *Server) updateSlack(ctx context.Context) (busy bool, err error) {
 	edited := s.showFixes(ctx)
 	if time.Now().Before(s.postAfter) {
-		return edited
+		return false, edited
 	}
-	posted := errors.Join(s.notifier.PostRequested(ctx), s.notifier.TellMissedAudits(ctx, s.started, s.diagnose))
+	busy, posted := s.notifier.PostRequested(ctx)
+	posted = errors.Join(posted, s.notifier.TellMissedAudits(ctx, s.started, s.diagnose))
 	if errors.Is(posted, notify.ErrPost) {
 		s.postAfter = time.Now().Add(postPause)
 	}
-	return errors.Join(edited, posted)
+	return busy, errors.Join(edited, posted)
 }
 
 // showFixes edits the message of each finding whose Fixes have moved on, whoever moved them.
 func (s *Server) showFixes(ctx context.Context) error {
 	fixes, err := s.store.Fixes(ctx, "")
-	if s.ledgerUp.Store(err == nil); err != nil {
+	if s.stateUp.Store(err == nil); err != nil {
 		return err
 	}
 	states := map[string]string{}
 	for _, fix := range fixes {
-		states[fix.Spec.Finding] += fmt.Sprintln(fix.Name, fix.Status.Phase, fix.Approvers())
+		states[fix.Spec.Finding] += fmt.Sprintln(fix.UID, fix.Status.Phase, fix.Status.Result, fix.Approvers())
 	}
-	maps.DeleteFunc(s.shown, func(finding, state string) bool { return states[finding] != state })
+	// A finding whose last Fix was deleted is edited once more.
+	for finding := range s.shown {
+		states[finding] += ""
+	}
 	var problems []error
 	for finding, state := range states {
 		if s.shown[finding] == state {
@@ -97,5 +144,6 @@ func (s *Server) showFixes(ctx context.Context) error {
 		}
 		s.shown[finding] = state
 	}
+	maps.DeleteFunc(s.shown, func(_, state string) bool { return state == "" })
 	return errors.Join(problems...)
 }

@@ -19,11 +19,11 @@ var (
 	openFindings = prometheus.NewDesc("unjam_findings_open", "Open findings at the last recorded audit.", []string{"reason", "severity"}, nil)
 	gaps         = prometheus.NewDesc("unjam_gaps", "Parts of the cluster that the last recorded audit could not read.", nil, nil)
 	lastAudit    = prometheus.NewDesc("unjam_last_audit_timestamp_seconds", "When the last recorded audit began; 0 if there was none.", nil, nil)
-	ledgerUp     = prometheus.NewDesc("unjam_ledger_up", "Whether the ledger could be read for this scrape.", nil, nil)
+	ledgerUp     = prometheus.NewDesc("unjam_ledger_up", "Whether unjam's state could be read for this scrape.", nil, nil)
 	connected    = prometheus.NewDesc("unjam_slack_connected", "Whether this replica has a Socket Mode connection. Absent in HTTP mode.", nil, nil)
 )
 
-// metrics reads the audit's figures from the ledger at each scrape, since the
+// metrics reads the audit's figures from the Delivery at each scrape, since the
 // audit is another process.
 type metrics struct {
 	server  *Server
@@ -49,7 +49,12 @@ func (m *metrics) outcome(phase v1.Phase) prometheus.Counter {
 	return m.fixes.WithLabelValues(strings.ToLower(string(phase)))
 }
 
-func (m *metrics) count(fix *v1.Fix) { m.outcome(fix.Status.Phase).Inc() }
+// count counts a Fix's outcome, and not the result that may follow it.
+func (m *metrics) count(fix *v1.Fix) {
+	if result := fix.Status.Result.State; result == "" || result == v1.Waiting {
+		m.outcome(fix.Status.Phase).Inc()
+	}
+}
 
 func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{openFindings, gaps, lastAudit, ledgerUp, connected} {
@@ -63,17 +68,17 @@ func (m *metrics) Collect(samples chan<- prometheus.Metric) {
 	}
 	one := map[bool]int64{true: 1}
 	if m.server.socketMode() {
-		gauge(connected, one[m.server.receiver.Connected()])
+		gauge(connected, one[m.server.slack.Connected()])
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
-	overview, err := m.server.store.Overview(ctx)
+	delivery, err := m.server.store.Delivery(ctx)
 	if gauge(ledgerUp, one[err == nil]); err != nil {
 		return
 	}
-	gauge(lastAudit, max(overview.AuditedAt.Unix(), 0))
-	gauge(gaps, int64(overview.Gaps))
-	for _, tally := range overview.Open {
+	gauge(lastAudit, max(delivery.AuditedAt.Unix(), 0))
+	gauge(gaps, int64(delivery.Gaps))
+	for _, tally := range delivery.Open {
 		gauge(openFindings, int64(tally.Count), tally.Reason, string(tally.Severity))
 	}
 }

@@ -9,12 +9,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/notify"
 	"github.com/unjam/unjam/remediate"
@@ -22,39 +24,40 @@ import (
 
 const stopTimeout = 10 * time.Second
 
-// Server is one replica. Any number can run: the ledger is their only coordinator.
+// Server is one replica. Any number can run: the API server is their only coordinator.
 type Server struct {
 	settings config.Config
 	store    *state.Store
 	gate     *remediate.Gate
+	slack    *slack.Client
 	notifier *notify.Notifier
 	receiver *notify.Receiver
 	diagnose func(context.Context) notify.Remedy
 	metrics  *metrics
 	log      *slog.Logger
 
-	work, show alarm
-	// ledgerUp says whether the last look at the ledger succeeded.
-	ledgerUp atomic.Bool
-	started  time.Time
+	work, show trigger
+	// stateUp says whether the last look at the Fixes succeeded.
+	stateUp atomic.Bool
+	started time.Time
 	// shown holds, by finding, the state of its Fixes that its message was last edited for.
 	shown map[string]string
-	// heldUp holds the Fixes whose approvers have been told that they wait for the ledger.
-	heldUp map[string]bool
+	// heldUp holds the Fixes whose approvers have been told that they cannot be saved.
+	heldUp sync.Map
 	// postAfter ends the pause that follows a post which Slack may or may not have taken.
 	postAfter time.Time
 }
 
-// New returns a Server that is not yet running. It calls diagnose when the ledger refuses writes.
-func New(settings config.Config, store *state.Store, gate *remediate.Gate, diagnose func(context.Context) notify.Remedy, log *slog.Logger) *Server {
+// New returns a Server that is not yet running. It calls diagnose when unjam's state cannot be written.
+func New(
+	settings config.Config, store *state.Store, gate *remediate.Gate, slack *slack.Client,
+	diagnose func(context.Context) notify.Remedy, log *slog.Logger,
+) *Server {
 	s := &Server{
-		settings: settings, store: store, gate: gate, diagnose: diagnose, notifier: notify.New(settings, store, log), log: log,
-		work: newAlarm(), show: newAlarm(), started: time.Now(), shown: map[string]string{}, heldUp: map[string]bool{},
+		settings: settings, store: store, gate: gate, slack: slack, notifier: notify.New(settings, store, slack, log),
+		diagnose: diagnose, log: log, work: newTrigger(), show: newTrigger(), started: time.Now(), shown: map[string]string{},
 	}
-	s.receiver = notify.NewReceiver(s.notifier, gate, func() {
-		s.work.ring()
-		s.show.ring()
-	})
+	s.receiver = notify.NewReceiver(s.notifier, gate, s.wake)
 	s.metrics = newMetrics(s)
 	return s
 }
@@ -63,6 +66,11 @@ func New(settings config.Config, store *state.Store, gate *remediate.Gate, diagn
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	web := &http.Server{Handler: s.routes(), ReadTimeout: 10 * time.Second, WriteTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute}
 	group, running := errgroup.WithContext(ctx)
+	var loops sync.WaitGroup
+	if err := s.useOwnKey(ctx); err != nil {
+		s.log.Warn("approvals are sealed with the Slack secret until the server can make or read its own key", "cause", err)
+		loops.Go(func() { s.awaitOwnKey(running) })
+	}
 	group.Go(func() error {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
@@ -78,9 +86,12 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	if s.socketMode() {
 		group.Go(func() error { return s.receiver.Listen(running) })
 	}
-	group.Go(func() error { return s.repeat(running, "carry out fixes", s.work, s.carryOut) })
-	group.Go(func() error { return s.repeat(running, "update Slack", s.show, s.updateSlack) })
+	loops.Go(func() { s.watchFixes(running) })
+	loops.Go(func() { s.repeat(running, "carry out fixes", s.work, s.carryOut) })
+	loops.Go(func() { s.repeat(running, "update Slack", s.show, s.updateSlack) })
 	err := group.Wait()
+	loops.Wait()
+	s.gate.Wait()
 	s.drain(context.WithoutCancel(ctx))
 	return err
 }
@@ -110,9 +121,9 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		switch {
-		case !s.ledgerUp.Load():
-			http.Error(w, "the ledger cannot be read", http.StatusServiceUnavailable)
-		case s.socketMode() && !s.receiver.Connected():
+		case !s.stateUp.Load():
+			http.Error(w, "unjam's state cannot be read", http.StatusServiceUnavailable)
+		case s.socketMode() && !s.slack.Connected():
 			http.Error(w, "there is no connection to Slack", http.StatusServiceUnavailable)
 		default:
 			fmt.Fprintln(w, "ok")

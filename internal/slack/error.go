@@ -1,10 +1,10 @@
-// Package slack turns Slack's error codes into what to do about them.
 package slack
 
 import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -30,6 +30,16 @@ var remedies = map[string]string{
 func Code(err error) string {
 	refusal, _ := errors.AsType[slack.SlackErrorResponse](err)
 	return refusal.Err
+}
+
+// Frozen reports whether an update failed because the message, though it stays, can never change.
+func Frozen(err error) bool {
+	return slices.Contains([]string{"cant_update_message", "edit_window_closed"}, Code(err))
+}
+
+// Unfit reports whether Slack objected to one message, so that others may still pass.
+func Unfit(err error) bool {
+	return slices.Contains([]string{"invalid_blocks", "msg_blocks_too_long", "msg_too_long"}, Code(err))
 }
 
 // Explain words a failed call with its remedy. It leaves out the address, which can be a secret.

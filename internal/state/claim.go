@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	v1 "github.com/unjam/unjam/internal/api/v1"
 )
 
@@ -30,19 +32,15 @@ func KeepAlive(ctx context.Context, beat func(context.Context) error) (alive con
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		defer lapse.Stop()
-		for {
-			select {
-			case <-alive.Done():
-				return
-			case <-time.After(beatEvery):
-			}
+		_ = wait.PollUntilContextCancel(alive, beatEvery, false, func(context.Context) (bool, error) { // It ends with alive.
 			began := time.Now()
 			if err := beat(alive); errors.Is(err, ErrClaimLost) {
 				cancel(err)
 			} else if err == nil {
 				lapse.Reset(claimLapse - time.Second - time.Since(began))
 			}
-		}
+			return false, nil
+		})
 	})
 	return alive, func() {
 		cancel(nil)
@@ -50,29 +48,35 @@ func KeepAlive(ctx context.Context, beat func(context.Context) error) (alive con
 	}
 }
 
-// Watchdog tells a dead process's claims from a living one's, by looking again.
-// The zero value is ready, and safe for concurrent use.
+// Watchdog measures how long ago another process did something, without trusting
+// that process's clock. The zero value is ready, and safe for concurrent use.
 type Watchdog struct {
 	mu   sync.Mutex
 	seen map[string]sighting
 }
 
-type sighting struct{ beat, since time.Time }
+type sighting struct{ stamp, since time.Time }
 
 // Free reports whether the claim can be taken: nobody has it, or it has stopped beating.
-func (w *Watchdog) Free(claim v1.Claim) bool {
-	if !claim.Held() || time.Since(claim.Beat.Time) > longDead {
-		return true
+func (w *Watchdog) Free(claim v1.Claim, now time.Time) bool {
+	return !claim.Held() || w.Age(claim.Token, claim.Beat.Time, now) > claimLapse
+}
+
+// Age returns the least time that can have passed since the thing named by key got
+// its stamp. That is how long this process has seen the stamp stand still.
+func (w *Watchdog) Age(key string, stamp, now time.Time) time.Duration {
+	if now.Sub(stamp) > longDead {
+		return longDead
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if last, seen := w.seen[claim.Token]; seen && last.beat.Equal(claim.Beat.Time) {
-		return time.Since(last.since) > claimLapse
+	if last, seen := w.seen[key]; seen && last.stamp.Equal(stamp) {
+		return now.Sub(last.since)
 	}
 	if w.seen == nil {
 		w.seen = map[string]sighting{}
 	}
-	maps.DeleteFunc(w.seen, func(_ string, s sighting) bool { return time.Since(s.since) > longDead })
-	w.seen[claim.Token] = sighting{beat: claim.Beat.Time, since: time.Now()}
-	return false
+	maps.DeleteFunc(w.seen, func(_ string, s sighting) bool { return now.Sub(s.since) > longDead })
+	w.seen[key] = sighting{stamp: stamp, since: now}
+	return 0
 }

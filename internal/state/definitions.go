@@ -4,13 +4,17 @@ import (
 	"context"
 	"io/fs"
 	"reflect"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/unjam/unjam/internal/api/client"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/kube"
 )
+
+const requestTimeout = 40 * time.Second
 
 type definition struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
@@ -36,8 +40,8 @@ func (s *Store) DifferingCRDs(ctx context.Context) (names []string, err error) {
 		if err := yaml.Unmarshal(data, &own); err != nil {
 			return nil, err
 		}
-		var live page[definition]
-		req := s.client.Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").
+		var live client.List[definition]
+		req := s.core.Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").
 			Param("fieldSelector", kube.NameSelector(own.Metadata.Name))
 		if err := kube.Do(ctx, req, &live); err != nil {
 			return nil, kube.Explain(err, s.host)

@@ -9,16 +9,16 @@ import (
 
 // Finding returns the Finding with that ID, or ErrNotFound.
 func (s *Store) Finding(ctx context.Context, id string) (*v1.Finding, error) {
-	if id == v1.OverviewName || id == "" {
+	if id == v1.DeliveryName || id == "" {
 		return nil, ErrNotFound
 	}
-	return s.findings.get(ctx, id)
+	return s.api.Findings.Get(ctx, id)
 }
 
 // Findings returns every Finding.
 func (s *Store) Findings(ctx context.Context) ([]*v1.Finding, error) {
-	findings, err := s.findings.all(ctx, "")
-	return slices.DeleteFunc(findings, func(f *v1.Finding) bool { return f.Name == v1.OverviewName }), err
+	findings, err := s.api.Findings.All(ctx, "")
+	return slices.DeleteFunc(findings, func(f *v1.Finding) bool { return f.Name == v1.DeliveryName }), err
 }
 
 // UpdateFinding stores an edit, which may be run more than once.
@@ -27,7 +27,7 @@ func (s *Store) UpdateFinding(ctx context.Context, id string, edit func(*v1.Find
 	if err != nil {
 		return nil, err
 	}
-	return s.findings.update(ctx, id, known, edit)
+	return s.api.Findings.Update(ctx, id, known, edit)
 }
 
 // note stores an edit together with the entry that tells of it. FlushFinding, or
@@ -53,5 +53,5 @@ func (s *Store) FlushFinding(ctx context.Context, id string) error {
 }
 
 func (s *Store) flushFinding(ctx context.Context, finding *v1.Finding) (*v1.Finding, error) {
-	return flush(ctx, s.findings, finding, func(f *v1.Finding) *v1.Outbox { return &f.Outbox })
+	return flush(ctx, s, s.api.Findings, finding, func(f *v1.Finding) *v1.Outbox { return &f.Outbox })
 }

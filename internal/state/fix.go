@@ -13,32 +13,57 @@ func (s *Store) Fixes(ctx context.Context, finding string) (v1.Fixes, error) {
 	if finding != "" {
 		selector = v1.FindingLabel + "=" + finding
 	}
-	fixes, err := s.fixes.all(ctx, selector)
+	fixes, err := s.api.Fixes.All(ctx, selector)
 	slices.SortStableFunc(fixes, func(a, b *v1.Fix) int { return a.Began().Compare(b.Began()) })
 	return fixes, err
 }
 
-// UpsertFix stores an edit of the Fix for spec, which begins as Pending if there is none.
-func (s *Store) UpsertFix(ctx context.Context, spec v1.FixSpec, edit func(*v1.Fix) error) (*v1.Fix, error) {
-	return s.fixes.upsert(ctx, spec.Name(), nil, func(fix *v1.Fix) error {
-		if fix.ResourceVersion == "" {
-			fix.Spec, fix.Status.Phase = spec, v1.Pending
+// OpenFix returns the Fix for spec, and creates it as Pending if there is none.
+// Approvals come in a later write, since their seals cover the Fix's UID.
+func (s *Store) OpenFix(ctx context.Context, spec v1.FixSpec) (*v1.Fix, error) {
+	return s.api.Fixes.Upsert(ctx, spec.Name(), func(fix *v1.Fix) error {
+		if fix.ResourceVersion != "" {
+			return ErrUnchanged
 		}
-		return edit(fix)
+		fix.Spec, fix.Status.Phase = spec, v1.Pending
+		return nil
 	})
 }
 
-// UpdateFix stores an edit, which may be run more than once.
-func (s *Store) UpdateFix(ctx context.Context, name string, edit func(*v1.Fix) error) (*v1.Fix, error) {
-	return s.fixes.update(ctx, name, nil, edit)
+// UpdateFix stores an edit of the newest version of a Fix, and leaves the given copy
+// as it is. The edit may be run more than once. A namesake of a deleted Fix is ErrNotFound.
+func (s *Store) UpdateFix(ctx context.Context, fix *v1.Fix, edit func(*v1.Fix) error) (*v1.Fix, error) {
+	return s.api.Fixes.Update(ctx, fix.Name, nil, func(stored *v1.Fix) error {
+		if stored.UID != fix.UID {
+			return ErrNotFound
+		}
+		return edit(stored)
+	})
+}
+
+// WatchFixes calls changed for each Fix and then for each change, until the watch or ctx ends.
+func (s *Store) WatchFixes(ctx context.Context, changed func()) error {
+	watcher, err := s.api.Fixes.Watch(ctx)
+	if err != nil {
+		return err
+	}
+	defer watcher.Stop()
+	for range watcher.ResultChan() {
+		changed()
+	}
+	return nil
 }
 
 // FlushFix logs what waits in the Fix's outbox.
 func (s *Store) FlushFix(ctx context.Context, fix *v1.Fix) (*v1.Fix, error) {
-	return flush(ctx, s.fixes, fix, func(f *v1.Fix) *v1.Outbox { return &f.Status.Outbox })
+	flushed, err := flush(ctx, s, s.api.Fixes, fix, func(f *v1.Fix) *v1.Outbox { return &f.Status.Outbox })
+	if err == nil && flushed.UID != fix.UID {
+		return nil, ErrNotFound
+	}
+	return flushed, err
 }
 
 // RemoveFix clears a finished Fix away. Its Records stay.
 func (s *Store) RemoveFix(ctx context.Context, fix *v1.Fix) error {
-	return s.fixes.remove(ctx, fix)
+	return s.api.Fixes.Remove(ctx, fix)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -20,18 +20,24 @@ import (
 func (s *Store) Install(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for _, resource := range []string{s.findings.resource, s.fixes.resource, s.records.resource} {
+	for _, resource := range []string{"findings", "fixes", "deliveries", "records"} {
 		crd, err := v1.CRDs.ReadFile(fmt.Sprintf("crds/%s_%s.yaml", v1.GroupVersion.Group, resource))
 		if err != nil {
 			return err
 		}
-		if err := s.client.Patch(types.ApplyYAMLPatchType).
+		if err := s.core.Patch(types.ApplyYAMLPatchType).
 			AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", resource+"."+v1.GroupVersion.Group).
 			Param("fieldManager", "unjam").Param("force", "true").Body(crd).Do(ctx).Error(); err != nil {
 			return kube.Explain(err, s.host)
 		}
 	}
-	return s.createNamespace(ctx)
+	if err := s.createNamespace(ctx); err != nil {
+		return err
+	}
+	return untilServed(ctx, func(ctx context.Context) error {
+		_, err := s.api.Deliveries.List(ctx, metav1.ListOptions{Limit: 1})
+		return err
+	})
 }
 
 // InstallMissing is Install, except that it leaves CRDs alone that are there.
@@ -44,11 +50,15 @@ func (s *Store) InstallMissing(ctx context.Context) error {
 
 func (s *Store) createNamespace(ctx context.Context) error {
 	namespace := fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, s.Namespace())
-	if err := s.client.Post().AbsPath("/api/v1/namespaces").Body(namespace).Do(ctx).Error(); err != nil && !apierrors.IsAlreadyExists(err) {
+	if err := s.core.Post().AbsPath("/api/v1/namespaces").Body(namespace).Do(ctx).Error(); err != nil && !apierrors.IsAlreadyExists(err) {
 		return kube.Explain(err, s.host)
 	}
+	return untilServed(ctx, s.Ready)
+}
+
+func untilServed(ctx context.Context, read func(context.Context) error) error {
 	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		err := s.Ready(ctx)
+		err := read(ctx)
 		if errors.Is(err, ErrNotInstalled) {
 			return false, nil
 		}
@@ -56,17 +66,17 @@ func (s *Store) createNamespace(ctx context.Context) error {
 	})
 }
 
-// Ready returns nil if all three kinds can be read, and ErrNotInstalled if one is missing.
+// Ready returns nil if Findings, Fixes and Records can be read, and ErrNotInstalled if one is missing.
 func (s *Store) Ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
 	defer cancel()
-	one := url.Values{"fieldSelector": {kube.NameSelector(v1.OverviewName)}}
-	if _, err := s.findings.page(ctx, one); err != nil {
+	one := metav1.ListOptions{FieldSelector: kube.NameSelector(v1.DeliveryName)}
+	if _, err := s.api.Findings.List(ctx, one); err != nil {
 		return err
 	}
-	if _, err := s.fixes.page(ctx, one); err != nil {
+	if _, err := s.api.Fixes.List(ctx, one); err != nil {
 		return err
 	}
-	_, err := s.records.page(ctx, one)
+	_, err := s.api.Records.List(ctx, one)
 	return err
 }

@@ -6,23 +6,28 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Reconcile opens, updates, absorbs and resolves Findings to match the report,
 // inside its scope, and clears away those closed for longer than retention.
 // Audits may overlap: an older report never undoes a newer one.
-func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention time.Duration) error {
+// It returns a gap for each finding that the cluster would not store, and goes on with the rest.
+func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention time.Duration) (gaps []audit.Gap, err error) {
 	stored, err := s.Findings(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	fixes, err := s.Fixes(ctx, "")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	audited := newReconciler(report, stored, fixes)
 	known := map[string]*v1.Finding{}
@@ -32,7 +37,7 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention ti
 	ids := slices.Sorted(maps.Keys(known))
 	for _, finding := range report.Findings {
 		if known[finding.ID] == nil {
-			ids, known[finding.ID] = append(ids, finding.ID), s.findings.blank(finding.ID)
+			ids, known[finding.ID] = append(ids, finding.ID), s.api.Findings.Blank(finding.ID)
 		}
 	}
 
@@ -41,17 +46,31 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention ti
 		finding, err := s.reconcile(ctx, known[id], audited)
 		switch {
 		case errors.Is(err, ErrNotFound): // Another audit has just cleared it away.
+		case unstorable(err):
+			f := known[id].Spec.Report
+			gaps = append(gaps, audit.Gap{
+				Check: f.Check, Group: f.Object.GroupKind().Group, Kind: f.Object.Kind, Namespace: f.Object.Namespace, Name: f.Object.Name,
+				Why: "its finding cannot be stored, so only unjam audit in a terminal shows it: " + text.Clip(err.Error(), 300),
+			})
 		case err != nil:
-			return err
+			return nil, err
 		case finding.Spec.State == v1.Open:
 			open[v1.Tally{Reason: finding.Spec.Report.Reason, Severity: finding.Spec.Report.Severity}]++
-		case finding.Spec.State == v1.Resolved && audited.started.Sub(finding.Spec.ChangedAt.Time) > max(retention, time.Hour):
-			if err := s.findings.remove(ctx, finding); err != nil {
-				return err
+		case finding.Spec.State.Closed() && audited.started.Sub(finding.Spec.ChangedAt.Time) > max(retention, time.Hour):
+			if err := s.api.Findings.Remove(ctx, finding); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return s.sumUp(ctx, report, open)
+	report.Gaps = slices.Concat(report.Gaps, gaps)
+	return gaps, s.sumUp(ctx, report, open)
+}
+
+// unstorable reports whether the cluster objected to the one object, so that others may still pass.
+func unstorable(err error) bool {
+	// etcd's limit, which is the lowest, comes back as an internal error.
+	return apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+		errors.Is(err, ErrUnwritable) && (strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "larger than max"))
 }
 
 // Enter opens or updates the one Finding that a person is about to fix, as they
@@ -59,7 +78,7 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention ti
 func (s *Store) Enter(ctx context.Context, finding audit.Finding, seen time.Time) (*v1.Finding, error) {
 	known, err := s.Finding(ctx, finding.ID)
 	if errors.Is(err, ErrNotFound) {
-		known, err = s.findings.blank(finding.ID), nil
+		known, err = s.api.Findings.Blank(finding.ID), nil
 	}
 	if err != nil {
 		return nil, err
@@ -72,7 +91,7 @@ func (s *Store) Enter(ctx context.Context, finding audit.Finding, seen time.Time
 }
 
 func (s *Store) reconcile(ctx context.Context, known *v1.Finding, audited reconciler) (*v1.Finding, error) {
-	finding, err := s.findings.update(ctx, known.Name, known, func(finding *v1.Finding) error {
+	finding, err := s.api.Findings.Update(ctx, known.Name, known, func(finding *v1.Finding) error {
 		before := v1.Hash(finding.Spec)
 		for _, entry := range audited.apply(finding) {
 			if err := s.Queue(ctx, &finding.Outbox, entry); err != nil {
@@ -100,14 +119,13 @@ func (s *Store) sumUp(ctx context.Context, report audit.Report, open map[v1.Tall
 	slices.SortFunc(tallies, func(a, b v1.Tally) int {
 		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Severity, b.Severity))
 	})
-	_, err := s.UpdateOverview(ctx, func(o *v1.Overview) error {
+	return s.recordAudit(ctx, func(o *v1.DeliveryStatus) error {
 		if newer(o.AuditedAt, v1.At(report.Started)) {
 			return ErrUnchanged
 		}
-		o.AuditedAt, o.Open, o.Gaps = v1.At(report.Started), tallies, len(report.Gaps)
+		o.AuditedAt, o.Open, o.Gaps, o.Cluster = v1.At(report.Started), tallies, len(report.Gaps), s.cluster
 		return nil
 	})
-	return err
 }
 
 // newer reports whether a later audit has been here first. A writer whose clock

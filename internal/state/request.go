@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,6 +38,8 @@ func stillOpen(o v1.Occurrence, id string) error {
 		return policy.Refusal("That button is for an earlier occurrence, and the problem has since happened anew. Use the newer message.")
 	case o.State == v1.Absorbed:
 		return policy.Refusal("That finding has turned out to be held up by another, " + o.AbsorbedBy + ". Fix that one.")
+	case o.State == v1.Ignored:
+		return policy.Refusal("That finding is ignored, because of unjam.io/ignore on the object or its namespace.")
 	case o.State != v1.Open:
 		return policy.Refusal("That finding is resolved.")
 	}
@@ -79,14 +82,15 @@ func (s *Store) Snooze(ctx context.Context, request v1.Request, length time.Dura
 	})
 }
 
-// Dismiss silences a finding until it changes. The request's digest is the
-// Substance that the person saw.
+// Dismiss silences a finding until it changes, and voids its approvals. The request's digest is the
+// Facts that the person saw.
 func (s *Store) Dismiss(ctx context.Context, request v1.Request) error {
 	return s.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
-		if request.Digest != o.Substance() {
-			return v1.Entry{}, policy.Refusal("The finding has changed since that was shown. Read it again before you dismiss it.")
+		if request.Digest != o.Facts && !o.FromFormat1() {
+			return v1.Entry{}, policy.Refusal("That button is out of date. Read the message again, and use the button that it has now.")
 		}
-		o.Silence = v1.Silence{By: request.Actor, While: request.Digest}
+		// The next audit binds a dismissal that has no facts to those that it finds.
+		o.Silence, o.DismissedAt = v1.Silence{By: request.Actor, While: cmp.Or(o.Facts, "unbound")}, v1.Now()
 		entry := o.Entry(v1.EventDismissed, request.Actor)
 		entry.Detail = "Until it changes."
 		return entry, nil

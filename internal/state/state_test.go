@@ -17,10 +17,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/api/client"
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/auditlog"
 	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
@@ -39,12 +42,12 @@ func installed(t testing.TB) *Store {
 	return l
 }
 
-func (l *Store) appendNote(ctx context.Context, detail string) error {
-	head, err := l.head(ctx)
-	if err == nil {
-		_, err = l.appendOnce(ctx, head, v1.Entry{Time: v1.Now(), Event: v1.EventOpened, Detail: detail})
+func (s *Store) appendNote(ctx context.Context, detail string) error {
+	var outbox v1.Outbox
+	if err := s.Queue(ctx, &outbox, v1.Entry{Event: v1.EventOpened, Detail: detail}); err != nil {
+		return err
 	}
-	return err
+	return s.Append(ctx, outbox)
 }
 
 // grow fills the log up to a length, much faster than appending does.
@@ -52,11 +55,11 @@ func grow(t testing.TB, l *Store, length int64) {
 	t.Helper()
 	var writers errgroup.Group
 	writers.SetLimit(16)
-	for at := testkit.Must(l.findHead(t.Context()))(t); at.seq < length; {
-		record := testkit.Must(newRecord(at, v1.Entry{Time: v1.Now(), Event: v1.EventOpened}))(t)
-		at = link{at.seq + 1, record.Spec.Hash}
+	for at := testkit.Must(l.log.Head(t.Context()))(t); at.Seq < length; {
+		record := testkit.Must(auditlog.NewRecord(at, v1.Entry{Time: v1.Now(), Event: v1.EventOpened}))(t)
+		at = auditlog.Link{Seq: at.Seq + 1, Hash: record.Spec.Hash}
 		writers.Go(func() error {
-			_, err := l.records.save(t.Context(), record)
+			_, err := l.api.Records.Save(t.Context(), record)
 			return err
 		})
 	}
@@ -82,7 +85,7 @@ func chain(t *testing.T, l *Store) (entries []v1.Chained) {
 func TestWhatFormatOneStoredOpensWhole(t *testing.T) {
 	l, ctx := installed(t), t.Context()
 	sample := string(testkit.Must(os.ReadFile("testdata/v1.yaml"))(t))
-	if testkit.Must(l.findHead(ctx))(t).seq > 0 {
+	if testkit.Must(l.log.Head(ctx))(t).Seq > 0 {
 		l = open(t, testkit.Own(t).Identity, "unjam")
 		testkit.Check(t, l.Install(ctx))
 	}
@@ -93,11 +96,11 @@ func TestWhatFormatOneStoredOpensWhole(t *testing.T) {
 		var got map[string]any
 		switch want["kind"] {
 		case "Finding":
-			got = reopen(t, l.findings, document)
+			got = reopen(t, l.api.Findings, document)
 		case "Fix":
-			got = reopen(t, l.fixes, document)
+			got = reopen(t, l.api.Fixes, document)
 		default:
-			got = reopen(t, l.records, document)
+			got = reopen(t, l.api.Records, document)
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("(-stored +opened):\n%s", diff)
@@ -110,27 +113,30 @@ func TestWhatFormatOneStoredOpensWhole(t *testing.T) {
 }
 
 // reopen takes a stored object through today's types and today's CRD.
-func reopen[T any, P object[T]](t *testing.T, s client[T, P], document string) (opened map[string]any) {
+func reopen[T any, P client.Object[T]](t *testing.T, s client.Client[T, P], document string) (opened map[string]any) {
 	t.Helper()
 	item := P(new(T))
 	testkit.Check(t, yaml.UnmarshalStrict([]byte(document), item))
-	testkit.Must(s.save(t.Context(), item))(t)
-	testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(testkit.Must(s.get(t.Context(), item.GetName()))(t)))(t), &opened))
+	testkit.Must(s.Save(t.Context(), item))(t)
+	testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(testkit.Must(s.Get(t.Context(), item.GetName()))(t)))(t), &opened))
 	maps.DeleteFunc(opened["metadata"].(map[string]any), func(key string, _ any) bool { return key != "name" && key != "labels" })
 	return opened
 }
 
+var someFix = v1.FixSpec{Finding: "a", Occurrence: "b", Action: audit.Action{Digest: "c", Consequences: []string{}}}
+
 func TestRacingProcessesLogEachEntryOnce(t *testing.T) {
 	l, ctx := installed(t), t.Context()
 	before := len(chain(t, l))
-	fix := testkit.Must(l.UpsertFix(ctx, v1.FixSpec{Finding: "a", Occurrence: "b", Action: audit.Action{Digest: "c", Consequences: []string{}}}, func(fix *v1.Fix) error {
+	fix := testkit.Must(l.OpenFix(ctx, someFix))(t)
+	fix = testkit.Must(l.UpdateFix(ctx, fix, func(fix *v1.Fix) error {
 		return errors.Join(l.Queue(ctx, &fix.Status.Outbox, v1.Entry{Detail: "first"}), l.Queue(ctx, &fix.Status.Outbox, v1.Entry{Detail: "second"}))
 	}))(t)
 
 	var processes errgroup.Group
 	for i := range 8 {
 		other := open(t, testkit.ControlPlane(t).Identity, l.Namespace())
-		seen := testkit.Must(other.fixes.get(ctx, fix.Name))(t)
+		seen := testkit.Must(other.api.Fixes.Get(ctx, fix.Name))(t)
 		processes.Go(func() error {
 			err := other.appendNote(ctx, fmt.Sprint("process ", i))
 			_, flushErr := other.FlushFix(ctx, seen)
@@ -162,7 +168,7 @@ func TestAppendingTakesTheSameRequestsAtAnyLength(t *testing.T) {
 		grow(t, l, length)
 		requests.Store(0)
 		testkit.Check(t, open(t, counted, l.Namespace()).appendNote(t.Context(), "from a new process"))
-		if requests.Load() != 3 || listed.Load() != 0 {
+		if requests.Load() != 4 || listed.Load() != 0 {
 			t.Errorf("at %d records an append took %d requests, %d of them for more than one record", length, requests.Load(), listed.Load())
 		}
 	}
@@ -174,7 +180,7 @@ func TestResolvedFindingsAreClearedAwayAndTheirRecordsStay(t *testing.T) {
 	found := audit.Finding{ID: "old", Check: "leases", Evidence: []string{}, Advice: []string{}, Blocks: []audit.Ref{}, Changes: []audit.Change{}, Actions: []audit.Action{}}
 	at := func(daysAgo int, findings ...audit.Finding) {
 		report := audit.Report{Scope: audit.Scope{Checks: []string{"leases"}}, Findings: findings, Started: time.Now().AddDate(0, 0, -daysAgo)}
-		testkit.Check(t, l.Reconcile(ctx, report, 7*24*time.Hour))
+		testkit.Must(l.Reconcile(ctx, report, 7*24*time.Hour))(t)
 	}
 	at(10, found)
 	at(9)
@@ -188,6 +194,115 @@ func TestResolvedFindingsAreClearedAwayAndTheirRecordsStay(t *testing.T) {
 	}
 }
 
+func TestAnEntryThatAnotherVersionLoggedIsNotLoggedAgain(t *testing.T) {
+	l, ctx := installed(t), t.Context()
+	var outbox v1.Outbox
+	for _, finding := range []string{"later", "format1"} {
+		testkit.Check(t, l.Queue(ctx, &outbox, v1.Entry{Event: v1.EventOpened, Finding: finding}))
+	}
+	later, format1 := outbox.Entries[0], outbox.Entries[1]
+	later.Detail, later.Time, format1.ID = "A field that this version does not write.", v1.Now(), ""
+	testkit.Check(t, l.Append(ctx, v1.Outbox{After: outbox.After, Entries: []v1.Entry{later, format1}}))
+
+	testkit.Check(t, l.Append(ctx, outbox))
+
+	if added := len(chain(t, l)) - int(outbox.After); added != 2 {
+		t.Errorf("two entries made %d records", added)
+	}
+}
+
+func TestTheTrueHeadIsFoundAfterRecordsAreDeleted(t *testing.T) {
+	for name, deleted := range map[string][2]int64{"up to the newest": {-3, 6}, "just after the one remembered": {1, 6}, "one": {1, 1}} {
+		server, ctx := installed(t), t.Context()
+		grow(t, server, 5)
+		remembered := testkit.Must(server.log.Head(ctx))(t).Seq
+		other := open(t, testkit.ControlPlane(t).Identity, server.Namespace())
+		grow(t, other, remembered+7)
+		var removed []*v1.Record
+		for seq := remembered + deleted[0]; seq <= remembered+deleted[1]; seq++ {
+			record := testkit.Must(other.api.Records.Get(ctx, fmt.Sprintf("%012d", seq)))(t)
+			testkit.Check(t, other.api.Records.Remove(ctx, record))
+			removed = append(removed, record)
+		}
+
+		testkit.Check(t, server.appendNote(ctx, name))
+
+		for _, record := range removed {
+			record.ResourceVersion = ""
+			testkit.Must(other.api.Records.Save(ctx, record))(t)
+		}
+		if entries := chain(t, other); len(entries) != int(remembered)+8 || entries[remembered+7].Detail != name {
+			t.Errorf("after deleting %s, the log ends with %+v", name, entries[len(entries)-1])
+		}
+	}
+}
+
+func TestTheAPIServerLetsAFixOnlyMoveForward(t *testing.T) {
+	l, ctx := installed(t), t.Context()
+	before := []v1.Phase{v1.Pending, v1.Approved}
+	phases := append(before, v1.Applying, v1.Applied, v1.Failed, v1.Unknown, v1.Refused, "")
+	spec := someFix
+	set := func(fix *v1.Fix, phase v1.Phase, sequence int) (*v1.Fix, error) {
+		return l.UpdateFix(ctx, fix, func(fix *v1.Fix) error {
+			fix.Status.Phase, fix.Status.Sequence = phase, sequence
+			return nil
+		})
+	}
+	for _, from := range phases[:len(phases)-1] {
+		for _, to := range phases {
+			spec.Attempt++
+			fix := testkit.Must(set(testkit.Must(l.OpenFix(ctx, spec))(t), from, 1))(t)
+			want := from == to || slices.Contains(before, from) ||
+				from == v1.Applying && slices.Contains([]v1.Phase{v1.Applied, v1.Failed, v1.Unknown}, to)
+			if _, err := set(fix, to, 1); (err == nil) != want {
+				t.Errorf("from %s to %q: %v", from, to, err)
+			}
+			if _, err := set(fix, from, 0); err == nil {
+				t.Errorf("the sequence of a Fix that is %s fell", from)
+			}
+		}
+	}
+}
+
+func TestAFindingThatCannotBeStoredCostsOnlyAGap(t *testing.T) {
+	l, ctx := installed(t), t.Context()
+	report := audit.Report{Started: time.Now()}
+	for id, size := range map[string]int{"a-large": 2 << 20, "a-larger": 4 << 20, "small": 1} {
+		report.Findings = append(report.Findings, audit.Finding{
+			ID: id, Object: audit.Ref{Name: id}, Evidence: []string{}, Advice: []string{}, Blocks: []audit.Ref{}, Changes: []audit.Change{},
+			Actions: []audit.Action{{Consequences: []string{strings.Repeat("x", size)}}},
+		})
+	}
+
+	gaps := testkit.Must(l.Reconcile(ctx, report, time.Hour))(t)
+
+	testkit.Must(l.Finding(ctx, "small"))(t)
+	if len(gaps) != 2 || !strings.HasPrefix(gaps[0].Name, "a-large") || testkit.Must(l.Delivery(ctx))(t).Gaps != 2 {
+		t.Errorf("the gaps are %v", gaps)
+	}
+}
+
+func TestDeliveryStateLeavesItsFindingOnceTheRoleAllows(t *testing.T) {
+	l, ctx := installed(t), t.Context()
+	released := open(t, testkit.Must(testkit.ControlPlane(t).User(ctx, "released", "", rbacv1.PolicyRule{
+		APIGroups: []string{"unjam.io"}, Resources: []string{"findings", "fixes", "records"}, Verbs: []string{"*"},
+	}))(t), l.Namespace())
+	testkit.Must(released.Reconcile(ctx, audit.Report{Started: time.Now()}, time.Hour))(t)
+	testkit.Must(released.UpdateDelivery(ctx, func(d *v1.DeliveryStatus) error {
+		d.Channel.Page = 7
+		return nil
+	}))(t)
+
+	testkit.Must(l.Reconcile(ctx, audit.Report{Started: time.Now()}, time.Hour))(t)
+
+	if findings := testkit.Must(l.api.Findings.All(ctx, ""))(t); len(findings) > 0 || testkit.Must(l.Delivery(ctx))(t).Channel.Page != 7 {
+		t.Errorf("the state was lost, or %d Findings are left", len(findings))
+	}
+	if _, err := released.Delivery(ctx); !errors.Is(err, ErrNoDeliveries) {
+		t.Errorf("a role that was not upgraded gets %v", err)
+	}
+}
+
 // BenchmarkAppend takes minutes to fill the log. "first" is a new process's
 // first append, which has to find the head.
 func BenchmarkAppend(b *testing.B) {
@@ -198,7 +313,7 @@ func BenchmarkAppend(b *testing.B) {
 			b.Run(fmt.Sprintf("%d/%s", length, kind), func(b *testing.B) {
 				for b.Loop() {
 					if kind == "first" {
-						l.newest.Store(nil)
+						l = open(b, testkit.ControlPlane(b).Identity, l.Namespace())
 					}
 					testkit.Check(b, l.appendNote(b.Context(), kind))
 				}

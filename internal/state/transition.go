@@ -20,7 +20,7 @@ type reconciler struct {
 	started  v1.Time
 	found    map[string]audit.Finding
 	withheld map[string]audit.Withheld
-	// stored holds what the ledger had as unresolved.
+	// stored holds what the store had as unresolved.
 	stored map[string]audit.Finding
 	fixes  v1.Fixes
 }
@@ -31,7 +31,7 @@ func newReconciler(report audit.Report, stored []*v1.Finding, fixes v1.Fixes) re
 		found: map[string]audit.Finding{}, withheld: map[string]audit.Withheld{}, stored: map[string]audit.Finding{},
 	}
 	for _, finding := range stored {
-		if finding.Spec.State != v1.Resolved {
+		if !finding.Spec.State.Closed() {
 			n.stored[finding.Name] = finding.Spec.Report
 		}
 	}
@@ -53,7 +53,7 @@ func (n reconciler) apply(f *v1.Finding) []v1.Entry {
 	if found, reported := n.found[f.Name]; reported {
 		return n.present(f, found)
 	}
-	if current.State == v1.Resolved {
+	if current.State.Closed() {
 		return nil
 	}
 	if withheld, ok := n.withheld[f.Name]; ok && withheld.Instance == current.Instance {
@@ -65,17 +65,23 @@ func (n reconciler) apply(f *v1.Finding) []v1.Entry {
 	if !n.report.WouldShow(current.Report) {
 		return nil
 	}
+	if n.report.Ignores(current.Report) {
+		current.State, current.AbsorbedBy = v1.Ignored, ""
+		entry := current.Entry(v1.EventIgnored, auditor)
+		entry.Detail = "It has opted out with unjam.io/ignore, and may still be stuck."
+		return []v1.Entry{entry}
+	}
 	return []v1.Entry{resolve(current, "The audit no longer reports it.")}
 }
 
 func (n reconciler) present(f *v1.Finding, found audit.Finding) (entries []v1.Entry) {
 	current := &f.Spec
-	if current.ID != "" && current.State != v1.Resolved {
+	if current.ID != "" && !current.State.Closed() {
 		cleared := n.fixes.Of(*current).Cleared()
 		switch {
 		case current.Instance != found.Instance:
 			entries = append(entries, resolve(current, "It ended, and has since happened anew."))
-		case cleared != nil && cleared.Status.FinishedAt.Before(&n.started):
+		case cleared != nil && cleared.ClearedAt().Before(n.started.Time):
 			entries = append(entries, resolve(current, "It was gone after the fix, and has since come back."))
 		case current.State == v1.Absorbed && !n.sawCause(*current):
 			return nil
@@ -123,13 +129,17 @@ func resolve(o *v1.Occurrence, detail string) v1.Entry {
 }
 
 func update(o *v1.Occurrence, found audit.Finding) {
+	facts := found.Facts()
+	if o.Dismissed() && o.FromFormat1() && o.Report.Reason == found.Reason {
+		o.Silence.While = facts
+	}
+	if o.Facts = facts; o.Dismissed() && o.Silence.While != facts {
+		o.Silence = v1.Silence{}
+	}
 	o.MoreBlocks, o.MoreChanges = max(len(found.Blocks)-storedBlocks, 0), max(len(found.Changes)-storedChanges, 0)
 	found.Blocks, found.Changes = found.Blocks[:len(found.Blocks)-o.MoreBlocks], found.Changes[:len(found.Changes)-o.MoreChanges]
 	o.Report, o.Targets = found, map[string][]policy.Target{}
 	for _, action := range found.Actions {
 		o.Targets[action.Name] = policy.Targets(action)
-	}
-	if o.Silence.While != "" && !o.Dismissed() {
-		o.Silence = v1.Silence{}
 	}
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ func TestReportMovesAFinding(t *testing.T) {
 	finishedAt := func(at time.Time) v1.Fixes {
 		return v1.Fixes{{Spec: v1.FixSpec{Finding: "lock", Occurrence: "first"}, Status: v1.FixStatus{Cleared: true, FinishedAt: v1.At(at)}}}
 	}
+	optedOut := []audit.SetAside{{Check: "leases", Object: lock.Object, Why: "opted out with unjam.io/ignore"}}
 	both, leases := audit.Scope{Checks: []string{"leases", "deletions"}}, audit.Scope{Checks: []string{"leases"}}
 
 	for name, c := range map[string]struct {
@@ -30,6 +32,8 @@ func TestReportMovesAFinding(t *testing.T) {
 	}{
 		"still there":                 {from: v1.Open, report: audit.Report{Scope: both, Findings: []audit.Finding{lock}}, want: v1.Open},
 		"gone":                        {from: v1.Open, report: audit.Report{Scope: both}, want: v1.Resolved, wantLog: "resolved "},
+		"opted out":                   {from: v1.Open, report: audit.Report{Scope: both, SetAside: optedOut}, want: v1.Ignored, wantLog: "ignored "},
+		"opted in again":              {from: v1.Ignored, report: audit.Report{Findings: []audit.Finding{lock}}, want: v1.Open, wantNew: true, wantLog: "opened "},
 		"behind a gap":                {from: v1.Open, report: audit.Report{Scope: both, Gaps: []audit.Gap{{}}}, want: v1.Open},
 		"back again":                  {from: v1.Resolved, report: audit.Report{Findings: []audit.Finding{lock}}, want: v1.Open, wantNew: true, wantLog: "opened "},
 		"back, opt-outs unknown":      {from: v1.Resolved, report: audit.Report{Findings: []audit.Finding{lock}, OptOutsUnknown: true}, want: v1.Resolved},
@@ -80,5 +84,42 @@ func TestHugeFindingIsCutForStorage(t *testing.T) {
 	update(&o, audit.Finding{Blocks: make([]audit.Ref, 10_000), Changes: make([]audit.Change, 3)})
 	if len(o.Report.Blocks) != storedBlocks || o.MoreBlocks != 10_000-storedBlocks || len(o.Report.Changes) != 3 || o.MoreChanges != 0 {
 		t.Errorf("kept %d+%d blocks and %d+%d changes", len(o.Report.Blocks), o.MoreBlocks, len(o.Report.Changes), o.MoreChanges)
+	}
+}
+
+func TestWhatADismissalHoldsThrough(t *testing.T) {
+	shown := audit.Finding{
+		Reason: "HelmDrift", Severity: audit.Warning, Summary: "Old words.",
+		Changes: []audit.Change{{Live: "2", Basis: "1/2"}}, Actions: []audit.Action{{Digest: "a", Consequences: []string{"Old words."}}},
+	}
+	for name, c := range map[string]struct {
+		format1 bool
+		change  func(*audit.Finding)
+		holds   bool
+	}{
+		"other words": {holds: true, change: func(f *audit.Finding) {
+			f.Summary, f.Changes[0].Live, f.Actions[0].Consequences = "New words.", "(not shown)", nil
+		}},
+		"another value":  {change: func(f *audit.Finding) { f.Changes[0].Basis = "1/3" }},
+		"another action": {change: func(f *audit.Finding) { f.Actions[0].Digest = "b" }},
+		"from format 1, another digest and severity": {format1: true, holds: true, change: func(f *audit.Finding) {
+			f.Severity, f.Actions[0].Digest = audit.Critical, "b"
+		}},
+		"from format 1, another reason": {format1: true, change: func(f *audit.Finding) { f.Reason = "HelmPending" }},
+	} {
+		o := v1.Occurrence{Report: shown, Facts: shown.Facts(), Silence: v1.Silence{While: shown.Facts()}}
+		if c.format1 {
+			o.Facts, o.Silence.While = "", "0123456789ab"
+		}
+		found := shown
+		found.Changes, found.Actions = slices.Clone(shown.Changes), slices.Clone(shown.Actions)
+		c.change(&found)
+		if update(&o, found); o.Dismissed() != c.holds {
+			t.Errorf("%s: dismissed is %v", name, o.Dismissed())
+		}
+		found.Changes[0].Basis = "later"
+		if update(&o, found); o.Dismissed() {
+			t.Errorf("%s: the dismissal outlasts a later change", name)
+		}
 	}
 }

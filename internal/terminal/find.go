@@ -14,6 +14,13 @@ import (
 
 func refuse(format string, args ...any) error { return policy.Refusal(fmt.Sprintf(format, args...)) }
 
+func refuseGone(object audit.Ref, err error) error {
+	if errors.Is(err, audit.ErrIgnored) {
+		return refuse("%s is ignored, because of unjam.io/ignore on it or its namespace. Nothing was changed.", object)
+	}
+	return refuse("Nothing is wrong with %s any more. Nothing was changed.", object)
+}
+
 // find returns the finding as it is now.
 func (c Console) find(ctx context.Context, wish Wish, hasState bool) (audit.Finding, error) {
 	if !hasState {
@@ -29,7 +36,7 @@ func (c Console) find(ctx context.Context, wish Wish, hasState bool) (audit.Find
 	live, err := c.Gate.Recheck(ctx, known.Check, known.Object)
 	switch {
 	case errors.Is(err, audit.ErrGone):
-		return live, refuse("Nothing is wrong with %s any more. Nothing was changed.", known.Object)
+		return live, refuseGone(known.Object, err)
 	case err != nil:
 		return live, err
 	case live.ID != wish.ID || live.Instance != stored.Spec.Instance:

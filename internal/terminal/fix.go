@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/unjam/unjam/audit"
@@ -18,7 +19,7 @@ import (
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/text"
-	"github.com/unjam/unjam/internal/write"
+	"github.com/unjam/unjam/internal/text/describe"
 	"github.com/unjam/unjam/remediate"
 )
 
@@ -28,14 +29,18 @@ type Wish struct {
 	// Action and Digest may be empty.
 	Action, Digest string
 	DryRun, Yes    bool
+	// Wait is how long to wait for the result of a fix that needs a controller.
+	Wait time.Duration
 }
 
-// Console is one person's sitting.
+// Console is one run of unjam fix.
 type Console struct {
 	Gate    *remediate.Gate
 	Store   *state.Store
 	Cluster *rest.Config
-	// Audit is called if the ledger does not have the finding.
+	// ClusterName may be empty.
+	ClusterName string
+	// Audit is called if the finding is not stored.
 	Audit func() (audit.Report, error)
 
 	In           io.Reader
@@ -48,7 +53,7 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 	c.In = bufio.NewReader(c.In)
 	screen := NewTerminal(c.Out)
 	err := c.Store.Ready(ctx)
-	// Without the ledger, or the right to read it, the fix can still be shown.
+	// Without unjam's state, or the right to read it, the fix can still be shown.
 	hasState := err == nil
 	if !hasState && !errors.Is(err, state.ErrNotInstalled) && !kube.Refused(err) {
 		return nil, err
@@ -77,22 +82,23 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 	if wish.DryRun {
 		return nil, c.dryRun(ctx, screen, action)
 	}
-	if !wish.Yes && !c.ask(ctx, fmt.Sprintf("Apply %s?", action.Name)) {
+	if !wish.Yes && !c.ask(ctx, fmt.Sprintf("Apply %s %s?", action.Name, describe.Place(c.ClusterName, finding.Object))) {
 		return nil, refuse("Nothing was changed. Answer y, or pass --yes, to apply it.")
 	}
-	fix, err := c.apply(ctx, finding, action, began)
+	fix, err := c.apply(ctx, finding, action)
 	if errors.Is(err, state.ErrNotInstalled) {
 		if err = c.offerInit(ctx, wish); err == nil {
-			fix, err = c.apply(ctx, finding, action, began)
+			fix, err = c.apply(ctx, finding, action)
 		}
 	}
 	switch {
 	case err == nil:
+		fix = c.awaitResult(ctx, fix, wish.Wait)
 		return fix, verdict(screen, fix)
 	case fix != nil && (fix.Wrote() || !fix.Status.Terminal && fix.Status.Phase != v1.Pending):
 		return fix, fmt.Errorf("%w\nthe fix may have been applied; run this again to find out and to record its outcome", err)
 	}
-	return nil, unrecorded(err, action)
+	return nil, c.unrecorded(err, action)
 }
 
 // settle first sees any terminal fix that is under way to its end. If that leaves nothing to do, it returns it.
@@ -111,7 +117,7 @@ func (c Console) settle(ctx context.Context, screen *Terminal, id string) (*v1.F
 }
 
 func (c Console) offerInit(ctx context.Context, wish Wish) error {
-	offer := fmt.Sprintf("A fix is recorded in unjam's store: three CRDs and namespace %s, which this cluster lacks.", c.Store.Namespace())
+	offer := fmt.Sprintf("To record a fix, unjam needs its CRDs and namespace %s, which this cluster lacks.", c.Store.Namespace())
 	if wish.Yes {
 		fmt.Fprintln(c.Prompts, offer, "Running unjam init.")
 	} else if !c.ask(ctx, offer+" Run unjam init?") {
@@ -140,11 +146,21 @@ func (c Console) ask(ctx context.Context, question string) bool {
 	}
 }
 
-// apply enters the finding in the ledger as the person saw it, then passes the gate.
-func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.Action, seen time.Time) (*v1.Fix, error) {
+// apply stores the finding as the person saw it, then passes the gate.
+func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.Action) (*v1.Fix, error) {
 	user, err := kube.WhoAmI(ctx, c.Cluster)
 	if err != nil {
 		return nil, err
+	}
+	// A prompt can stay open for hours. What is out of date by now must not be stored over what is true.
+	seen := time.Now()
+	live, err := c.Gate.Recheck(ctx, finding.Check, finding.Object)
+	if offered, _ := live.Action(action.Name); errors.Is(err, audit.ErrGone) {
+		return nil, refuseGone(finding.Object, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", errUnchecked, err)
+	} else if live.Instance != finding.Instance || offered.Digest != action.Digest {
+		return nil, refuse("It has changed since it was shown, so nothing was changed. Now: %s", live.Summary)
 	}
 	stored, err := c.Store.Enter(ctx, finding, seen)
 	if err != nil {
@@ -153,36 +169,62 @@ func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.
 	return c.Gate.Apply(ctx, stored.Spec, action, v1.Actor{ID: user, Name: user}, c.waiting)
 }
 
+var errUnchecked = errors.New("nothing was changed, because it could not be checked again")
+
 func (c Console) waiting() {
-	fmt.Fprintln(c.Prompts, "Another process is at this fix, or died at it. Waiting to see which.")
+	fmt.Fprintln(c.Prompts, "Another unjam process is applying this fix. Waiting for it to finish.")
+}
+
+// awaitResult returns the Fix as it stands once it has a result, or the time is up.
+func (c Console) awaitResult(ctx context.Context, fix *v1.Fix, limit time.Duration) *v1.Fix {
+	if fix.Status.Result.State != v1.Waiting || limit <= 0 {
+		return fix
+	}
+	fmt.Fprintf(c.Prompts, "The writes have landed. Waiting up to %s for the result.\n", limit)
+	// A check that fails leaves the Fix waiting, and the verdict says so.
+	_ = wait.PollUntilContextTimeout(ctx, time.Second, limit, false, func(ctx context.Context) (bool, error) {
+		var err error
+		fix, err = c.Gate.CheckResult(ctx, fix)
+		return fix.Status.Result.State != v1.Waiting, err
+	})
+	return fix
 }
 
 func (c Console) dryRun(ctx context.Context, screen *Terminal, action audit.Action) error {
-	if err := c.Gate.DryRun(ctx, action); write.Refused(err) {
+	if err := c.Gate.DryRun(ctx, action); remediate.Refused(err) {
 		return refuse("The cluster would refuse to %v.", err)
 	} else if err != nil {
 		return err
 	}
 	screen.Verdict(true, "Dry run passed.", "Nothing was changed. By hand, and without a record, it is:")
-	for _, command := range write.ByHand(action) {
+	for _, command := range remediate.ByHand(action, c.ClusterName) {
 		fmt.Fprintln(c.Out, " ", text.Line(command))
 	}
 	return nil
 }
 
-// unrecorded gives the manual way when only the ledger stands between the person and the fix.
-func unrecorded(err error, action audit.Action) error {
-	if _, refused := errors.AsType[policy.Refusal](err); refused {
+// unrecorded gives the manual way when only unjam's state stands between the person and the fix.
+func (c Console) unrecorded(err error, action audit.Action) error {
+	if _, refused := errors.AsType[policy.Refusal](err); refused || errors.Is(err, errUnchecked) {
 		return err
 	}
-	return write.WithCommands(fmt.Errorf("nothing was changed, because it could not be recorded: %w", err), write.ByHand(action))
+	err = fmt.Errorf("nothing was changed, because it could not be recorded: %w", err)
+	return remediate.WithCommands(err, remediate.ByHand(action, c.ClusterName))
 }
 
 func verdict(screen *Terminal, fix *v1.Fix) error {
 	name, status := fix.Spec.Action.Name, fix.Status
 	switch status.Phase {
 	case v1.Applied:
-		screen.Verdict(true, fmt.Sprintf("Applied %s.", name), status.Outcome)
+		lead, detail := fmt.Sprintf("Applied %s.", name), fix.Outcome()
+		switch status.Result.State {
+		case v1.Waiting:
+			lead = fmt.Sprintf("Applied %s, waiting.", name)
+			detail += " unjam serve logs the result. To look yourself, run this command again."
+		case v1.StillStuck:
+			lead = fmt.Sprintf("Applied %s, but it is still stuck.", name)
+		}
+		screen.Verdict(status.Cleared, lead, detail)
 		return nil
 	case v1.Refused:
 		return refuse("Did not apply %s. %s", name, status.Outcome)

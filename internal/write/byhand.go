@@ -1,17 +1,21 @@
 package write
 
 import (
+	"encoding/json"
 	"fmt"
-	"strings"
+	"net/url"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/kube"
 	"github.com/unjam/unjam/internal/text"
 )
 
 // ByHand returns a shell line for each of the action's steps, for when unjam
-// cannot make them. A patch keeps its guards, so a line pasted too late fails.
+// cannot make them. A patch or delete keeps its guards, so a line pasted too late fails.
 // A body that may hold a secret is never printed: that line opens an editor.
 func ByHand(action audit.Action) []string {
 	var lines []string
@@ -31,22 +35,28 @@ func byHand(step audit.Step) string {
 	}
 	kind := schema.GroupResource{Group: step.Object.GroupKind().Group, Resource: step.Resource}
 	object := kind.String() + "/" + step.Object.Name
+	var subresource []string
+	if step.Subresource != "" {
+		subresource = []string{"--subresource", step.Subresource}
+	}
 	patch, err := guarded(step)
 	switch {
 	case step.Verb == audit.Delete:
-		return kubectl("delete", object)
+		// kubectl delete has no flag for a precondition.
+		options, _ := json.Marshal(metav1.NewPreconditionDeleteOptions(string(step.UID))) // It is plain data.
+		return text.Command("echo", string(options)) + " | " + text.Command("kubectl", "delete", "--raw", pathOf(step), "--filename", "-")
 	case step.Verb == audit.Create:
 		return fmt.Sprintf("%s  # FILE holds %s: %s", kubectl("create", "--filename", "FILE"), text.Line(step.Object.String()), text.Line(step.Description))
 	case step.Confidential || err != nil:
-		return fmt.Sprintf("%s  # %s", kubectl("edit", object), text.Line(step.Description))
+		return fmt.Sprintf("%s  # %s", kubectl("edit", append(subresource, object)...), text.Line(step.Description))
 	}
-	return kubectl("patch", object, "--type=json", "--patch", string(patch))
+	return kubectl("patch", slices.Concat([]string{object}, subresource, []string{"--type=json", "--patch", string(patch)})...)
 }
 
-// WithCommands adds the lines from ByHand to the error that makes them necessary.
-func WithCommands(err error, commands []string) error {
-	if len(commands) == 0 {
-		return err
+func pathOf(step audit.Step) string {
+	at := kube.Path(schema.FromAPIVersionAndKind(step.Object.APIVersion, step.Object.Kind).GroupVersion())
+	if step.Object.Namespace != "" {
+		at += "/namespaces/" + url.PathEscape(step.Object.Namespace)
 	}
-	return fmt.Errorf("%w\nto do it by hand, without a record:\n  %s", err, strings.Join(commands, "\n  "))
+	return at + "/" + step.Resource + "/" + url.PathEscape(step.Object.Name)
 }

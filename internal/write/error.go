@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,26 +17,36 @@ import (
 
 // Error is a failed write, worded so that it is safe to show and store.
 type Error struct {
-	message string
-	// Refused means that the server said no, so nothing was written. Otherwise
-	// the write may or may not have landed.
-	Refused  bool
-	outdated bool
+	Message string
+	// Refused means that the server said no, so nothing was written. Outdated
+	// means that it said so because the object had changed.
+	Refused, Outdated bool
+	// Throttled means that the server was too busy to take the request, so nothing was written.
+	// After any other Error the write may or may not have landed.
+	Throttled  bool
+	RetryAfter time.Duration
 }
 
-func (e *Error) Error() string { return e.message }
+func (e *Error) Error() string { return e.Message }
+
+func failureIn(err error) Error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return *failure
+	}
+	return Error{}
+}
 
 // Outdated reports whether a write was refused because its object had changed.
-func Outdated(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.outdated
-}
+func Outdated(err error) bool { return failureIn(err).Outdated }
 
-// Refused reports whether a write is known not to have landed.
-func Refused(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Refused
-}
+// Refused reports whether the server said no to a write.
+func Refused(err error) bool { return failureIn(err).Refused }
+
+// Throttled reports whether the server was too busy to take a write.
+func Throttled(err error) bool { return failureIn(err).Throttled }
+
+// RetryAfter returns how long the server asked a throttled write to wait, up to half a minute.
+func RetryAfter(err error) time.Duration { return min(failureIn(err).RetryAfter, 30*time.Second) }
 
 var (
 	deadWebhook   = regexp.MustCompile(`failed calling webhook "[^"]+"`)
@@ -47,19 +58,22 @@ func describe(step audit.Step, err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := &Error{Refused: kube.Refused(err)}
+	failure := &Error{Refused: kube.Refused(err), Throttled: apierrors.IsTooManyRequests(err)}
+	if seconds, asked := apierrors.SuggestsClientDelay(err); asked {
+		failure.RetryAfter = time.Duration(seconds) * time.Second
+	}
 	why := err.Error()
 	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		status := answer.ErrStatus
-		failure.outdated = apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+		failure.Outdated = apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 		switch {
-		case failure.outdated:
+		case failure.Outdated:
 			why = "it changed a moment after it was checked"
 		case step.Confidential:
 			why = withoutValues(status)
 		}
 	}
-	failure.message = fmt.Sprintf("%s %s: %s", step.Verb, step.Object, why)
+	failure.Message = fmt.Sprintf("%s %s: %s", step.Verb, step.Object, why)
 	return failure
 }
 

@@ -34,7 +34,7 @@ func (w *Writer) Event(ctx context.Context, step audit.Step, note string) error 
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	events := corev1.SchemeGroupVersion.WithResource("events")
 	return kube.At(w.client.Post(), events, cmp.Or(object.Namespace, metav1.NamespaceDefault)).Body(event).Do(ctx).Error()

@@ -19,7 +19,9 @@ import (
 // FieldManager is the name that unjam's writes carry in managedFields.
 const FieldManager = "unjam"
 
-const requestTimeout = 35 * time.Second // longer than the longest webhook timeout
+// Timeout is how long a request may take. The API server is told, and gives a write up
+// after that. It is longer than the longest timeout of a webhook.
+const Timeout = 35 * time.Second
 
 // Writer writes to one cluster, with the rights of its config.
 type Writer struct {
@@ -45,12 +47,13 @@ func (w *Writer) Apply(ctx context.Context, step audit.Step) error {
 func (w *Writer) send(ctx context.Context, step audit.Step, dryRun []string) error {
 	req, err := w.request(step, dryRun)
 	if err != nil {
-		return &Error{message: fmt.Sprintf("%s %s: %v", step.Verb, step.Object, err), Refused: true}
+		return &Error{Message: fmt.Sprintf("%s %s: %v", step.Verb, step.Object, err), Refused: true}
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	// A silent retry of a write that landed would fail its guard and look refused.
-	return describe(step, req.MaxRetries(0).Do(ctx).Error())
+	if dryRun == nil {
+		req.MaxRetries(0)
+	}
+	return describe(step, req.Timeout(Timeout).Do(ctx).Error())
 }
 
 func (w *Writer) request(step audit.Step, dryRun []string) (*rest.Request, error) {
@@ -93,7 +96,7 @@ func at(req *rest.Request, step audit.Step) *rest.Request {
 // Current returns the metadata that the step's object has now, or nil if there
 // is no such object. Like an audit, it needs the list verb alone.
 func (w *Writer) Current(ctx context.Context, step audit.Step) (*metav1.PartialObjectMetadata, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	var list metav1.PartialObjectMetadataList
 	req := at(w.client.Get(), step).Param("fieldSelector", kube.NameSelector(step.Object.Name))

@@ -20,6 +20,9 @@ spec:
     - jsonPath: .status.phase
       name: Phase
       type: string
+    - jsonPath: .status.result.state
+      name: Result
+      type: string
     - jsonPath: .spec.action.name
       name: Action
       type: string
@@ -75,9 +78,15 @@ spec:
                 type: object
               attempt:
                 type: integer
+              batch:
+                type: integer
+              batches:
+                type: integer
               check:
                 type: string
               finding:
+                type: string
+              instance:
                 type: string
               object:
                 properties:
@@ -183,6 +192,8 @@ spec:
                           type: string
                         fix:
                           type: string
+                        id:
+                          type: string
                         object:
                           properties:
                             apiVersion:
@@ -238,7 +249,12 @@ spec:
                                 type: string
                               resourceVersion:
                                 type: string
+                              sentAt:
+                                format: date-time
+                                type: string
                               state:
+                                type: string
+                              subresource:
                                 type: string
                               uid:
                                 type: string
@@ -258,6 +274,18 @@ spec:
                 type: boolean
               phase:
                 type: string
+              result:
+                properties:
+                  detail:
+                    type: string
+                  state:
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                type: object
+              sequence:
+                type: integer
               startedAt:
                 format: date-time
                 type: string
@@ -294,7 +322,12 @@ spec:
                       type: string
                     resourceVersion:
                       type: string
+                    sentAt:
+                      format: date-time
+                      type: string
                     state:
+                      type: string
+                    subresource:
                       type: string
                     uid:
                       type: string
@@ -310,6 +343,15 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - message: the phase of a Fix only moves forward once it has an intent or
+            an outcome
+          rule: '!(oldSelf.?status.?phase.orValue(''Pending'') in [''Applying'', ''Applied'',
+            ''Failed'', ''Unknown'', ''Refused'']) || self.?status.?phase.orValue(''Pending'')
+            == oldSelf.status.phase || oldSelf.status.phase == ''Applying'' && self.?status.?phase.orValue(''Pending'')
+            in [''Applied'', ''Failed'', ''Unknown'']'
+        - message: the steps of a Fix cannot be taken back
+          rule: self.?status.?sequence.orValue(0) >= oldSelf.?status.?sequence.orValue(0)
     served: true
     storage: true
     subresources: {}

@@ -1,5 +1,7 @@
 package v1
 
+import "time"
+
 // Claim marks work that one process is doing.
 type Claim struct {
 	// Worker names the process. A restarted one may have the same name.
@@ -11,8 +13,8 @@ type Claim struct {
 }
 
 // NewClaim returns a claim for the worker, yet to be stored.
-func NewClaim(worker string) Claim {
-	return Claim{Worker: worker, Token: NewID(), Beat: Now()}
+func NewClaim(worker string, now time.Time) Claim {
+	return Claim{Worker: worker, Token: NewID(), Beat: At(now)}
 }
 
 // Held reports whether anyone, living or dead, has the claim.

@@ -10,8 +10,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// Finding is one root cause that an audit reported, named by its ID. The one
-// named last-audit sums up the latest audit instead.
+// Finding is one root cause that an audit reported, named by its ID.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=unjam
@@ -30,9 +29,9 @@ type Finding struct {
 	// Earlier holds past occurrences until their messages say that they are over.
 	Earlier []Occurrence `json:"earlier,omitempty"`
 	Outbox  Outbox       `json:"outbox,omitzero"`
-	// Overview is set on last-audit alone.
-	Overview Overview `json:"overview,omitzero"`
-	Columns  Columns  `json:"columns"`
+	// Overview is where format 1 kept the Delivery: in a Finding of that name.
+	Overview DeliveryStatus `json:"overview,omitzero"`
+	Columns  Columns        `json:"columns"`
 }
 
 // Columns is what kubectl prints. It is derived from the rest.
@@ -45,7 +44,7 @@ type Columns struct {
 
 // Prepare fills in what is derived, just before a write.
 func (f *Finding) Prepare() {
-	if f.Name == OverviewName {
+	if f.Name == DeliveryName {
 		f.Columns = f.Overview.columns()
 		return
 	}
@@ -63,7 +62,12 @@ const (
 	Absorbed State = "Absorbed"
 	// Resolved is no longer reported.
 	Resolved State = "Resolved"
+	// Ignored is not reported because it carries unjam.io/ignore. It may still be stuck.
+	Ignored State = "Ignored"
 )
+
+// Closed reports whether the occurrence is over. If the fault is reported again, that is a new one.
+func (s State) Closed() bool { return s == Resolved || s == Ignored }
 
 // Occurrence is one spell of a fault. Buttons, snoozes and dismissals belong to it.
 type Occurrence struct {
@@ -73,6 +77,8 @@ type Occurrence struct {
 	Instance string `json:"instance,omitempty"`
 	// Report is the finding as last reported, with long lists cut.
 	Report audit.Finding `json:"report"`
+	// Facts is audit.Finding.Facts of the whole finding. Format 1 has none.
+	Facts string `json:"facts,omitempty"`
 	// MoreBlocks and MoreChanges count what was cut.
 	MoreBlocks  int `json:"moreBlocks,omitempty"`
 	MoreChanges int `json:"moreChanges,omitempty"`
@@ -89,6 +95,8 @@ type Occurrence struct {
 
 	Message Message `json:"message,omitzero"`
 	Silence Silence `json:"silence,omitzero"`
+	// DismissedAt is the time of the latest dismissal. Approvals from before it are void.
+	DismissedAt Time `json:"dismissedAt,omitzero"`
 	// Refused holds the people whose refused click is already in the log.
 	Refused []string `json:"refused,omitempty"`
 }
@@ -108,7 +116,7 @@ type Silence struct {
 	By Actor `json:"by"`
 	// Until ends a snooze.
 	Until Time `json:"until,omitzero"`
-	// While is the Substance that a dismissal lasts for.
+	// While is the Facts that a dismissal lasts for.
 	While string `json:"while,omitempty"`
 }
 
@@ -116,19 +124,12 @@ type Silence struct {
 func (o Occurrence) Snoozed(now time.Time) bool { return now.Before(o.Silence.Until.Time) }
 
 // Dismissed reports whether somebody dismissed the finding as it is now.
-func (o Occurrence) Dismissed() bool { return o.Silence.While == o.Substance() }
+// An audit clears a dismissal once the facts change.
+func (o Occurrence) Dismissed() bool { return o.Silence.While != "" }
 
-// Substance changes when the fault does, and not when it is only worded anew.
-func (o Occurrence) Substance() string {
-	parts := []string{o.Report.Reason, string(o.Report.Severity)}
-	for _, change := range o.Report.Changes {
-		parts = append(parts, change.Object.String(), change.Path, change.Want, change.Live)
-	}
-	for _, action := range o.Report.Actions {
-		parts = append(parts, action.Digest)
-	}
-	return Hash(parts)
-}
+// FromFormat1 reports whether no audit has seen the occurrence since an upgrade
+// from format 1. Its digests were made in a way that is never repeated.
+func (o Occurrence) FromFormat1() bool { return o.Facts == "" }
 
 // Entry begins a log entry about the occurrence.
 func (o Occurrence) Entry(event Event, actor Actor) Entry {

@@ -1,8 +1,10 @@
 package v1
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +22,10 @@ const FindingLabel = "unjam.io/finding"
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=fixes,categories=unjam
+// +kubebuilder:validation:XValidation:rule="!(oldSelf.?status.?phase.orValue('Pending') in ['Applying', 'Applied', 'Failed', 'Unknown', 'Refused']) || self.?status.?phase.orValue('Pending') == oldSelf.status.phase || oldSelf.status.phase == 'Applying' && self.?status.?phase.orValue('Pending') in ['Applied', 'Failed', 'Unknown']",message="the phase of a Fix only moves forward once it has an intent or an outcome"
+// +kubebuilder:validation:XValidation:rule="self.?status.?sequence.orValue(0) >= oldSelf.?status.?sequence.orValue(0)",message="the steps of a Fix cannot be taken back"
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Result",type=string,JSONPath=`.status.result.state`
 // +kubebuilder:printcolumn:name="Action",type=string,JSONPath=`.spec.action.name`
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.object.kind`
 // +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.spec.object.name`
@@ -49,15 +54,24 @@ type FixSpec struct {
 	Check      string    `json:"check"`
 	Reason     string    `json:"reason"`
 	Object     audit.Ref `json:"object"`
+	// Instance is that of the occurrence.
+	Instance string `json:"instance,omitempty"`
 	// Action is as it was shown to the approvers.
 	Action audit.Action `json:"action"`
 	// Attempt counts from 1, and rises when a fix that ended is approved afresh.
 	Attempt int `json:"attempt"`
+	// Batch counts from 1 to Batches, if a terminal applies a large action in parts.
+	Batch   int `json:"batch,omitempty"`
+	Batches int `json:"batches,omitempty"`
 }
 
 // Name is the same for every click on one button, so that creating the Fix stores the click once.
 func (s FixSpec) Name() string {
-	return fmt.Sprintf("%s-%s-%s-%d", s.Finding, s.Occurrence, s.Action.Digest, s.Attempt)
+	name := fmt.Sprintf("%s-%s-%s-%d", s.Finding, s.Occurrence, s.Action.Digest, s.Attempt)
+	if s.Batch > 1 {
+		return fmt.Sprintf("%s-%d", name, s.Batch)
+	}
+	return name
 }
 
 // Phase is how far a Fix has come.
@@ -94,18 +108,48 @@ type FixStatus struct {
 	// StartedAt is when the intent was stored.
 	StartedAt Time   `json:"startedAt,omitzero"`
 	Steps     []Step `json:"steps,omitempty"`
-	// IntentSeal shows that a server derived the steps.
+	// Sequence rises with every change to the steps. The seal covers it and the API
+	// server never lets it fall, so an earlier state of the steps cannot be put back.
+	Sequence int `json:"sequence,omitempty"`
+	// IntentSeal shows that a server wrote the steps.
 	IntentSeal string `json:"intentSeal,omitempty"`
 
 	FinishedAt Time `json:"finishedAt,omitzero"`
 	// Outcome says how it ended, in a sentence or two.
 	Outcome string `json:"outcome,omitempty"`
-	// Cleared says that a re-check found nothing wrong any more.
+	// Result is what an applied fix achieved, if that was not plain at once.
+	Result Result `json:"result,omitzero"`
+	// Cleared says that a re-check saw the fault gone and the object working.
 	Cleared bool `json:"cleared,omitempty"`
 	// Outdated says that a re-check no longer offered the action as it was approved.
 	Outdated bool `json:"outdated,omitempty"`
 
 	Outbox Outbox `json:"outbox,omitzero"`
+}
+
+// ResultState says whether an applied fix has worked.
+type ResultState string
+
+const (
+	// Waiting gives the object's controller time to act.
+	Waiting ResultState = "Waiting"
+	// Fixed was seen working.
+	Fixed ResultState = "Fixed"
+	// StillStuck was not working when its time was up.
+	StillStuck ResultState = "StillStuck"
+	// NotChecked got unjam.io/ignore while it was waiting.
+	NotChecked ResultState = "NotChecked"
+)
+
+// ResultWithin is how long a controller gets to make an applied fix work.
+const ResultWithin = 10 * time.Minute
+
+// Result is the verdict of the checks that follow an applied fix.
+type Result struct {
+	State ResultState `json:"state"`
+	// Detail says what the check saw.
+	Detail string `json:"detail"`
+	Time   Time   `json:"time"`
 }
 
 // Approval is one person's yes.
@@ -135,9 +179,12 @@ type Step struct {
 	Verb            audit.Verb `json:"verb"`
 	Object          audit.Ref  `json:"object"`
 	Resource        string     `json:"resource"`
+	Subresource     string     `json:"subresource,omitempty"`
 	UID             types.UID  `json:"uid,omitempty"`
 	ResourceVersion string     `json:"resourceVersion,omitempty"`
 	HandOverTo      string     `json:"handOverTo,omitempty"`
+	// SentAt is when it was last sent.
+	SentAt Time `json:"sentAt,omitzero"`
 	// Resent says that it was sent by a worker that never saw the answer.
 	Resent bool `json:"resent,omitempty"`
 	// Earlier holds the non-secret values that it overwrites or removes.
@@ -145,7 +192,19 @@ type Step struct {
 }
 
 // Finished reports whether the Fix has its outcome.
-func (f *Fix) Finished() bool { return !f.Status.FinishedAt.IsZero() }
+func (f *Fix) Finished() bool {
+	return slices.Contains([]Phase{Applied, Failed, Unknown, Refused}, f.Status.Phase)
+}
+
+// Outcome says how it ended and, if that is known, what it achieved.
+func (f *Fix) Outcome() string {
+	return strings.TrimSpace(f.Status.Outcome + " " + f.Status.Result.Detail)
+}
+
+// ClearedAt is when a re-check saw it working.
+func (f *Fix) ClearedAt() time.Time {
+	return cmp.Or(f.Status.Result.Time.Time, f.Status.FinishedAt.Time)
+}
 
 // Wrote reports whether any of its steps has landed, or may have.
 func (f *Fix) Wrote() bool {
@@ -199,7 +258,8 @@ func (fixes Fixes) Attempt() int {
 
 // Exhausted reports whether the attempts have used up the day's allowance.
 func (fixes Fixes) Exhausted(now time.Time) bool {
-	return len(fixes.where(func(f *Fix) bool { return now.Sub(f.Status.FinishedAt.Time) < 24*time.Hour })) >= policy.MaxAttempts
+	today := fixes.where(func(f *Fix) bool { return now.Sub(f.Status.FinishedAt.Time) < 24*time.Hour })
+	return len(today) >= policy.MaxAttempts
 }
 
 // Cleared returns the Fix after which nothing was wrong any more, or nil.

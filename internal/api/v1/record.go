@@ -48,18 +48,22 @@ func (*Record) Prepare() {}
 // Event is what a log entry tells of.
 type Event string
 
-// The events. A fix that stored an intent has exactly one of the last three.
+// The events. A fix that stored an intent has exactly one of applied, failed and unknown.
+// One that is applied and has to wait for a controller later has fixed or still-stuck.
 const (
-	EventOpened    Event = "opened"
-	EventResolved  Event = "resolved"
-	EventApproved  Event = "approved"
-	EventRefused   Event = "refused"
-	EventSnoozed   Event = "snoozed"
-	EventDismissed Event = "dismissed"
-	EventIntent    Event = "intent"
-	EventApplied   Event = "applied"
-	EventFailed    Event = "failed"
-	EventUnknown   Event = "unknown"
+	EventOpened     Event = "opened"
+	EventResolved   Event = "resolved"
+	EventIgnored    Event = "ignored"
+	EventApproved   Event = "approved"
+	EventRefused    Event = "refused"
+	EventSnoozed    Event = "snoozed"
+	EventDismissed  Event = "dismissed"
+	EventIntent     Event = "intent"
+	EventApplied    Event = "applied"
+	EventFailed     Event = "failed"
+	EventUnknown    Event = "unknown"
+	EventFixed      Event = "fixed"
+	EventStillStuck Event = "still-stuck"
 )
 
 // Actor is a Slack user, a Kubernetes user or the audit.
@@ -96,6 +100,18 @@ type Entry struct {
 	Consequences []string   `json:"consequences,omitempty"`
 	Approvers    []Actor    `json:"approvers,omitempty"`
 	Steps        []Step     `json:"steps,omitempty"`
+
+	// ID is the entry's own, whichever version of unjam logs it. Format 1 has none.
+	ID string `json:"id,omitempty"`
+}
+
+// Same reports whether two entries tell of the one event, even if versions that
+// know different fields wrote them.
+func (e Entry) Same(other Entry) bool {
+	if e.ID != "" && other.ID != "" {
+		return e.ID == other.ID
+	}
+	return e.Time.Equal(&other.Time) && e.Event == other.Event && e.Finding == other.Finding && e.Fix == other.Fix
 }
 
 // Chained is an entry at its place in the log.

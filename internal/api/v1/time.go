@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Time is a moment as the ledger stores it.
+// Time is a moment as it is stored.
 type Time = metav1.MicroTime
 
 // Now returns the present moment.

@@ -55,10 +55,10 @@ func New(ctx context.Context, l *testenv.ControlPlane, binary, stateNamespace st
 	r := &Installation{ControlPlane: l, Binary: binary}
 	var auditorErr, fixerErr error
 	r.Auditor, auditorErr = l.User(ctx, "auditor", "", testenv.ListEverything,
-		rbacv1.PolicyRule{APIGroups: []string{"unjam.io"}, Resources: []string{"findings"}, Verbs: []string{"create", "update", "delete"}},
+		rbacv1.PolicyRule{APIGroups: []string{"unjam.io"}, Resources: []string{"findings", "deliveries"}, Verbs: []string{"create", "update", "delete"}},
 		rbacv1.PolicyRule{APIGroups: []string{"unjam.io"}, Resources: []string{"records"}, Verbs: []string{"create"}})
 	r.Fixer, fixerErr = l.User(ctx, "fixer", "",
-		rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"list", "create", "update", "patch", "delete"}})
+		rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch", "create", "update", "patch", "delete"}})
 	if err := errors.Join(auditorErr, fixerErr, r.Run(ctx, l.Identity, "init", "--state-namespace", stateNamespace).Err()); err != nil {
 		return nil, err
 	}

@@ -61,6 +61,11 @@ spec:
                 changedAt:
                   format: date-time
                   type: string
+                dismissedAt:
+                  format: date-time
+                  type: string
+                facts:
+                  type: string
                 id:
                   type: string
                 instance:
@@ -309,6 +314,8 @@ spec:
                       type: string
                     fix:
                       type: string
+                    id:
+                      type: string
                     object:
                       properties:
                         apiVersion:
@@ -364,7 +371,12 @@ spec:
                             type: string
                           resourceVersion:
                             type: string
+                          sentAt:
+                            format: date-time
+                            type: string
                           state:
+                            type: string
+                          subresource:
                             type: string
                           uid:
                             type: string
@@ -428,6 +440,8 @@ spec:
                     format: date-time
                     type: string
                 type: object
+              cluster:
+                type: string
               gaps:
                 type: integer
               open:
@@ -448,6 +462,11 @@ spec:
                 type: string
               changedAt:
                 format: date-time
+                type: string
+              dismissedAt:
+                format: date-time
+                type: string
+              facts:
                 type: string
               id:
                 type: string

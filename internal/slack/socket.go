@@ -1,4 +1,4 @@
-package notify
+package slack
 
 import (
 	"context"
@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
-
-	slackapi "github.com/unjam/unjam/internal/slack"
 )
 
 // slack-go's own Socket Mode client is not used: it closes a connection before
 // opening the next, losing clicks, reconnects without a pause, and retries a
 // wrong token for ever.
+
+// LargestPayload is far above a real click, which echoes one message.
+const LargestPayload = 512 << 10
 
 const (
 	firstPause, longestPause = 500 * time.Millisecond, 30 * time.Second
@@ -29,32 +30,33 @@ const (
 var hopeless = []string{"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type", "missing_scope"}
 
 // Connected reports whether Slack has greeted a Socket Mode connection that is still open.
-func (r *Receiver) Connected() bool { return r.sockets.Load() > 0 }
+func (c *Client) Connected() bool { return c.sockets.Load() > 0 }
 
 // Listen takes clicks over Socket Mode until ctx ends, reconnecting as needed.
+// Each is acknowledged once receive returns.
 // It fails only when Slack refuses the app-level token itself.
-func (r *Receiver) Listen(ctx context.Context) error {
+func (c *Client) Listen(ctx context.Context, receive func(ctx context.Context, payload []byte)) error {
 	var open sync.WaitGroup
 	defer open.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
-		conn, err := r.dial(ctx)
-		if slices.Contains(hopeless, slackapi.Code(err)) {
+		conn, err := c.dial(ctx)
+		if slices.Contains(hopeless, Code(err)) {
 			return fmt.Errorf("UNJAM_SLACK_APP_TOKEN must be an app-level token with the scope connections:write: %w", err)
 		}
 		if err == nil {
 			// After a warning, the old connection is still read while the new one opens.
 			replace := make(chan error, 2)
-			open.Go(func() { replace <- r.read(ctx, conn, sync.OnceFunc(func() { replace <- nil })) })
+			open.Go(func() { replace <- c.read(ctx, conn, receive, sync.OnceFunc(func() { replace <- nil })) })
 			err = <-replace
 		}
 		if ctx.Err() != nil {
 			return nil
 		}
 		if err != nil {
-			r.notifier.log.Warn("the Socket Mode connection ended", "cause", err)
+			c.log.Warn("the Socket Mode connection ended", "cause", err)
 		}
 		if time.Since(began) > steady {
 			pause = firstPause / 2
@@ -68,16 +70,16 @@ func (r *Receiver) Listen(ctx context.Context) error {
 	}
 }
 
-func (r *Receiver) dial(ctx context.Context) (*websocket.Conn, error) {
+func (c *Client) dial(ctx context.Context) (*websocket.Conn, error) {
 	var address string
 	if err := call(ctx, "apps.connections.open", throttled, func() (err error) {
-		_, address, err = r.notifier.api.StartSocketModeContext(ctx)
+		_, address, err = c.api.StartSocketModeContext(ctx)
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	conn, _, err := websocket.DefaultDialer.DialContext(ctx, address, nil) //nolint:bodyclose // The library keeps no body open.
-	return conn, slackapi.Explain("the WebSocket handshake", err)
+	return conn, Explain("the WebSocket handshake", err)
 }
 
 type envelope struct {
@@ -88,7 +90,7 @@ type envelope struct {
 }
 
 // read serves one connection to its end. It calls warned when Slack announces that end.
-func (r *Receiver) read(ctx context.Context, conn *websocket.Conn, warned func()) error {
+func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(context.Context, []byte), warned func()) error {
 	var clicks sync.WaitGroup
 	var writing sync.Mutex
 	defer conn.Close() //nolint:errcheck // Nothing more can be done with it.
@@ -98,11 +100,11 @@ func (r *Receiver) read(ctx context.Context, conn *websocket.Conn, warned func()
 	heard := func() error { return errors.Join(conn.SetReadDeadline(time.Now().Add(silenceLimit)), ctx.Err()) }
 	pong := conn.PingHandler()
 	conn.SetPingHandler(func(data string) error { return errors.Join(heard(), pong(data)) })
-	conn.SetReadLimit(largestPayload)
+	conn.SetReadLimit(LargestPayload)
 	greeted := false
 	defer func() {
 		if greeted {
-			r.sockets.Add(-1)
+			c.sockets.Add(-1)
 		}
 	}()
 	for heard() == nil {
@@ -115,15 +117,15 @@ func (r *Receiver) read(ctx context.Context, conn *websocket.Conn, warned func()
 		case malformed:
 		case e.Type == "hello" && !greeted:
 			greeted = true
-			r.sockets.Add(1)
+			c.sockets.Add(1)
 		case e.Type == "disconnect" && (e.Reason == "warning" || e.Reason == "refresh_requested"):
 			warned()
 		case e.Type == "disconnect":
 			return fmt.Errorf("it was closed by Slack: %s", e.Reason)
 		case e.ID != "":
 			clicks.Go(func() {
-				if c, err := parseClick(e.Payload); err == nil && e.Type == "interactive" {
-					r.receive(ctx, c)
+				if e.Type == "interactive" {
+					receive(ctx, e.Payload)
 				}
 				writing.Lock()
 				defer writing.Unlock()

@@ -3,15 +3,35 @@ package v1
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/text"
 )
 
-// OverviewName is a Finding because the auditor may write nothing else.
-const OverviewName = "last-audit"
+// DeliveryName names an installation's one Delivery.
+const DeliveryName = "last-audit"
 
-// Overview sums up the latest audit and what the channel has been told.
-type Overview struct {
+// Delivery sums up the latest audit, and what Slack has been told of it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.status.cluster`
+// +kubebuilder:printcolumn:name="Audited",type=date,JSONPath=`.status.auditedAt`
+// +kubebuilder:printcolumn:name="Gaps",type=integer,JSONPath=`.status.gaps`
+type Delivery struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	Status DeliveryStatus `json:"status"`
+}
+
+// Prepare fills in what is derived, just before a write.
+func (*Delivery) Prepare() {}
+
+// DeliveryStatus is the content of a Delivery.
+type DeliveryStatus struct {
+	// Cluster is the name that the installation's audits give the cluster.
+	Cluster string `json:"cluster,omitempty"`
 	// AuditedAt is when the latest recorded audit began.
 	AuditedAt Time    `json:"auditedAt,omitzero"`
 	Open      []Tally `json:"open,omitempty"`
@@ -30,7 +50,7 @@ type Tally struct {
 type Channel struct {
 	// Claim is held by the one process that may post.
 	Claim Claim `json:"claim,omitzero"`
-	// Due holds the findings to post, and Backlog those that wait to be asked for.
+	// Due holds the findings to post, and Backlog those that found no place among them.
 	Due     []string `json:"due,omitempty"`
 	Backlog []string `json:"backlog,omitempty"`
 	// Summary is the message about the backlog. SummaryDue asks for a new one.
@@ -44,13 +64,14 @@ type Channel struct {
 	ToldMissedAt Time `json:"toldMissedAt,omitzero"`
 }
 
-func (o Overview) columns() Columns {
+// columns is for the Finding in which format 1 kept the Delivery.
+func (d DeliveryStatus) columns() Columns {
 	open := 0
-	for _, tally := range o.Open {
+	for _, tally := range d.Open {
 		open += tally.Count
 	}
 	return Columns{
-		State: "-", Reason: "LastAudit", Since: o.AuditedAt.UTC().Format(time.RFC3339),
-		Object: text.Count(open, "open finding") + ", " + text.Count(o.Gaps, "gap"),
+		State: "-", Reason: "LastAudit", Since: d.AuditedAt.UTC().Format(time.RFC3339),
+		Object: text.Count(open, "open finding") + ", " + text.Count(d.Gaps, "gap"),
 	}
 }

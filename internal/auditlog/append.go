@@ -1,0 +1,178 @@
+package auditlog
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/internal/api/client"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// Log is the cluster's chain of Records. It is safe for concurrent use.
+type Log struct {
+	records client.Client[v1.Record, *v1.Record]
+	logger  *slog.Logger
+	// last is the head as this process last saw it.
+	last atomic.Pointer[sighting]
+	// holes counts the Records that are missing between the first and the last.
+	holes atomic.Int64
+}
+
+type sighting struct {
+	Link
+	at time.Time
+}
+
+// Link is what the next Record needs of the one before. The zero Link precedes the first.
+type Link struct {
+	Seq  int64
+	Hash string
+}
+
+// New returns a Log that also writes each Record that it appends to the logger.
+func New(records client.Client[v1.Record, *v1.Record], logger *slog.Logger) *Log {
+	return &Log{records: records, logger: logger}
+}
+
+// Each visits the whole log in order, holding one page of it at a time.
+func (l *Log) Each(ctx context.Context, visit func(*v1.Record) error) error {
+	return l.records.Each(ctx, "", visit)
+}
+
+// Append logs those of the outbox's entries that are not in the log yet.
+func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
+	// An outbox is nearly always flushed by the process that has just filled it.
+	var head Link
+	var err error
+	if last := l.last.Load(); last != nil && last.Seq == outbox.After && time.Since(last.at) < time.Second {
+		head = last.Link
+	} else if head, err = l.Head(ctx); err != nil {
+		return err
+	}
+	waiting := slices.Clone(outbox.Entries)
+	// Creating a Record is the lock on its seq. Whoever loses reads the winner's, and goes on.
+	for seq := min(outbox.After, head.Seq) + 1; len(waiting) > 0; seq++ {
+		var record *v1.Record
+		if seq > head.Seq {
+			record, err = l.create(ctx, head, waiting[0])
+		}
+		if seq <= head.Seq || errors.Is(err, client.ErrExists) {
+			record, err = l.records.Get(ctx, recordName(seq))
+		}
+		if errors.Is(err, client.ErrNotFound) && seq <= head.Seq {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if seq > head.Seq {
+			head = l.saw(record)
+		}
+		logged, _ := read(record.Spec.Entry)
+		waiting = slices.DeleteFunc(waiting, logged.Same)
+	}
+	return nil
+}
+
+func (l *Log) create(ctx context.Context, after Link, entry v1.Entry) (*v1.Record, error) {
+	record, err := NewRecord(after, entry)
+	if err == nil {
+		record, err = l.records.Save(ctx, record)
+	}
+	if err == nil {
+		l.logger.Info("record", "record", json.RawMessage(record.Spec.Line()))
+	}
+	return record, err
+}
+
+// NewRecord returns the Record that holds the entry and follows a link.
+func NewRecord(after Link, entry v1.Entry) (*v1.Record, error) {
+	var stored bytes.Buffer
+	encoder := json.NewEncoder(&stored)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v1.Chained{Seq: after.Seq + 1, Entry: entry, Previous: after.Hash}); err != nil {
+		return nil, err
+	}
+	record := &v1.Record{Spec: v1.RecordSpec{Entry: text.JSON(bytes.TrimSpace(stored.Bytes()))}}
+	record.Name, record.Spec.Hash = recordName(after.Seq+1), v1.HashEntry(record.Spec.Entry)
+	record.Labels = map[string]string{"unjam.io/event": string(entry.Event), v1.FindingLabel: entry.Finding}
+	return record, nil
+}
+
+func recordName(seq int64) string { return fmt.Sprintf("%012d", seq) }
+
+func seqOf(record *v1.Record) int64 {
+	seq, _ := strconv.ParseInt(record.Name, 10, 64) // The CRD admits no other name.
+	return seq
+}
+
+func (l *Log) saw(record *v1.Record) Link {
+	link := Link{Seq: seqOf(record), Hash: record.Spec.Hash}
+	l.last.Store(&sighting{link, time.Now()})
+	return link
+}
+
+// Head returns the last link. It works that out from the first Record and the
+// server's count, in a number of requests that does not depend on the log's length.
+// If Records were deleted from the middle, it reads the whole log once.
+func (l *Log) Head(ctx context.Context) (Link, error) {
+	for counted := int64(-1); ; {
+		page, err := l.records.List(ctx, metav1.ListOptions{Limit: 1})
+		if err != nil || len(page.Items) == 0 {
+			return Link{}, err
+		}
+		if page.Continue == "" {
+			return l.saw(&page.Items[0]), nil
+		}
+		if page.RemainingItemCount == nil {
+			return l.scan(ctx)
+		}
+		seq := seqOf(&page.Items[0]) + *page.RemainingItemCount + l.holes.Load()
+		if last := l.last.Load(); last != nil && last.Seq == seq {
+			l.last.Store(&sighting{last.Link, time.Now()})
+			return last.Link, nil
+		}
+		// A Record beyond the count is new if the count then grows. Otherwise there is a hole.
+		if seq == counted {
+			return l.scan(ctx)
+		}
+		counted = seq
+		record, err := l.records.Get(ctx, recordName(seq))
+		if errors.Is(err, client.ErrNotFound) {
+			return l.scan(ctx)
+		} else if err != nil {
+			return Link{}, err
+		}
+		if _, err := l.records.Get(ctx, recordName(seq+1)); errors.Is(err, client.ErrNotFound) {
+			return l.saw(record), nil
+		} else if err != nil {
+			return Link{}, err
+		}
+	}
+}
+
+func (l *Log) scan(ctx context.Context) (Link, error) {
+	var last *v1.Record
+	var holes int64
+	if err := l.Each(ctx, func(record *v1.Record) error {
+		if last != nil {
+			holes += seqOf(record) - seqOf(last) - 1
+		}
+		last = record
+		return nil
+	}); err != nil || last == nil {
+		return Link{}, err
+	}
+	l.holes.Store(holes)
+	return l.saw(last), nil
+}

@@ -1,0 +1,62 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/unjam/unjam/internal/api/client"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/text"
+)
+
+const detailLimit = 4000
+
+// Queue adds an entry to an outbox that the caller is about to store.
+func (s *Store) Queue(ctx context.Context, outbox *v1.Outbox, entry v1.Entry) error {
+	if outbox.Empty() {
+		head, err := s.log.Head(ctx)
+		if err != nil {
+			return err
+		}
+		outbox.After = head.Seq
+	}
+	entry.ID = cmp.Or(entry.ID, strings.ToLower(rand.Text()))
+	entry.Time, entry.Cluster, entry.Detail = v1.Now(), s.cluster, text.Clip(entry.Detail, detailLimit)
+	outbox.Entries = append(outbox.Entries, entry)
+	return nil
+}
+
+// Append logs an outbox that no object holds.
+func (s *Store) Append(ctx context.Context, outbox v1.Outbox) error { return s.log.Append(ctx, outbox) }
+
+// Records visits the whole log in order, holding one page of it at a time.
+func (s *Store) Records(ctx context.Context, visit func(*v1.Record) error) error {
+	return s.log.Each(ctx, visit)
+}
+
+// flush logs an object's outbox and then empties it. It leaves the given copy as it is.
+func flush[T any, P client.Object[T]](
+	ctx context.Context, s *Store, objects client.Client[T, P], item *T, outbox func(*T) *v1.Outbox,
+) (*T, error) {
+	logged := *outbox(item)
+	if logged.Empty() {
+		return item, nil
+	}
+	if err := s.log.Append(ctx, logged); err != nil {
+		return nil, err
+	}
+	return objects.Update(ctx, P(item).GetName(), v1.Copy(item), func(item *T) error {
+		box := outbox(item)
+		if box.Empty() {
+			return ErrUnchanged
+		}
+		box.Entries = slices.DeleteFunc(box.Entries, func(e v1.Entry) bool { return slices.ContainsFunc(logged.Entries, e.Same) })
+		if box.Empty() {
+			*box = v1.Outbox{}
+		}
+		return nil
+	})
+}

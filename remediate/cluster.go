@@ -1,0 +1,56 @@
+package remediate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/policy"
+)
+
+// checker is how the gate reads the cluster.
+type checker interface {
+	Recheck(ctx context.Context, check string, object audit.Ref) (audit.Finding, error)
+	Verify(ctx context.Context, check string, object audit.Ref, written []audit.Ref) (waiting string, err error)
+}
+
+// writer is how the gate writes to the cluster, as write.Writer does.
+type writer interface {
+	DryRun(ctx context.Context, step audit.Step) error
+	Apply(ctx context.Context, step audit.Step) error
+	Current(ctx context.Context, step audit.Step) (*metav1.PartialObjectMetadata, error)
+	HandOver(ctx context.Context, step audit.Step) error
+	Event(ctx context.Context, step audit.Step, note string) error
+}
+
+type liveChecker struct {
+	reader audit.Reader
+	checks []audit.Check
+}
+
+func (l liveChecker) check(name string) (audit.Check, error) {
+	at := slices.IndexFunc(l.checks, func(c audit.Check) bool { return c.Name() == name })
+	if at < 0 {
+		return nil, policy.Refusal(fmt.Sprintf("This version of unjam has no check named %q.", name))
+	}
+	return l.checks[at], nil
+}
+
+func (l liveChecker) Recheck(ctx context.Context, name string, object audit.Ref) (audit.Finding, error) {
+	check, err := l.check(name)
+	if err != nil {
+		return audit.Finding{}, err
+	}
+	return audit.Recheck(ctx, l.reader, check, object)
+}
+
+func (l liveChecker) Verify(ctx context.Context, name string, object audit.Ref, written []audit.Ref) (string, error) {
+	check, err := l.check(name)
+	if err != nil {
+		return "", err
+	}
+	return audit.Verify(ctx, l.reader, check, object, written)
+}

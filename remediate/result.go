@@ -1,0 +1,98 @@
+package remediate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/state"
+)
+
+// observation is what one check after a fix saw. Its state is never StillStuck, which takes time.
+type observation struct {
+	state  v1.ResultState
+	detail string
+	// reported says that the check still has the finding, and unread that it could not tell.
+	reported, unread bool
+}
+
+// observe looks at the fault and, if that has gone, at whether the object works.
+func (g *Gate) observe(ctx context.Context, fix *v1.Fix) observation {
+	spec := fix.Spec
+	unread := func(err error) observation {
+		return observation{state: v1.Waiting, detail: fmt.Sprintf("It could not be checked: %v.", err), unread: true}
+	}
+	live, err := g.Recheck(ctx, spec.Check, spec.Object)
+	fixed := "A re-check finds nothing wrong any more."
+	switch {
+	case errors.Is(err, audit.ErrIgnored):
+		return observation{state: v1.NotChecked, detail: "It is ignored now, because of unjam.io/ignore, so the result was not checked."}
+	case errors.Is(err, audit.ErrGone):
+	case err != nil:
+		return unread(err)
+	// A re-check knows no threshold, so it reports the next, healthy holder of a lock too.
+	case live.Reason == spec.Reason && live.Instance != spec.Instance && spec.Instance != "":
+	case live.Reason != spec.Reason && live.Severity == audit.Info:
+		fixed = "A re-check finds that gone. It still notes this: " + live.Summary
+	case live.Reason != spec.Reason:
+		return observation{state: v1.Waiting, detail: "A re-check finds this in its place: " + live.Summary, reported: true}
+	default:
+		return observation{state: v1.Waiting, detail: "A re-check still finds this: " + live.Summary, reported: true}
+	}
+	var written []audit.Ref
+	for _, step := range fix.Status.Steps {
+		written = append(written, step.Object)
+	}
+	waiting, err := g.checker.Verify(ctx, spec.Check, spec.Object, written)
+	switch {
+	case err != nil:
+		return unread(err)
+	case waiting != "":
+		return observation{state: v1.Waiting, detail: waiting}
+	}
+	return observation{state: v1.Fixed, detail: fixed}
+}
+
+var resultEvents = map[v1.ResultState]v1.Event{v1.Fixed: v1.EventFixed, v1.StillStuck: v1.EventStillStuck}
+
+// CheckResult looks again at an applied Fix that is waiting for a controller. It logs
+// "fixed" once the object works, and "still stuck" once its time is up.
+func (g *Gate) CheckResult(ctx context.Context, fix *v1.Fix) (*v1.Fix, error) {
+	if fix.Status.Result.State != v1.Waiting {
+		return fix, nil
+	}
+	timeIsUp := g.clock.Since(fix.Status.FinishedAt.Time) >= v1.ResultWithin
+	seen := g.observe(ctx, fix)
+	if seen.state == v1.Waiting && timeIsUp && !seen.unread {
+		seen.state = v1.StillStuck
+	}
+	if err := ctx.Err(); err != nil {
+		return fix, err
+	}
+	checked, err := g.store.UpdateFix(ctx, fix, func(fix *v1.Fix) error {
+		if was := fix.Status.Result; was.State != v1.Waiting || was.State == seen.state && was.Detail == seen.detail {
+			return state.ErrUnchanged
+		}
+		fix.Status.Result, fix.Status.Cleared = seen.result(g.now()), seen.state == v1.Fixed
+		event, logged := resultEvents[seen.state]
+		if !logged {
+			return nil
+		}
+		entry := fix.Entry(event)
+		entry.Detail, entry.Steps = seen.detail, nil
+		return g.store.Queue(ctx, &fix.Status.Outbox, entry)
+	})
+	if err != nil {
+		return fix, err
+	}
+	if flushed, err := g.store.FlushFix(ctx, checked); err == nil {
+		return flushed, nil
+	}
+	return checked, nil // A server logs what is left in the outbox.
+}
+
+func (o observation) result(now v1.Time) v1.Result {
+	return v1.Result{State: o.state, Detail: o.detail, Time: now}
+}
