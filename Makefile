@@ -36,9 +36,10 @@ bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS 
 test: tools ## Run every test, with the race detector
 	GOGC=300 go test -race -count=1 -timeout 30m -p 3 -parallel 3 ./e2e ./...
 
-test-operators: tools ## Test the packs against real operators; the first build takes about 15 minutes
+test-operators: tools ## Test the packs against real operators; the first build takes about 25 CPU minutes
 	@hack/operators/build.sh
-	go test -tags operators -count=1 -timeout 30m ./e2e/operators
+	go test -tags operators -count=1 -timeout 30m -exec "$(CURDIR)/hack/operators/isolate.sh" \
+		./e2e/operators $(if $(SAVE),-save)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@hack/fuzz.sh $(FUZZTIME)
