@@ -29,7 +29,10 @@ func (j *evaluation) date() {
 	if !plausible(v.Since) {
 		var from string
 		v.Since, from = lastWrite(j.object)
-		v.Evidence = append(v.Evidence, "The status does not say when this began, so its age is counted from "+from+".")
+		// A pause is dated by what waits for it.
+		if !j.fault.Paused {
+			v.Evidence = append(v.Evidence, "The status does not say when this began, so its age is counted from "+from+".")
+		}
 	}
 }
 

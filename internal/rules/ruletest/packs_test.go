@@ -44,22 +44,11 @@ func TestBuiltInPacks(t *testing.T) {
 
 // requireEveryReason fails for a fault that no test expects. One that is a pause may never be a finding.
 func requireEveryReason(t *testing.T, path string, file *ruletest.File) {
-	var pack struct {
-		Rules []struct {
-			Name   string
-			Kinds  []string
-			Faults []struct {
-				Reason string
-				Paused bool
-			}
-		}
-	}
-	testkit.Check(t, yaml.Unmarshal(testkit.Must(os.ReadFile(path))(t), &pack))
 	var expected []ruletest.Expected
 	for _, test := range file.Tests {
 		expected = append(expected, test.Findings...)
 	}
-	for _, rule := range pack.Rules {
+	for _, rule := range rulesIn(t, path) {
 		for _, fault := range rule.Faults {
 			if !fault.Paused && !slices.ContainsFunc(expected, func(e ruletest.Expected) bool {
 				kind, _, _ := strings.Cut(e.Object, " ")
@@ -69,4 +58,39 @@ func requireEveryReason(t *testing.T, path string, file *ruletest.File) {
 			}
 		}
 	}
+}
+
+func TestManualNamesEveryPacksRulesAndReasons(t *testing.T) {
+	manual := string(testkit.Must(os.ReadFile("../../../docs/packs.md"))(t))
+	for _, tests := range testkit.Must(filepath.Glob("../packs/tests/*.yaml"))(t) {
+		if strings.HasSuffix(tests, "-saved.yaml") {
+			continue
+		}
+		for _, rule := range rulesIn(t, filepath.Join("../packs", filepath.Base(tests))) {
+			names := []string{rule.Name}
+			for _, fault := range rule.Faults {
+				names = append(names, fault.Reason)
+			}
+			for _, name := range names {
+				if !strings.Contains(manual, "`"+name+"`") {
+					t.Errorf("docs/packs.md does not mention %s", name)
+				}
+			}
+		}
+	}
+}
+
+type outline struct {
+	Name   string
+	Kinds  []string
+	Faults []struct {
+		Reason string
+		Paused bool
+	}
+}
+
+func rulesIn(t *testing.T, path string) []outline {
+	var pack struct{ Rules []outline }
+	testkit.Check(t, yaml.Unmarshal(testkit.Must(os.ReadFile(path))(t), &pack))
+	return pack.Rules
 }
