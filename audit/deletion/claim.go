@@ -31,6 +31,7 @@ func (j *run) explainClaim(finding *audit.Finding, o finalizer.Object) {
 func (j *run) explainVolume(finding *audit.Finding, o finalizer.Object) {
 	volume := j.volumes[o.Name]
 	if volume == nil || !o.Has(finalizer.VolumeProtection) || volume.Status.Phase != corev1.VolumeBound || volume.Spec.ClaimRef == nil {
+		j.explainAttachments(finding, o)
 		return
 	}
 	claim := finalizer.Handle{Resource: claimResource, Name: cluster.Name{Namespace: volume.Spec.ClaimRef.Namespace, Name: volume.Spec.ClaimRef.Name}}
@@ -60,6 +61,7 @@ func (j *run) judgeClaimUsers() {
 			finding.Reason = "FinishedPodHoldsClaim"
 			finding.Summary = fmt.Sprintf("%s has finished but still names %s, which cannot be deleted until the pod is.", pod, text.List(user.claims, 3))
 			finding.Actions = []audit.Action{deleteFinishedPod(pod, user.pod, destroyed, kept)}
+			finding.Actions[0].Basis = j.volumeFacts(user.claims)
 		} else {
 			finding.Advice = append(finding.Advice, "A deletion cannot be taken back: the claim goes when the pod does, even in a routine restart. "+
 				"Save the data if it is wanted, then stop the pod.")
@@ -113,6 +115,21 @@ func (j *run) volumeFates(claims []finalizer.Object) (destroyed, kept []string) 
 		}
 	}
 	return firstFew(destroyed, "may lose their data"), firstFew(kept, "keep their data")
+}
+
+// volumeFacts returns what volumeFates goes by, for an action's Basis.
+func (j *run) volumeFacts(claims []finalizer.Object) (facts []string) {
+	for _, o := range claims {
+		volume, policy := "unknown", corev1.PersistentVolumeReclaimPolicy("")
+		if claim := j.claims[o.Name]; claim != nil {
+			volume = "volume=" + claim.Spec.VolumeName
+		}
+		if found := j.volumeOf(o); found != nil {
+			policy = found.Spec.PersistentVolumeReclaimPolicy
+		}
+		facts = append(facts, string(o.Meta.UID), volume, string(policy))
+	}
+	return facts
 }
 
 func firstFew(sentences []string, fate string) []string {

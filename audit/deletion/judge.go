@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/attachment"
 	"github.com/unjam/unjam/audit/internal/finalizer"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -95,6 +96,8 @@ func (j *run) judgeDeleting(o finalizer.Object) audit.Finding {
 		j.explainClaim(&finding, o)
 	case volumeKind:
 		j.explainVolume(&finding, o)
+	case attachment.Kind:
+		j.explainAttachments(&finding, o)
 	case podKind:
 		j.explainPod(&finding, o)
 	}

@@ -28,7 +28,7 @@ func (f *facts) removable(o finalizer.Object) string {
 }
 
 func (j *run) offerRemoval(finding *audit.Finding, o finalizer.Object) {
-	if !releasable(o) || o.Kind() == namespaceKind && !j.emptied(o) {
+	if !releasable(o) || j.mayBeAttached(o) || o.Kind() == namespaceKind && !j.emptied(o) {
 		return
 	}
 	name := j.removable(o)
@@ -75,17 +75,7 @@ func (j *run) removal(o finalizer.Object, name string, after finalizer.Cascade) 
 
 func (j *run) removalBasis(o finalizer.Object, name string) []string {
 	basis := []string{name, fmt.Sprintf("%q", o.Meta.Finalizers), fmt.Sprint(j.operated[o.Ref()].Going)}
-	for _, freed := range j.claimsFreedBy(o) {
-		fact := freed.Name.String()
-		if claim := j.claims[freed.Name]; claim != nil {
-			fact += " volume=" + claim.Spec.VolumeName
-		}
-		if volume := j.volumeOf(freed); volume != nil {
-			fact += " policy=" + string(volume.Spec.PersistentVolumeReclaimPolicy)
-		}
-		basis = append(basis, fact)
-	}
-	return basis
+	return append(basis, j.volumeFacts(j.claimsFreedBy(o))...)
 }
 
 // sideEffects words what else the object's going sets off, all of which can cost data.

@@ -14,6 +14,7 @@ import (
 
 // storage is what surrounds the claims and volumes that are being deleted.
 type storage struct {
+	attachments
 	claims  cluster.Found[corev1.PersistentVolumeClaim]
 	volumes cluster.Found[corev1.PersistentVolume]
 	// users holds the pods that keep a protected claim, and keptBy those of each claim.
@@ -38,6 +39,7 @@ func (g *reader) readStorage(ctx context.Context) {
 	}
 	g.volumes = find[corev1.PersistentVolume](ctx, g, volumeKind, volumes)
 	g.readClaimUsers(ctx)
+	g.readAttachments(ctx)
 }
 
 func (g *reader) readClaimUsers(ctx context.Context) {
