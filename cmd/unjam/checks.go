@@ -14,12 +14,14 @@ import (
 	"github.com/unjam/unjam/audit/deletion"
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/audit/lease"
+	"github.com/unjam/unjam/audit/node"
+	"github.com/unjam/unjam/audit/storage"
 	"github.com/unjam/unjam/audit/workload"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/text"
 )
 
-var checkNames = []string{"leases", "conditions", "deletions", "helm", "workloads"}
+var checkNames = []string{"leases", "conditions", "deletions", "helm", "workloads", "nodes", "storage"}
 
 // checks returns every check, with these thresholds.
 func (a *app) checks(ages config.Ages) ([]audit.Check, error) {
@@ -34,6 +36,8 @@ func (a *app) checks(ages config.Ages) ([]audit.Check, error) {
 		deletion.New(deletion.Options{Age: ages.Finalizer, Conditions: conditions}),
 		releases,
 		workload.New(workload.Options{Age: ages.Workload}),
+		node.New(node.Options{Age: ages.Node}),
+		storage.New(storage.Options{Age: ages.Storage}),
 	}, errors.Join(rulesErr, pathsErr)
 }
 

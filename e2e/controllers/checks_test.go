@@ -6,6 +6,8 @@ import (
 	"github.com/unjam/unjam/audit/deletion"
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/audit/lease"
+	"github.com/unjam/unjam/audit/node"
+	"github.com/unjam/unjam/audit/storage"
 	"github.com/unjam/unjam/audit/workload"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -21,5 +23,7 @@ func (s scene) checks(ages config.Ages) []audit.Check {
 		deletion.New(deletion.Options{Age: ages.Finalizer, Conditions: conditions}),
 		testkit.Must(helm.New(helm.Options{PendingAge: ages.HelmPending, DriftAge: ages.Drift}))(s),
 		workload.New(workload.Options{Age: ages.Workload}),
+		node.New(node.Options{Age: ages.Node}),
+		storage.New(storage.Options{Age: ages.Storage}),
 	}
 }

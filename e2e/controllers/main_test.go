@@ -153,16 +153,24 @@ func (s scene) only(root audit.Ref, blocked ...audit.Ref) (found audit.Finding) 
 			}
 		}
 		return fmt.Errorf("want one finding, on %s and blocking %v, got %+v with gaps %+v",
-			root, blocked, report.Findings, report.Gaps)
+			root, blocked, brief(report), report.Gaps)
 	})
 	return found
+}
+
+// brief describes a report's findings for a failure's message.
+func brief(report audit.Report) (lines []string) {
+	for _, f := range report.Findings {
+		lines = append(lines, fmt.Sprintf("\n%s on %s blocks %v: %s %q", f.Reason, f.Object, f.Blocks, f.Summary, f.Evidence))
+	}
+	return lines
 }
 
 // silent fails unless an audit of the namespace has no finding and no gap.
 func (s scene) silent(ages config.Ages) {
 	s.Helper()
 	if report := s.audit(ages); len(report.Findings)+len(report.Gaps) > 0 {
-		s.Fatalf("want nothing, got %+v with gaps %+v", report.Findings, report.Gaps)
+		s.Fatalf("want nothing, got %+v with gaps %+v", brief(report), report.Gaps)
 	}
 }
 
@@ -171,7 +179,7 @@ func (s scene) awaitSilent() {
 	s.Helper()
 	s.eventually(time.Second, func(context.Context) error {
 		if report := s.audit(atOnce); len(report.Findings)+len(report.Gaps) > 0 {
-			return fmt.Errorf("want nothing, got %+v with gaps %+v", report.Findings, report.Gaps)
+			return fmt.Errorf("want nothing, got %+v with gaps %+v", brief(report), report.Gaps)
 		}
 		return nil
 	})

@@ -63,12 +63,15 @@ var Checks = map[string]Reads{
 		Sometimes: []string{"pods", "persistentvolumeclaims", "replicasets.apps", "jobs.batch"},
 	},
 	"nodes": {
-		Always:    []string{"namespaces", "nodes"},
-		Sometimes: []string{"pods", "poddisruptionbudgets.policy", "daemonsets.apps"},
+		Always: []string{"namespaces", "nodes", "daemonsets.apps", "certificatesigningrequests.certificates.k8s.io"},
+		Sometimes: []string{
+			"pods", "poddisruptionbudgets.policy", "deployments.apps", "horizontalpodautoscalers.autoscaling",
+			"persistentvolumeclaims", "persistentvolumes", "volumeattachments.storage.k8s.io",
+		},
 	},
 	"storage": {
-		Always:    []string{"namespaces", "persistentvolumes", "persistentvolumeclaims"},
-		Sometimes: []string{"pods", "nodes", "volumeattachments.storage.k8s.io"},
+		Always:    []string{"namespaces", "persistentvolumeclaims", "volumeattachments.storage.k8s.io"},
+		Sometimes: []string{"persistentvolumes", "pods", "nodes", "storageclasses.storage.k8s.io"},
 	},
 }
 

@@ -1,0 +1,170 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/dataloss"
+	"github.com/unjam/unjam/audit/internal/manager"
+	"github.com/unjam/unjam/audit/internal/pods"
+	"github.com/unjam/unjam/audit/internal/rollout"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/kube/jsonpatch"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// offerEviction is for a budget that protects only pods which are not ready anyway.
+func offerEviction(finding *audit.Finding, b *budget, around workloads) {
+	const field = "unhealthyPodEvictionPolicy"
+	finding.Advice = append(finding.Advice, "Or let a drain evict the pods that are not ready: "+
+		b.patchCommand(`{"spec":{"`+field+`":"AlwaysAllow"}}`))
+	if tool := manager.Name(b); tool != "" {
+		finding.Advice = append(finding.Advice, managedAdvice(tool, b.ref()))
+		return
+	}
+	finding.Actions = []audit.Action{withEvictions(audit.Action{
+		Name: "allow-eviction", Risk: audit.Medium,
+		Consequences: []string{fmt.Sprintf(
+			"From then on, %s does not protect a pod that is not ready, even one that is only starting.", b.ref())},
+		Steps: []audit.Step{{
+			Verb: audit.Patch, Object: b.ref(), Resource: "poddisruptionbudgets", UID: b.UID, ResourceVersion: b.ResourceVersion,
+			Body:        jsonpatch.Encode(jsonpatch.Add(policyv1.AlwaysAllow, "spec", field)),
+			Description: fmt.Sprintf("set %s of %s to AlwaysAllow", field, b.ref()),
+			Earlier: []string{
+				fmt.Sprintf("spec.%s: %s", field, ptr.Deref(b.Spec.UnhealthyPodEvictionPolicy, policyv1.IfHealthyBudget)),
+			},
+		}},
+	}, b, around)}
+}
+
+// offerScaleUp is for a budget that has no room even when all its pods are ready.
+func offerScaleUp(finding *audit.Finding, b *budget, around workloads) {
+	replicas, helps := b.replicasWithRoom()
+	if !helps {
+		finding.Advice = append(finding.Advice, "If the application can lose one pod for a moment, let the budget allow that: "+
+			b.patchCommand(`{"spec":{"minAvailable":null,"maxUnavailable":1}}`))
+		if tool := manager.Name(b); tool != "" {
+			finding.Advice = append(finding.Advice, managedAdvice(tool, b.ref()))
+		}
+		return
+	}
+	deployment := around.onlyDeployment(b)
+	if deployment == nil {
+		finding.Advice = append(finding.Advice,
+			fmt.Sprintf("If the application can run %d pods, scale it up, and the budget then allows an eviction.", replicas),
+			"Or, if it can lose one pod for a moment, let the budget allow that: "+
+				b.patchCommand(`{"spec":{"minAvailable":null,"maxUnavailable":1}}`))
+		return
+	}
+	target := ref(rollout.DeploymentKind, "v1", deployment)
+	finding.Advice = append(finding.Advice, fmt.Sprintf("If the application can run %d pods, scale it up: %s", replicas,
+		text.Command("kubectl", "scale", "deployment", target.Name, "--namespace", target.Namespace, fmt.Sprintf("--replicas=%d", replicas))))
+	if why := around.whyNotScale(b, deployment); why != "" {
+		finding.Advice = append(finding.Advice, why)
+		return
+	}
+	now := b.Status.ExpectedPods
+	finding.Actions = []audit.Action{withEvictions(audit.Action{
+		Name: "scale-up", Risk: audit.Medium,
+		Basis: []string{strconv.Itoa(int(now)), strconv.Itoa(int(replicas))},
+		Consequences: []string{fmt.Sprintf("%s goes from %s to %d, which run side by side. unjam does not scale it down again.",
+			target, text.Count(int(now), "pod"), replicas)},
+		Steps: []audit.Step{{
+			Verb: audit.Patch, Object: target, Resource: "deployments", Subresource: "scale",
+			UID: deployment.UID, ResourceVersion: deployment.ResourceVersion,
+			Body:        jsonpatch.Encode(jsonpatch.Replace(replicas, "spec", "replicas")),
+			Description: fmt.Sprintf("scale %s to %d replicas", target, replicas),
+			Earlier:     []string{fmt.Sprintf("spec.replicas: %d", now)},
+		}},
+	}, b, around)}
+}
+
+// replicasWithRoom returns the fewest pods with which the budget allows an eviction.
+// A budget that needs many more is set wrongly, and so more pods are no fix.
+func (b *budget) replicasWithRoom() (replicas int32, found bool) {
+	const mostAdded = 2
+	for added := int32(1); added <= mostAdded && b.Spec.MinAvailable != nil; added++ {
+		replicas = b.Status.ExpectedPods + added
+		needed, err := intstr.GetScaledValueFromIntOrPercent(b.Spec.MinAvailable, int(replicas), true)
+		if err == nil && int(replicas) > needed {
+			return replicas, true
+		}
+	}
+	return 0, false
+}
+
+// onlyDeployment returns the Deployment that has all the budget's pods, if there is one.
+func (w workloads) onlyDeployment(b *budget) *appsv1.Deployment {
+	name, _ := deploymentOf(b.refused[0])
+	deployment := w.deployments[name]
+	if deployment == nil || ptr.Deref(deployment.Spec.Replicas, 1) != b.Status.ExpectedPods ||
+		!b.selector.Matches(labels.Set(deployment.Spec.Template.Labels)) {
+		return nil
+	}
+	for _, pod := range b.refused {
+		if owner, _ := deploymentOf(pod); owner != name {
+			return nil
+		}
+	}
+	return deployment
+}
+
+// whyNotScale returns a sentence of advice, or "" if nothing speaks against another pod.
+func (w workloads) whyNotScale(b *budget, deployment *appsv1.Deployment) string {
+	target, name := ref(rollout.DeploymentKind, "v1", deployment), cluster.Name{Namespace: b.Namespace, Name: deployment.Name}
+	mountsClaim := slices.ContainsFunc(deployment.Spec.Template.Spec.Volumes,
+		func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+	switch {
+	case manager.Name(deployment) != "":
+		return managedAdvice(manager.Name(deployment), target)
+	case manager.Name(b) != "":
+		return managedAdvice(manager.Name(b), b.ref())
+	case w.autoscalers[name] != "":
+		return fmt.Sprintf("HorizontalPodAutoscaler %s would undo that. Raise its minReplicas instead.", w.autoscalers[name])
+	case !w.autoscalersRead.Has(b.Namespace):
+		return "unjam does not offer that, because it could not see whether an autoscaler would undo it."
+	case mountsClaim:
+		return "unjam does not offer that, because the pods would share a volume, and two writers can corrupt it."
+	case deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
+		return "unjam does not offer that, because the Recreate strategy suggests that two pods must not run at once."
+	case audit.OptedOut(deployment):
+		return fmt.Sprintf("unjam does not offer that, because %s has opted out.", target)
+	}
+	if waiting := rollout.Deployment(deployment); waiting != "" {
+		return "unjam does not offer that during a rollout. " + waiting
+	}
+	return ""
+}
+
+func managedAdvice(tool string, object audit.Ref) string {
+	return fmt.Sprintf("%s manages %s and may undo a change by hand, so make the change there.", tool, object)
+}
+
+// withEvictions adds what follows once the budget lets the drain go on.
+func withEvictions(action audit.Action, b *budget, around workloads) audit.Action {
+	var ownerless []*corev1.Pod
+	for _, pod := range b.refused {
+		action.Basis = append(action.Basis, string(pod.UID))
+		if metav1.GetControllerOfNoCopy(pod) == nil {
+			ownerless = append(ownerless, pod)
+		}
+	}
+	action.Consequences = append(action.Consequences,
+		fmt.Sprintf("A drain can then evict %s.", text.List(pods.Refs(b.refused), listLimit)))
+	if len(ownerless) > 0 {
+		action.Risk, action.Basis = audit.High, append(action.Basis, "ownerless", strconv.Itoa(len(ownerless)))
+		action.Consequences = slices.Insert(action.Consequences, 0,
+			fmt.Sprintf("Nothing replaces %s once it is evicted.", text.List(pods.Refs(ownerless), listLimit)))
+	}
+	return dataloss.Of(b.refused, around.claims).AddTo(action)
+}

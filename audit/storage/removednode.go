@@ -1,0 +1,157 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/internal/attachment"
+	"github.com/unjam/unjam/audit/internal/pods"
+	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/kube/jsonpatch"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// selectedNodeKey is how the scheduler tells a provisioner where to make a claim's volume.
+const selectedNodeKey = "volume.kubernetes.io/selected-node"
+
+// nodeLabel matches the labels whose value stands for one machine. A zone or a pool
+// that has no node is not among them, because an autoscaler can add one.
+var nodeLabel = regexp.MustCompile(`/(hostname|node|nodename|nodeid)$`)
+
+// nodes holds what identifies the nodes that exist.
+type nodes struct {
+	names sets.Set[string]
+	// labelled holds the values of their node labels.
+	labelled sets.Set[string]
+	// complete says that no other node exists.
+	complete bool
+}
+
+func readNodes(ctx context.Context, src *cluster.Source) (nodes, error) {
+	found := nodes{names: sets.New[string](), labelled: sets.New[string]()}
+	err := cluster.Each(ctx, src, cluster.Query{Kind: nodeKind}, func(node *cluster.Metadata) {
+		found.names.Insert(node.Name)
+		for key, value := range node.Labels {
+			if nodeLabel.MatchString(key) {
+				found.labelled.Insert(value)
+			}
+		}
+	})
+	found.complete = cluster.Complete(src, nodeKind, cluster.Name{}, err)
+	return found, err
+}
+
+// pinsOf returns the machines to which a volume is tied, or none if others can use it too.
+func pinsOf(v *volume) (machines []string) {
+	if v.Spec.NodeAffinity == nil || v.Spec.NodeAffinity.Required == nil {
+		return nil
+	}
+	for _, term := range v.Spec.NodeAffinity.Required.NodeSelectorTerms {
+		required := slices.Concat(term.MatchExpressions, term.MatchFields)
+		at := slices.IndexFunc(required, func(r corev1.NodeSelectorRequirement) bool {
+			return r.Operator == corev1.NodeSelectorOpIn && (r.Key == metav1.ObjectNameField || nodeLabel.MatchString(r.Key))
+		})
+		if at < 0 {
+			return nil
+		}
+		machines = append(machines, required[at].Values...)
+	}
+	return machines
+}
+
+func selectedNode(c *claim) string {
+	if c.Status.Phase != corev1.ClaimPending || c.Spec.VolumeName != "" {
+		return ""
+	}
+	return c.Annotations[selectedNodeKey]
+}
+
+func (r *run) findRemovedNodes() (found []blockedClaim) {
+	if !r.wants(claimKind) {
+		return nil
+	}
+	for _, c := range r.claims {
+		if node := selectedNode(c); node != "" && !r.nodes.names.Has(node) {
+			found = append(found, blockedClaim{claim: c, judge: func(waiting []*corev1.Pod) (audit.Finding, bool) {
+				return selectedNodeRemoved(c, waiting), r.provesRemoved(c)
+			}})
+		}
+	}
+	for _, v := range r.volumes {
+		name, bound := attachment.BoundClaim(v)
+		c, machines := r.claims[name], pinsOf(v)
+		if bound && c.Spec.VolumeName == v.Name && !r.nodes.names.HasAny(machines...) && !r.nodes.labelled.HasAny(machines...) {
+			found = append(found, blockedClaim{claim: c, optedOut: audit.OptedOut(v), judge: func(waiting []*corev1.Pod) (audit.Finding, bool) {
+				finding, stuck := volumeNodeRemoved(v, c, waiting)
+				return finding, stuck && r.provesRemoved(c)
+			}})
+		}
+	}
+	return found
+}
+
+// provesRemoved leaves a gap on the claim if its node may just not have been read.
+func (r *run) provesRemoved(c *claim) bool {
+	if !r.nodes.complete {
+		r.undecided(claimKind, nameOf(c), "whether its node exists is unknown")
+	}
+	return r.nodes.complete
+}
+
+func selectedNodeRemoved(c *claim, waiting []*corev1.Pod) audit.Finding {
+	target, node := claimRef(c), quote(selectedNode(c))
+	path := []string{"metadata", "annotations", selectedNodeKey}
+	finding := audit.Finding{
+		Reason: "SelectedNodeRemoved", Severity: audit.Warning, Since: c.CreationTimestamp.Time, Object: target, Instance: string(c.UID),
+		Summary:  fmt.Sprintf("%s waits for a volume on node %s, which no longer exists.", target, node),
+		Evidence: []string{"The scheduler chose that node, and does not choose again by itself. The claim has no volume yet."},
+		Advice:   []string{fmt.Sprintf("Remove the annotation %s, and the scheduler chooses another node.", selectedNodeKey)},
+		Actions: []audit.Action{{
+			Name: "reschedule", Risk: audit.Medium, Basis: []string{selectedNode(c)},
+			Consequences: []string{"The scheduler chooses another node for the claim's pod, and a new volume is made there."},
+			Steps: []audit.Step{patchClaim(c, jsonpatch.Encode(jsonpatch.Remove(path...)),
+				fmt.Sprintf("remove annotation %s from %s", selectedNodeKey, target), selectedNodeKey+": "+node)},
+		}},
+	}
+	if len(waiting) == 0 {
+		finding.Severity = audit.Info
+		finding.Evidence = append(finding.Evidence, "No pod waits for it, but the next one to use it cannot start.")
+	}
+	return finding
+}
+
+// volumeNodeRemoved has no action. The write that frees the pod gives up the data, and only
+// a person knows whether the machine will come back.
+func volumeNodeRemoved(v *volume, c *claim, waiting []*corev1.Pod) (finding audit.Finding, stuck bool) {
+	waiting = slices.DeleteFunc(slices.Clone(waiting), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
+	if len(waiting) == 0 {
+		return finding, false
+	}
+	target, refs := claimRef(c), pods.Refs(waiting)
+	deletePods := []string{"kubectl", "delete", "pod", "--namespace", c.Namespace}
+	for _, pod := range refs[:min(len(refs), listLimit)] {
+		deletePods = append(deletePods, pod.Name)
+	}
+	return audit.Finding{
+		Reason: "VolumeNodeRemoved", Severity: audit.Warning, Since: pods.WaitingSince(waiting), Object: target, Instance: string(c.UID),
+		Summary: fmt.Sprintf("The volume of %s is on node %s, which no longer exists.", target, text.List(pinsOf(v), listLimit)),
+		Evidence: []string{
+			fmt.Sprintf("%s cannot be scheduled.", text.List(refs, listLimit)),
+			fmt.Sprintf("%s has reclaim policy %s.", attachment.VolumeRef(v.Name), v.Spec.PersistentVolumeReclaimPolicy),
+		},
+		Advice: []string{
+			"If the machine can come back, bring it back under the same name. The pod then starts with its data.",
+			"If the machine is gone for good, so is the data. This gives it up: " +
+				text.Command("kubectl", "delete", "persistentvolumeclaim", "--namespace", c.Namespace, c.Name),
+			"Then delete the pod. A StatefulSet makes a new, empty claim. For any other pod, create the claim again: " +
+				text.Command(deletePods...),
+		},
+	}, true
+}

@@ -1,0 +1,194 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+)
+
+// addNode adds a node that takes only the scene's pods.
+func (s scene) addNode(suffix string) *testenv.Node {
+	s.Helper()
+	return testkit.Must(s.cluster.AddNode(s.Context(), s.namespace+"-"+suffix, s.namespace))(s)
+}
+
+// onOwnNodes returns a Deployment or StatefulSet for the scene's nodes. metadata and spec are more fields, or empty.
+func onOwnNodes(kind, name, image string, replicas int, metadata, spec string) string {
+	return fmt.Sprintf(`
+apiVersion: apps/v1
+kind: %[1]s
+metadata: {name: %[2]s, %[5]s}
+spec:
+  {replicas: %[4]d, selector: {matchLabels: {app: %[2]s}}, template: {metadata: {labels: {app: %[2]s}},
+   spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: %[3]s}], %[7]s}}, %[6]s}`,
+		kind, name, image, replicas, metadata, spec, testenv.OnPool("$NS"))
+}
+
+func budgetFor(name, app, rule string) string {
+	return fmt.Sprintf("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: %s}\n"+
+		"spec: {selector: {matchLabels: {app: %s}}, %s}", name, app, rule)
+}
+
+func (s scene) budget(name string) audit.Ref { return s.ref("policy/v1", "PodDisruptionBudget", name) }
+
+// drainFails runs a drain that Kubernetes refuses with these words, and that then gives up.
+func (s scene) drainFails(node *testenv.Node, refusal string) {
+	s.Helper()
+	s.eventually(0, func(ctx context.Context) error {
+		_, err := s.cluster.Run(ctx, testenv.Kubectl, "drain", node.Ref.Name, "--ignore-daemonsets", "--timeout=2s")
+		if err == nil {
+			s.Fatal("the drain was not blocked")
+		}
+		if !strings.Contains(err.Error(), refusal) {
+			return err
+		}
+		return nil
+	})
+}
+
+const violatesBudget = "would violate the pod's disruption budget"
+
+func TestScalingUpLetsADrainFinish(t *testing.T) {
+	s := newScene(t)
+	node := s.addNode("a")
+	s.apply(onOwnNodes("Deployment", "web", "app", 1, "", ""), budgetFor("web", "web", "minAvailable: 1"))
+	s.await(s.budget("web"), `"currentHealthy":1`)
+	s.silent(atOnce)
+
+	s.drainFails(node, violatesBudget)
+	finding := s.only(s.budget("web"), node.Ref)
+	s.is(finding, audit.Warning, "BudgetBlocksDrain", "scale-up medium")
+	s.says(finding.Actions[0].Consequences, "goes from 1 pod to 2", "A drain can then evict Pod "+s.namespace+"/web-")
+	s.silent(s.defaultAges())
+	s.foundInDump(finding)
+
+	// With no node for the second pod, the write alone achieves nothing, and is not offered again.
+	s.fix(finding, "scale-up")
+	s.await(s.budget("web"), `"expectedPods":2`)
+	s.is(s.only(s.budget("web"), node.Ref), audit.Warning, "BudgetBlocksDrain")
+
+	s.addNode("b")
+	s.awaitOutcome(finding, "is still on Node "+node.Ref.Name)
+	s.followAdvice(finding, "kubectl drain")
+	s.awaitOutcome(finding, "")
+	s.awaitSilent()
+}
+
+func TestABudgetThatProtectsOnlyBrokenPods(t *testing.T) {
+	s := newScene(t)
+	node := s.addNode("a")
+	s.apply(onOwnNodes("Deployment", "web", "crashing", 2, "", ""), budgetFor("web", "web", "minAvailable: 1"))
+	s.await(s.budget("web"), `"expectedPods":2`)
+	s.kubectl("wait", "pods", "--all", "--for=jsonpath={.status.phase}=Running", "--timeout=2m")
+	s.drainFails(node, violatesBudget)
+	finding := s.only(s.budget("web"), node.Ref)
+	s.is(finding, audit.Warning, "BudgetBlocksDrain", "allow-eviction medium")
+
+	s.fix(finding, "allow-eviction")
+	s.awaitOutcome(finding, "is still on Node")
+	s.followAdvice(finding, "kubectl drain")
+	s.awaitOutcome(finding, "")
+	s.awaitSilent()
+}
+
+func TestBlockedDrainsThatGetAdvice(t *testing.T) {
+	t.Parallel()
+	const argo = "annotations: {argocd.argoproj.io/tracking-id: web}"
+	for name, c := range map[string]struct {
+		manifests                    []string
+		refusal, reason, says, first string
+	}{
+		"no disruption ever": {
+			[]string{onOwnNodes("StatefulSet", "web", "app", 1, "", ""), budgetFor("web", "web", "maxUnavailable: 0")},
+			violatesBudget, "BudgetBlocksDrain", "can lose one pod", "kubectl patch",
+		},
+		"under GitOps": {
+			[]string{onOwnNodes("Deployment", "web", "app", 1, argo, ""), budgetFor("web", "web", "minAvailable: 1")},
+			violatesBudget, "BudgetBlocksDrain", "Argo CD manages Deployment", "kubectl scale",
+		},
+		"two budgets": {
+			[]string{
+				onOwnNodes("Deployment", "web", "app", 1, "", ""),
+				budgetFor("web", "web", "maxUnavailable: 1") + "\n---\n" + budgetFor("web-too", "web", "maxUnavailable: 1"),
+			},
+			"more than one PodDisruptionBudget", "OverlappingBudgets", "each pod has only one", "",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			node := s.addNode("a")
+			s.apply(c.manifests...)
+			s.await(s.budget("web"), `"currentHealthy":1`)
+			s.addNode("b")
+			s.drainFails(node, c.refusal)
+			root := s.budget("web")
+			if c.first == "" {
+				root = s.budget("web-too")
+			}
+			finding := s.only(root, node.Ref)
+			s.is(finding, audit.Warning, c.reason)
+			s.says(finding.Advice, c.says)
+			if c.first == "" {
+				s.delete(root)
+			} else {
+				s.followAdvice(finding, c.first)
+			}
+			s.awaitSilent()
+			s.followAdvice(finding, "kubectl drain")
+		})
+	}
+}
+
+func TestABudgetSpeaksOnlyForItsNamespace(t *testing.T) {
+	s := newScene(t)
+	other := scene{t, s.cluster, testkit.Namespace(t)}
+	other.apply("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: all}\nspec: {selector: {}, minAvailable: 9}")
+	node := s.addNode("a")
+	s.apply(onOwnNodes("Deployment", "web", "app", 1, "", ""))
+	s.await(s.ref("apps/v1", "Deployment", "web"), `"readyReplicas":1`)
+	s.kubectl("cordon", node.Ref.Name)
+	if report := testkit.Audit(t, s.checks(atOnce), s.namespace, other.namespace); len(report.Findings) > 0 {
+		t.Fatalf("want nothing, got %+v", report.Findings)
+	}
+}
+
+func TestAPodWithAFinalizerHoldsUpADrain(t *testing.T) {
+	s := newScene(t)
+	node, pod := s.addNode("a"), s.ref("v1", "Pod", "web-0")
+	s.apply(onOwnNodes("StatefulSet", "web", "app", 1, "", ""))
+	s.await(pod, `"phase":"Running"`)
+	s.merge(pod, `{"metadata":{"finalizers":["acme.test/cleanup"]}}`)
+	s.drainFails(node, "waiting for pod")
+	s.await(pod, `"deletionGracePeriodSeconds":0`)
+	s.fix(s.only(pod, node.Ref), "remove-finalizer")
+	s.awaitSilent()
+}
+
+func TestANormalDrainIsSilent(t *testing.T) {
+	s := newScene(t)
+	node := s.addNode("a")
+	s.apply(onOwnNodes("Deployment", "web", "app", 3, "", ""), budgetFor("web", "web", "maxUnavailable: 1"))
+	s.await(s.budget("web"), `"currentHealthy":3`)
+	s.addNode("b")
+	drained := make(chan error, 1)
+	go func() {
+		_, err := s.cluster.Run(s.Context(), testenv.Kubectl, "drain", node.Ref.Name, "--ignore-daemonsets", "--timeout=2m")
+		drained <- err
+	}()
+	for {
+		s.silent(s.defaultAges())
+		select {
+		case err := <-drained:
+			testkit.Check(t, err)
+			s.silent(atOnce) // The node is still cordoned, and empty.
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}

@@ -1,0 +1,250 @@
+package controllers
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509/pkix"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/node"
+	"github.com/unjam/unjam/audit/storage"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+)
+
+var nodesAndStorage = []audit.Check{node.New(node.Options{}), storage.New(storage.Options{})}
+
+const kubeletStopped = `"reason":"NodeStatusUnknown"`
+
+func TestADeadNodeHoldsPodsAndRollouts(t *testing.T) {
+	s := newScene(t)
+	dead := s.addNode("a")
+	set := s.ref("apps/v1", "StatefulSet", "db")
+	s.apply(onOwnNodes("StatefulSet", "db", "app", 1, "", ""))
+	s.await(set, `"readyReplicas":1`)
+	dead.Kill()
+	s.addNode("b")
+	s.await(dead.Ref, kubeletStopped)
+	s.silent(atOnce) // Its pods may yet come back.
+
+	// Kubernetes deletes the pod after five minutes. A person often does so sooner.
+	s.kubectl("set", "image", "statefulset/db", "app=app:2")
+	s.delete(s.ref("v1", "Pod", "db-0"))
+	finding := s.only(dead.Ref, s.ref("v1", "Pod", "db-0"), set)
+	s.is(finding, audit.Critical, "NodeHoldsPods")
+	s.silent(s.defaultAges())
+	s.foundInDump(finding)
+
+	s.followAdvice(finding, "kubectl taint")
+	s.await(s.ref("v1", "Pod", "db-0"), `"nodeName":"`+s.namespace+`-b"`, `"phase":"Running"`)
+	s.awaitSilent()
+}
+
+func TestADeadNodeHoldsAVolume(t *testing.T) {
+	s := newScene(t)
+	dead := s.addNode("a")
+	s.apply(csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"), podWith("old", "app", dead.Ref.Name, "data"))
+	held := s.attach(dead.Ref.Name)
+	s.apply(fmt.Sprintf("apiVersion: v1\nkind: Node\nmetadata: {name: %s, labels: {kubernetes.io/os: linux}, "+
+		"annotations: {volumes.kubernetes.io/controller-managed-attach-detach: 'true'}}\n"+
+		"spec: {taints: [{key: %s, value: $NS, effect: NoSchedule}]}\n"+
+		"status: {volumesInUse: ['kubernetes.io/csi/disk.acme.test^$NS']}", dead.Ref.Name, testenv.PoolKey))
+	dead.Kill()
+	s.await(dead.Ref, kubeletStopped)
+	s.kubectl("delete", "pod", "old", "--force")
+	s.silent(atOnce) // Nothing needs the volume.
+
+	deployment := s.ref("apps/v1", "Deployment", "new")
+	s.apply(`
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: new}
+spec:
+  progressDeadlineSeconds: 2
+  selector: {matchLabels: {app: new}}
+  template:
+    metadata: {labels: {app: new}}
+    spec: {containers: [{name: app, image: creating}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}`)
+	s.await(deployment, "ProgressDeadlineExceeded")
+	finding := s.only(dead.Ref, held, deployment)
+	s.is(finding, audit.Critical, "NodeHoldsVolumes")
+	s.followAdvice(finding, "kubectl taint")
+	s.await(held, "deletionTimestamp")
+	s.finishDetach(held)
+	s.attach(testenv.SharedNode)
+	s.kubectl("set", "image", "pods", "--all", "app=app") // Its volume is there, so it starts.
+	s.awaitSilent()
+}
+
+func kured(lock string) string {
+	return fmt.Sprintf(`
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: kured, annotations: {weave.works/kured-node-lock: '%s'}}
+spec:
+  selector: {matchLabels: {app: kured}}
+  template: {metadata: {labels: {app: kured}}, spec: {containers: [{name: kured, image: kured}]}}`, lock)
+}
+
+func TestARebootLockOutlivesItsNode(t *testing.T) {
+	s := newScene(t)
+	holder, set := s.addNode("a"), s.ref("apps/v1", "DaemonSet", "kured")
+	s.apply(kured(`{"nodeID":"$NS-a","metadata":{"unschedulable":false},"created":"2024-05-06T07:08:09.1Z","TTL":0}`))
+	s.await(set, `"numberReady":1`)
+	s.silent(atOnce)
+
+	holder.Kill()
+	s.delete(holder.Ref)
+	finding := s.only(set)
+	s.is(finding, audit.Warning, "RebootLockOrphaned", "unlock medium")
+	s.foundInDump(finding)
+	s.fix(finding, "unlock")
+	s.awaitOutcome(finding, "")
+	if left := testkit.Must(s.cluster.Get(t.Context(), set))(t).GetAnnotations()["weave.works/kured-node-lock"]; left != "" {
+		t.Errorf("the lock is still %s", left)
+	}
+}
+
+func TestKubeletCertificatesThatNobodyApproves(t *testing.T) {
+	s := newScene(t)
+	name := s.addNode("a").Ref.Name
+	s.kubectl("patch", "node", name, "--subresource=status", "--patch",
+		fmt.Sprintf(`{"status":{"addresses":[{"type":"InternalDNS","address":"%s.invalid"}]}}`, name))
+	s.apply(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: $NS}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:node-bootstrapper"}
+subjects: [{kind: User, name: "system:node:$NS-a"}]`)
+	kubelet := rest.CopyConfig(s.cluster.Config)
+	kubelet.Impersonate.UserName = "system:node:" + name
+	key := testkit.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
+	subject := &pkix.Name{CommonName: kubelet.Impersonate.UserName, Organization: []string{"system:nodes"}}
+	request := testkit.Must(runtime.DefaultUnstructuredConverter.ToUnstructured(&certificatesv1.CertificateSigningRequest{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "certificates.k8s.io/v1", Kind: "CertificateSigningRequest"},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"},
+		Spec: certificatesv1.CertificateSigningRequestSpec{
+			SignerName: certificatesv1.KubeletServingSignerName,
+			Request:    testkit.Must(cert.MakeCSR(key, subject, []string{name + ".invalid"}, nil))(t),
+			Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageServerAuth},
+		},
+	}))(t)
+	requests := dynamic.NewForConfigOrDie(kubelet).Resource(certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests"))
+	for range 2 {
+		testkit.Eventually(t, func(ctx context.Context) error {
+			_, err := requests.Create(ctx, &unstructured.Unstructured{Object: request}, metav1.CreateOptions{})
+			return err
+		})
+	}
+	// They belong to no namespace, so this audit sees the other tests' findings too.
+	aboutRequests := func(checks []audit.Check) []audit.Finding {
+		return slices.DeleteFunc(testkit.Audit(t, checks).Findings, func(f audit.Finding) bool {
+			return f.Object.Kind != "CertificateSigningRequest"
+		})
+	}
+	if young := aboutRequests([]audit.Check{node.New(node.Options{Age: s.defaultAges().Node})}); len(young) > 0 {
+		t.Fatalf("requests that are seconds old are reported: %+v", young)
+	}
+	found := aboutRequests(s.checks(atOnce))
+	if len(found) != 1 {
+		t.Fatalf("want one finding, got %+v", found)
+	}
+	s.is(found[0], audit.Warning, "KubeletCertificatesPending")
+	s.foundInDump(found[0])
+	s.followAdvice(found[0], "kubectl certificate approve")
+	if left := aboutRequests(nodesAndStorage); len(left) > 0 {
+		t.Errorf("the older request is reported after the newer was approved: %+v", left)
+	}
+}
+
+func TestSomeoneWhoMayListOnlyTheirNamespace(t *testing.T) {
+	s := newScene(t)
+	user := testkit.Must(s.cluster.User(t.Context(), s.namespace, s.namespace,
+		rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"list"}}))(t)
+	reader := testkit.Must(audit.Connect(user.Config))(t)
+	unread := func() (kinds []string) {
+		report := testkit.Must(audit.Run(t.Context(), reader, nodesAndStorage, audit.Options{Namespaces: []string{s.namespace}}))(t)
+		if len(report.Findings) > 0 {
+			t.Errorf("what cannot be read is taken for gone: %+v", report.Findings)
+		}
+		for _, gap := range report.Gaps {
+			if gap.Check != "" {
+				kinds = append(kinds, gap.Check+" "+gap.Kind)
+			}
+		}
+		return kinds
+	}
+	s.apply(csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"))
+	s.await(s.claim("data"), `"phase":"Bound"`)
+	if kinds := unread(); len(kinds) > 0 {
+		t.Errorf("nothing waits in the namespace, and yet there are gaps: %q", kinds)
+	}
+	s.apply(kured(`{"nodeID":"`+testenv.SharedNode+`","created":"2024-05-06T07:08:09Z"}`), claimForNode("new", testenv.SharedNode))
+	s.says(unread(), "nodes Node", "nodes DaemonSet", "storage Node", "storage PersistentVolumeClaim")
+}
+
+// This test is not parallel, so it runs while the cluster holds nothing else.
+func TestRequestsDoNotGrowWithNodesAndVolumes(t *testing.T) {
+	cluster := testkit.Cluster(t)
+	var requests, podRequests atomic.Int64
+	counted := testkit.Intercept(t, cluster.Identity, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if requests.Add(1); strings.HasSuffix(r.URL.Path, "/pods") {
+			podRequests.Add(1)
+		}
+		api.ServeHTTP(w, r)
+	})
+	reader := testkit.Must(audit.Connect(counted.Config))(t)
+	count := func(wantFindings int) int64 {
+		scene{T: t}.eventually(time.Second, func(ctx context.Context) error {
+			requests.Store(0)
+			report, err := audit.Run(ctx, reader, nodesAndStorage, audit.Options{})
+			if err == nil && (len(report.Findings) != wantFindings || len(report.Gaps) > 0) {
+				return fmt.Errorf("want %d findings, got %+v with gaps %+v", wantFindings, brief(report), report.Gaps)
+			}
+			return err
+		})
+		return requests.Load()
+	}
+	if count(0); podRequests.Load() > 0 {
+		t.Errorf("%d requests for pods, with no reason", podRequests.Load())
+	}
+	stage := func() {
+		for range 5 {
+			s := scene{t, cluster, testkit.Namespace(t)}
+			s.apply("apiVersion: v1\nkind: Node\nmetadata: {name: $NS, labels: {kubernetes.io/os: linux}}\nspec: {unschedulable: true}",
+				podWith("web", "app", "$NS", "none")+"\nstatus: {phase: Running}",
+				"apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec: {selector: {}, minAvailable: 9}",
+				claimForNode("new", "removed"), csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"),
+				podWith("db", "creating", testenv.SharedNode, "data"), attachmentTo("removed"))
+			t.Cleanup(func() {
+				_, err := cluster.Run(context.WithoutCancel(t.Context()), testenv.Kubectl, "delete", "node", s.namespace, "--wait=false")
+				testkit.Check(t, err)
+			})
+		}
+	}
+	stage()
+	few := count(15)
+	stage()
+	if many := count(30); many != few {
+		t.Errorf("%d requests for 15 findings, and %d for 30", few, many)
+	}
+	t.Logf("%d requests", few)
+}
