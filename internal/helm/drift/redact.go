@@ -172,8 +172,9 @@ type redacted struct {
 }
 
 func (r *redacted) include(part redacted) (shown, basis any) {
-	r.withheld, r.credential, r.known = r.withheld ||
-		part.withheld, r.credential || part.credential, r.known || part.known
+	r.withheld = r.withheld || part.withheld
+	r.credential = r.credential || part.credential
+	r.known = r.known || part.known
 	return part.shown, part.basis
 }
 

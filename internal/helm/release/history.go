@@ -68,8 +68,8 @@ type Header struct {
 
 // Object returns the Secret or ConfigMap that holds the record.
 func (h Header) Object() audit.Ref {
-	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver),
-		Namespace: h.Namespace, Name: h.recordPrefix() + strconv.Itoa(h.Revision)}
+	name := h.recordPrefix() + strconv.Itoa(h.Revision)
+	return audit.Ref{APIVersion: "v1", Kind: string(h.Driver), Namespace: h.Namespace, Name: name}
 }
 
 // readHeader returns false for what only carries a record's labels, such as a
