@@ -37,9 +37,11 @@ func TestHowFarAWaitIsBelieved(t *testing.T) {
 			"node, x/pdb, y/a, disk", "node>x/pdb disk>node y/a>disk", "node warning [disk a] by x/pdb; pdb warning []",
 		},
 
-		"a team may fold its own finding":       {"x/a, y/b, z/c", "x/a=y/b y/b=z/c", "c warning [a b]"},
-		"without raising the other's severity":  {"x/a critical, y/b", "x/a=y/b", "a critical [] by y/b; b warning []"},
-		"nor through what waits for it":         {"x/a, x/c critical, y/b", "x/c>x/a x/a=y/b", "a critical [c] by y/b; b warning []"},
+		"a team may fold its own finding":      {"x/a, y/b, z/c", "x/a=y/b y/b=z/c", "c warning [a b]"},
+		"without raising the other's severity": {"x/a critical, y/b", "x/a=y/b", "a critical [] by y/b; b warning []"},
+		"nor through what waits for it": {
+			"x/a, x/c critical, y/b", "x/c>x/a x/a=y/b", "a critical [c] by y/b; b warning []",
+		},
 		"without hurrying the other":            {"x/a, y/b young", "x/a=y/b", "a warning []"},
 		"a young waiter elsewhere is listed":    {"x/a young, y/b", "x/a=y/b", "b warning [a]"},
 		"a declared wait at home is as certain": {"x/a critical, x/b young", "x/a=x/b", "b critical [a]"},
@@ -69,7 +71,8 @@ func TestHowFarAWaitIsBelieved(t *testing.T) {
 }
 
 func TestBusyWorkPostponesOnlyThoseWhoCertainlyWait(t *testing.T) {
-	seen := seenIn("x/own, y/forged, y/guessed, y/declared", "x/own>x/busy y/forged>x/busy y/guessed~x/busy y/declared=x/busy")
+	seen := seenIn("x/own, y/forged, y/guessed, y/declared",
+		"x/own>x/busy y/forged>x/busy y/guessed~x/busy y/declared=x/busy")
 	seen.Postpone(map[Ref]time.Time{thing("x/busy"): groupTime.Add(time.Hour)})
 	for i, want := range []bool{false, true, true, false} {
 		if s := seen.Suspects[i]; s.due(groupTime) != want {

@@ -35,7 +35,9 @@ func (g *reader) podCreators(ctx context.Context) []podCreator {
 		jobKind := schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 		add := func(kind schema.GroupKind, meta metav1.ObjectMeta, creator podCreator) {
 			if meta.DeletionTimestamp == nil {
-				creator.object = audit.Ref{APIVersion: kind.Group + "/v1", Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name}
+				creator.object = audit.Ref{
+					APIVersion: kind.Group + "/v1", Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name,
+				}
 				all = append(all, creator)
 			}
 		}
@@ -47,7 +49,8 @@ func (g *reader) podCreators(ctx context.Context) []podCreator {
 			}
 		})
 		_ = cluster.Each(ctx, g.src, cluster.Query{Kind: rollout.StatefulSetKind}, func(set *appsv1.StatefulSet) {
-			itsTurn := set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement || set.Status.ReadyReplicas == set.Status.Replicas
+			itsTurn := set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement ||
+				set.Status.ReadyReplicas == set.Status.Replicas
 			if itsTurn && set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1) {
 				add(rollout.StatefulSetKind, set.ObjectMeta, creatorOf(set.Spec.Template))
 			}
@@ -84,7 +87,9 @@ func (g *reader) mayBeRefused(ctx context.Context) bool {
 }
 
 func newPod(podLabels, namespaceLabels labels.Set) request {
-	return request{operation: admissionv1.Create, resource: podResource, labels: podLabels, namespaceLabels: namespaceLabels}
+	return request{
+		operation: admissionv1.Create, resource: podResource, labels: podLabels, namespaceLabels: namespaceLabels,
+	}
 }
 
 // refuses reports whether the webhook is in the way of the workload's next pod.

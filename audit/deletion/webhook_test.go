@@ -31,13 +31,17 @@ func TestWhatADeadWebhookHoldsUp(t *testing.T) {
 		down    time.Duration
 		want    string
 	}{
-		"every new pod":           {pods, time.Hour, "critical medium [db cache]"},
-		"only restarting":         {pods, time.Minute, "critical medium []"},
-		"one namespace's pods":    {pods + "namespaceSelector: {matchLabels: {mesh: 'on'}}, ", time.Hour, "critical medium [db]"},
-		"no namespace's pods":     {pods + "namespaceSelector: {matchLabels: {mesh: x}}, ", time.Hour, "warning medium []"},
-		"pods that opted in":      {pods + "objectSelector: {matchLabels: {app: db}}, ", time.Hour, "critical medium [db]"},
-		"pods that nobody makes":  {pods + "objectSelector: {matchLabels: {app: x}}, ", time.Hour, "warning medium []"},
-		"named by a Deployment":   {pods + "name: named.test, matchConditions: [{name: a}], ", time.Hour, "critical medium [web]"},
+		"every new pod":   {pods, time.Hour, "critical medium [db cache]"},
+		"only restarting": {pods, time.Minute, "critical medium []"},
+		"one namespace's pods": {
+			pods + "namespaceSelector: {matchLabels: {mesh: 'on'}}, ", time.Hour, "critical medium [db]",
+		},
+		"no namespace's pods":    {pods + "namespaceSelector: {matchLabels: {mesh: x}}, ", time.Hour, "warning medium []"},
+		"pods that opted in":     {pods + "objectSelector: {matchLabels: {app: db}}, ", time.Hour, "critical medium [db]"},
+		"pods that nobody makes": {pods + "objectSelector: {matchLabels: {app: x}}, ", time.Hour, "warning medium []"},
+		"named by a Deployment": {
+			pods + "name: named.test, matchConditions: [{name: a}], ", time.Hour, "critical medium [web]",
+		},
 		"a deletion":              {configMaps, time.Hour, "critical high [x]"},
 		"a deletion, for a while": {configMaps, time.Minute, "warning high []"},
 	} {

@@ -53,7 +53,8 @@ func (s *stalledRollout) offerRollback(finding *audit.Finding, loss dataloss.Los
 	if target == nil || s.lacksReplicaSet() || admission.FailedWebhook(s.refusal()) != "" || len(s.stopping) > 0 {
 		return
 	}
-	undo := kubectl(finding.Object, "rollout", "undo", "deployment/"+s.Name, fmt.Sprint("--to-revision=", revisionOf(target)))
+	undo := kubectl(finding.Object, "rollout", "undo", "deployment/"+s.Name,
+		fmt.Sprint("--to-revision=", revisionOf(target)))
 	if tool := manager.Name(s); tool != "" {
 		advice := fmt.Sprintf("%s manages it. To go back, undo the change in what %[1]s applies.", tool)
 		if release := manager.HelmRelease(s); tool == manager.Helm && release != "" {
@@ -64,7 +65,8 @@ func (s *stalledRollout) offerRollback(finding *audit.Finding, loss dataloss.Los
 			fmt.Sprintf("If that cannot wait, roll back by hand. %s does not know of that, and can undo it: %s", tool, undo))
 		return
 	}
-	finding.Advice = append(finding.Advice, "Or go back to the earlier revision, unless the new one has migrated data: "+undo)
+	finding.Advice = append(finding.Advice,
+		"Or go back to the earlier revision, unless the new one has migrated data: "+undo)
 	var template corev1.PodTemplateSpec
 	if json.Unmarshal(target.Spec.Template, &template) == nil && template.Labels[hashLabel] != "" {
 		finding.Actions = []audit.Action{loss.AddTo(s.rollBack(finding.Object, target, images(template)))}
@@ -99,9 +101,11 @@ func (s *stalledRollout) rollBack(object audit.Ref, target *replicaSet, targetIm
 			fmt.Sprintf("Revision %d may have run. If it migrated data, the older code may fail or damage that data.", from))
 	}
 	action.Consequences = append(action.Consequences,
-		fmt.Sprintf("The pod template goes back to revision %d, with %s. The pods of revision %d stop.", to, targetImages, from))
+		fmt.Sprintf("The pod template goes back to revision %d, with %s. The pods of revision %d stop.",
+			to, targetImages, from))
 	if !serves {
-		action.Consequences = append(action.Consequences, fmt.Sprintf("No pod of revision %d runs, so it may be broken too.", to))
+		action.Consequences = append(action.Consequences,
+			fmt.Sprintf("No pod of revision %d runs, so it may be broken too.", to))
 	}
 	action.Consequences = append(action.Consequences, "ConfigMaps and Secrets are not rolled back.")
 	return action

@@ -84,7 +84,8 @@ func (r *run) query(kind schema.GroupKind) cluster.Query {
 }
 
 func (r *run) suspect(finding audit.Finding, threshold time.Duration, optedOut bool) {
-	r.result.Suspects = append(r.result.Suspects, audit.Suspect{Finding: finding, Threshold: threshold, OptedOut: optedOut})
+	r.result.Suspects = append(r.result.Suspects,
+		audit.Suspect{Finding: finding, Threshold: threshold, OptedOut: optedOut})
 }
 
 func (r *run) wait(waiter, on audit.Ref) {

@@ -28,12 +28,14 @@ const wholeCluster = `
 // In them, @10:00 is that time of the same day.
 func audited(t *testing.T, objects string) audit.Report {
 	t.Helper()
-	objects = strings.ReplaceAll(clockTime.ReplaceAllString(objects, `"2026-01-05T$1:00Z"`), "\n{", "\n---\n# An object.\n{")
+	objects = clockTime.ReplaceAllString(objects, `"2026-01-05T$1:00Z"`)
+	objects = strings.ReplaceAll(objects, "\n{", "\n---\n# An object.\n{")
 	reader, _, err := dump.Load([]string{"-"}, strings.NewReader("# Objects."+objects))
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := audit.Run(t.Context(), reader, []audit.Check{New(Options{Age: 15 * time.Minute})}, audit.Options{Now: noon})
+	checks := []audit.Check{New(Options{Age: 15 * time.Minute})}
+	report, err := audit.Run(t.Context(), reader, checks, audit.Options{Now: noon})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,10 +88,12 @@ func testVariants(t *testing.T, state string, variants map[string]variant) {
 }
 
 const (
-	cannotPull = `phase: Pending, containerStatuses: [{name: app, image: "app:2", state: {waiting: {reason: ErrImagePull}}}]`
-	crashes    = `phase: Running, containerStatuses: [{name: app, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]`
-	runs       = `phase: Running, containerStatuses: [{name: app, state: {running: {}}}]`
-	partDump   = "kind: FlowSchema"
+	cannotPull = `phase: Pending, containerStatuses: [
+	  {name: app, image: "app:2", state: {waiting: {reason: ErrImagePull}}}]`
+	crashes = `phase: Running, containerStatuses: [
+	  {name: app, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]`
+	runs     = `phase: Running, containerStatuses: [{name: app, state: {running: {}}}]`
+	partDump = "kind: FlowSchema"
 )
 
 const wedged = `
@@ -160,7 +164,8 @@ const stalled = `
   spec: {template: {metadata: {labels: {pod-template-hash: old}},
     spec: {containers: [{image: "app:1", env: [{name: PASSWORD, value: hunter2}]}]}}},
   status: {replicas: 2, availableReplicas: 2}}
-{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web-new, namespace: shop, uid: new, labels: {pod-template-hash: new},
+{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web-new, namespace: shop, uid: new,
+    labels: {pod-template-hash: new},
     annotations: {deployment.kubernetes.io/revision: "10"}, ownerReferences: [{uid: web, controller: true}]}}
 {apiVersion: v1, kind: Pod, metadata: {name: web-new-x, namespace: shop, labels: {pod-template-hash: new},
     ownerReferences: [{uid: new, controller: true}]},
@@ -255,7 +260,8 @@ func TestCronJobs(t *testing.T) {
 		"the Job has just moved on": {edit("@09:01", "@11:55"), "young", ""},
 		"a later Job of that name":  {edit("uid: nine}]", "uid: eight}]"), "", ""},
 		"the Job is in a queue": {
-			edit("parallelism: 1", "suspend: true", "uid: nine, c", "uid: nine, labels: {kueue.x-k8s.io/queue-name: a}, c"), "", "",
+			edit("parallelism: 1", "suspend: true", "uid: nine, c", "uid: nine, labels: {kueue.x-k8s.io/queue-name: a}, c"),
+			"", "",
 		},
 		"far slower than before":  {edit(cannotPull, runs), cutOff, "longest recent run took 10m"},
 		"it has always been slow": {edit(cannotPull, runs, "@01:10", "@02:30"), "young", ""},

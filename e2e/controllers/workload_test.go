@@ -372,7 +372,8 @@ func (s scene) workloadRequests(findings int) (listed []string) {
 	reader := testkit.Must(audit.Connect(through.Config))(s)
 	s.eventually(time.Second, func(ctx context.Context) error {
 		listed = nil
-		report, err := audit.Run(ctx, reader, []audit.Check{workloadsAtOnce}, audit.Options{Namespaces: []string{s.namespace}})
+		options := audit.Options{Namespaces: []string{s.namespace}}
+		report, err := audit.Run(ctx, reader, []audit.Check{workloadsAtOnce}, options)
 		if err == nil && len(report.Findings) != findings {
 			return fmt.Errorf("want %d findings, got %+v", findings, report.Findings)
 		}

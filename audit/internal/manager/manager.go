@@ -56,7 +56,8 @@ func Name(object metav1.Object) string {
 func HelmRelease(object metav1.Object) string {
 	annotations := object.GetAnnotations()
 	name := annotations[helmReleaseKey]
-	if validation.IsDNS1123Subdomain(name) != nil || annotations["meta.helm.sh/release-namespace"] != object.GetNamespace() {
+	namespace := annotations["meta.helm.sh/release-namespace"]
+	if validation.IsDNS1123Subdomain(name) != nil || namespace != object.GetNamespace() {
 		return ""
 	}
 	return name

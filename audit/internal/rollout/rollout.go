@@ -109,7 +109,8 @@ func StatefulSet(set *appsv1.StatefulSet) string {
 	want, s := ptr.Deref(set.Spec.Replicas, 1), set.Status
 	p := progress{
 		observed: s.ObservedGeneration, want: want, total: s.Replicas,
-		updated: s.UpdatedReplicas, wantUpdated: want - Partition(set), ready: s.ReadyReplicas, available: s.AvailableReplicas,
+		updated: s.UpdatedReplicas, wantUpdated: want - Partition(set),
+		ready: s.ReadyReplicas, available: s.AvailableReplicas,
 	}
 	if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		p.held = onDelete

@@ -37,7 +37,7 @@ func StatefulSet(ctx context.Context, l *testenv.ControlPlane, namespace string)
 		}
 	}
 	return &Incident{
-		Story:  "A StatefulSet was given an image that cannot be pulled. The image was changed back, but the broken pod stays.",
+		Story:  "A StatefulSet got an image that cannot be pulled. That was changed back, but the broken pod stays.",
 		Object: audit.Ref{APIVersion: "apps/v1", Kind: "StatefulSet", Namespace: namespace, Name: "db"},
 		Action: "replace-pod",
 		Prove: func(ctx context.Context) (string, error) {
