@@ -22,7 +22,7 @@ const (
 )
 
 // Service Catalog's own definitions are v1beta1, which Kubernetes no longer
-// serves, and its controller cannot run either. The lab writes what it would have.
+// serves, and its controller cannot run either. The test writes what it would have.
 const catalogDefinition = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -1,4 +1,4 @@
-// Package incident stages stuck state on the lab, with the real tools where they exist.
+// Package incident stages stuck state on a test cluster, with the real tools where they exist.
 package incident
 
 import (
@@ -7,7 +7,7 @@ import (
 	"github.com/unjam/unjam/audit"
 )
 
-// Incident is something that is stuck on the lab now.
+// Incident is something that is stuck on a test cluster now.
 type Incident struct {
 	// Story says what was done to the cluster, in a sentence.
 	Story string

@@ -63,7 +63,7 @@ func Lock(ctx context.Context, l *testenv.ControlPlane, namespace string) (*Inci
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), fmt.Appendf(nil, lockedModule, namespace), 0o600); err != nil {
 		return nil, err
 	}
-	run := tofuRun{lab: l, dir: dir, lease: lockRef(namespace, "network")}
+	run := tofuRun{cluster: l, dir: dir, lease: lockRef(namespace, "network")}
 	for _, stage := range []func(context.Context) error{run.init, run.killApply, run.deleteState, run.failToForceUnlock, run.backdate} {
 		if err := stage(ctx); err != nil {
 			return nil, fmt.Errorf("stage the stuck lock: %w", err)
@@ -84,24 +84,24 @@ func Lock(ctx context.Context, l *testenv.ControlPlane, namespace string) (*Inci
 
 // tofuRun is one working directory and the lock of its state.
 type tofuRun struct {
-	lab   *testenv.ControlPlane
-	dir   string
-	lease audit.Ref
+	cluster *testenv.ControlPlane
+	dir     string
+	lease   audit.Ref
 }
 
 func (r tofuRun) init(ctx context.Context) error {
-	_, err := r.lab.Run(ctx, testenv.Tofu, "-chdir="+r.dir, "init", "-input=false", "-no-color")
+	_, err := r.cluster.Run(ctx, testenv.Tofu, "-chdir="+r.dir, "init", "-input=false", "-no-color")
 	return err
 }
 
 // killApply catches the apply at its question, where it holds the lock for as
 // long as its input stays open.
 func (r tofuRun) killApply(ctx context.Context) error {
-	cmd := r.lab.Command(ctx, testenv.Tofu.Path(), "-chdir="+r.dir, "apply", "-no-color")
+	cmd := r.cluster.Command(ctx, testenv.Tofu.Path(), "-chdir="+r.dir, "apply", "-no-color")
 	if _, err := cmd.StdinPipe(); err != nil {
 		return err
 	}
-	apply, err := r.lab.Spawn(cmd)
+	apply, err := r.cluster.Spawn(cmd)
 	if err != nil {
 		return err
 	}
@@ -115,16 +115,16 @@ func (r tofuRun) killApply(ctx context.Context) error {
 }
 
 func (r tofuRun) deleteState(ctx context.Context) error {
-	return r.lab.Delete(ctx, audit.Ref{APIVersion: "v1", Kind: "Secret", Namespace: r.lease.Namespace, Name: strings.TrimPrefix(r.lease.Name, "lock-")})
+	return r.cluster.Delete(ctx, audit.Ref{APIVersion: "v1", Kind: "Secret", Namespace: r.lease.Namespace, Name: strings.TrimPrefix(r.lease.Name, "lock-")})
 }
 
 func (r tofuRun) failToForceUnlock(ctx context.Context) error {
-	lease, err := r.lab.Get(ctx, r.lease)
+	lease, err := r.cluster.Get(ctx, r.lease)
 	if err != nil {
 		return err
 	}
 	id, _, _ := unstructured.NestedString(lease.Object, "spec", "holderIdentity")
-	switch _, err := r.lab.Run(ctx, testenv.Tofu, "-chdir="+r.dir, "force-unlock", "-force", "-no-color", id); {
+	switch _, err := r.cluster.Run(ctx, testenv.Tofu, "-chdir="+r.dir, "force-unlock", "-force", "-no-color", id); {
 	case err == nil:
 		return errors.New("force-unlock worked without the state")
 	case !strings.Contains(err.Error(), "already locked"):
@@ -134,7 +134,7 @@ func (r tofuRun) failToForceUnlock(ctx context.Context) error {
 }
 
 func (r tofuRun) backdate(ctx context.Context) error {
-	return rewriteLock(ctx, r.lab, r.lease, lockBacklog, func(info *lockInfo) { info.Created = info.Created.Add(-lockBacklog) })
+	return rewriteLock(ctx, r.cluster, r.lease, lockBacklog, func(info *lockInfo) { info.Created = info.Created.Add(-lockBacklog) })
 }
 
 // Relock passes a lock to a new holder, just as the next run would take it.

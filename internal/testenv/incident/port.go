@@ -18,7 +18,7 @@ var portChart embed.FS
 
 const proxyRelease = "proxy"
 
-// PortChart writes the chart of the Port incident into the lab's folder and
+// PortChart writes the chart of the Port incident into the control plane's folder and
 // returns its path. The value http3.enabled adds the UDP ports.
 func PortChart(l *testenv.ControlPlane) (string, error) {
 	dir, err := os.MkdirTemp(l.Dir, "chart-")
