@@ -34,6 +34,19 @@ func TestWouldShow(t *testing.T) {
 	}
 }
 
+func TestAGapOfWhatItBlocksHidesOnlyAStandIn(t *testing.T) {
+	report := Report{Scope: Scope{Checks: []string{"deletions"}}, Gaps: []Gap{{Kind: "ConfigMap"}}}
+	for root, want := range map[Ref]bool{
+		{"unjam.io/v1", "Controller", "", "acme"}: false,
+		{"v1", "Pod", "shop", "a"}:                true,
+	} {
+		finding := Finding{Check: "deletions", Object: root, Blocks: []Ref{{"v1", "ConfigMap", "shop", "b"}}}
+		if got := report.WouldShow(finding); got != want {
+			t.Errorf("%s: got %v", root, got)
+		}
+	}
+}
+
 func TestIDIsStableAndIgnoresTheVersion(t *testing.T) {
 	for _, version := range []string{"coordination.k8s.io/v1", "coordination.k8s.io/v2"} {
 		if got := ID("leases", Ref{version, "Lease", "infra", "lock-tfstate-default-network"}); got != "fc9d7161cb" {
@@ -53,13 +66,15 @@ func TestDigestFollowsWhatMakesTheActionRight(t *testing.T) {
 	if digest(func(a *Action) { a.Steps[0].ResourceVersion, a.Steps[0].Body = "2", []byte("secret") }) != same {
 		t.Error("status churn or a payload moved the digest")
 	}
+	if digest(func(a *Action) { a.Risk, a.Consequences, a.Steps[0].Description = High, []string{"ab"}, "c" }) != same {
+		t.Error("wording moved the digest")
+	}
 	for name, change := range map[string]func(*Action){
-		"risk":         func(a *Action) { a.Risk = High },
-		"consequences": func(a *Action) { a.Consequences = []string{"ab"} },
-		"basis":        func(a *Action) { a.Basis[0] = "other" },
-		"UID":          func(a *Action) { a.Steps[0].UID = "2" },
-		"object":       func(a *Action) { a.Steps[0].Object.Name = "other" },
-		"verb":         func(a *Action) { a.Steps[0].Verb = Delete },
+		"subresource": func(a *Action) { a.Steps[0].Subresource = "status" },
+		"basis":       func(a *Action) { a.Basis[0] = "other" },
+		"UID":         func(a *Action) { a.Steps[0].UID = "2" },
+		"object":      func(a *Action) { a.Steps[0].Object.Name = "other" },
+		"verb":        func(a *Action) { a.Steps[0].Verb = Delete },
 	} {
 		if digest(change) == same {
 			t.Errorf("the digest ignores the %s", name)

@@ -222,15 +222,15 @@ func TestPausedDeploymentsAreNotStuck(t *testing.T) {
 }
 
 // startCronJob has the controller start a run at once, as if it had missed New Year.
-func (s scene) startCronJob(name, spec, jobSpec, image string) (cronJob, job audit.Ref) {
+func (s scene) startCronJob(name, jobSpec, image string) (cronJob, job audit.Ref) {
 	s.Helper()
 	s.apply(fmt.Sprintf(`
 apiVersion: batch/v1
 kind: CronJob
 metadata: {name: %s}
-spec: {%s schedule: "0 0 1 1 *", timeZone: UTC, concurrencyPolicy: Forbid,
+spec: {schedule: "0 0 1 1 *", timeZone: UTC, concurrencyPolicy: Forbid,
   jobTemplate: {spec: {%s template: {spec: {restartPolicy: Never, containers: [{name: app, image: %q}]}}}}}
-status: {lastScheduleTime: "%d-06-01T00:00:00Z"}`, name, spec, jobSpec, image, time.Now().UTC().Year()-1))
+status: {lastScheduleTime: "%d-06-01T00:00:00Z"}`, name, jobSpec, image, time.Now().UTC().Year()-1))
 	newYear := time.Date(time.Now().UTC().Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
 	cronJob, job = s.ref("batch/v1", "CronJob", name), s.ref("batch/v1", "Job", fmt.Sprint(name, "-", newYear.Unix()/60))
 	s.await(cronJob, newYear.Format(time.RFC3339))
@@ -246,7 +246,7 @@ func TestCronJobBehindAHungJob(t *testing.T) {
 	} {
 		t.Run(image, func(t *testing.T) {
 			s := newScene(t)
-			cronJob, job := s.startCronJob("report", "", "", image)
+			cronJob, job := s.startCronJob("report", "", image)
 			s.await(job, `"active":1`)
 			s.kubectl("wait", "pods", "--all", "--for=condition=Initialized", "--timeout=2m")
 			s.silent(atOnce) // It has missed no run yet.
@@ -270,8 +270,8 @@ func TestCronJobBehindAHungJob(t *testing.T) {
 
 func TestCronJobsThatAreNotStuck(t *testing.T) {
 	s := newScene(t)
-	limited, _ := s.startCronJob("limited", "", "activeDeadlineSeconds: 3600,", "endless")
-	suspended, _ := s.startCronJob("suspended", "", "", "endless")
+	limited, _ := s.startCronJob("limited", "activeDeadlineSeconds: 3600,", "endless")
+	suspended, _ := s.startCronJob("suspended", "", "endless")
 	s.merge(suspended, `{"spec":{"suspend":true}}`)
 	s.merge(suspended, everyMinute)
 	s.merge(limited, everyMinute)
@@ -348,7 +348,7 @@ func TestHealthyWorkloadsAreSilentWhileTheyChange(t *testing.T) {
 	for _, object := range []audit.Ref{web, db, agent} {
 		s.setImage(object, "app:2")
 	}
-	cronJob, _ := s.startCronJob("report", "", "", "app")
+	cronJob, _ := s.startCronJob("report", "", "app")
 	settle()
 	for _, replicas := range []string{"5", "0"} {
 		s.merge(web, `{"spec":{"replicas":`+replicas+`}}`)
