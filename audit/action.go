@@ -38,6 +38,8 @@ type Action struct {
 	// Objects is set if the action repeats one fix on that many objects, with one
 	// step for each. Each of them counts towards the cap on fixes per hour.
 	Objects int `json:"objects,omitempty"`
+	// Undoable says that every step has an Undo.
+	Undoable bool `json:"undoable,omitempty"`
 
 	// Basis holds the facts that make the action right, such as a lock's ID or a
 	// revision, those that its consequences are made from, and those that decide
@@ -84,6 +86,9 @@ type Step struct {
 	// Earlier holds the non-secret values that the step overwrites or removes,
 	// for reversing it by hand.
 	Earlier []string
+	// Undo is the JSON patch that reverses a patch. It tests that the values are still those
+	// that Body wrote. It is stored and printed, so it is nil unless all its values may be shown.
+	Undo []byte
 }
 
 // digest leaves out resource versions, which status updates move.

@@ -105,6 +105,8 @@ type Finding struct {
 	// Instance tells one occurrence of the fault from the next on the same
 	// object: a lock's ID, an object's UID. It is stored, so it is never secret.
 	Instance string `json:"-"`
+	// By names who or what caused this occurrence, if that is known, such as a lock's holder.
+	By string `json:"-"`
 }
 
 // Action returns the finding's action of that name.

@@ -151,6 +151,8 @@ func complete(check string, f Finding) Finding {
 		if elsewhere := f.Actions[i].writesElsewhere(f.Object); elsewhere != "" {
 			f.Actions[i].Consequences = append(f.Actions[i].Consequences, elsewhere)
 		}
+		steps := f.Actions[i].Steps
+		f.Actions[i].Undoable = len(steps) > 0 && !slices.ContainsFunc(steps, func(s Step) bool { return s.Undo == nil })
 		f.Actions[i].Digest = f.Actions[i].digest(f.ID)
 	}
 	return bounded(f)

@@ -215,7 +215,7 @@ func TestWhoseApprovalsCount(t *testing.T) {
 		"dismissed between": {between: dismiss, second: "U2", refusal: "dismissed", want: want{v1.Refused, 0, "approved refused", "dismissed"}},
 		"dismissed after":   {after: dismiss, second: "U2", want: want{v1.Refused, 0, "approved approved refused", "dismissed"}},
 		"dismissed, and shown again": {
-			between: func(w *world) { dismiss(w); w.finding.Spec.Silence = v1.Silence{} }, second: "U2",
+			between: func(w *world) { dismiss(w); w.finding.Spec.Silence = v1.Mute{} }, second: "U2",
 			want: want{v1.Pending, 0, "approved approved", ""},
 		},
 		"the consequences were reworded": {

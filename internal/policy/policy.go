@@ -24,6 +24,10 @@ func (r Refusal) Error() string { return string(r) }
 type Policy struct {
 	// Approvers are Slack user and user-group IDs.
 	Approvers []string
+	// Routes give namespaces approvers and channels of their own.
+	Routes []Route
+	// Mention is who is mentioned on a critical finding that matches no route.
+	Mention []string
 	// Actions and Grants each allow everything when nil.
 	Actions []string
 	Grants  []Grant
@@ -41,7 +45,7 @@ type Policy struct {
 
 // Allows reports whether the action gets a button.
 func (p Policy) Allows(action string, targets []Target) bool {
-	if len(p.Approvers) == 0 || p.Actions != nil && !slices.Contains(p.Actions, action) {
+	if len(p.AllApprovers()) == 0 || p.Actions != nil && !slices.Contains(p.Actions, action) {
 		return false
 	}
 	return p.Grants == nil || !slices.ContainsFunc(targets, func(target Target) bool {
@@ -59,7 +63,7 @@ func (p Policy) NoButton(finding audit.Ref, action audit.Action, targets []Targe
 		return !slices.ContainsFunc(targets, func(t Target) bool { return t.Namespace != namespace })
 	}
 	switch {
-	case len(p.Approvers) == 0:
+	case len(p.AllApprovers()) == 0:
 		return "This installation has no approvers."
 	case finding.Namespace != "" && !inside(home) && !slices.Contains(p.TrustedNamespaces, home):
 		return Refusal(fmt.Sprintf("This fix writes outside namespace %s, which is not in UNJAM_TRUSTED_NAMESPACES.", home))

@@ -160,7 +160,7 @@ func Events(p Policy) (rights []Right) {
 
 // SlackScopes returns the scopes that the bot token needs.
 func SlackScopes(p Policy) []string {
-	if slices.ContainsFunc(p.Approvers, IsGroup) {
+	if slices.ContainsFunc(p.AllApprovers(), IsGroup) {
 		return []string{"chat:write", "usergroups:read"}
 	}
 	return []string{"chat:write"}

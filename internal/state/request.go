@@ -75,7 +75,7 @@ func (s *Store) Snooze(ctx context.Context, request v1.Request, length time.Dura
 		if o.Snoozed(time.Now()) {
 			return v1.Entry{}, Repeat("That finding is snoozed already.")
 		}
-		o.Silence = v1.Silence{By: request.Actor, Until: v1.At(time.Now().Add(length))}
+		o.Silence = v1.Mute{By: request.Actor, Until: v1.At(time.Now().Add(length))}
 		entry := o.Entry(v1.EventSnoozed, request.Actor)
 		entry.Detail = "Until " + text.Time(o.Silence.Until.Time) + "."
 		return entry, nil
@@ -90,7 +90,7 @@ func (s *Store) Dismiss(ctx context.Context, request v1.Request) error {
 			return v1.Entry{}, policy.Refusal("That button is out of date. Read the message again, and use the button that it has now.")
 		}
 		// The next audit binds a dismissal that has no facts to those that it finds.
-		o.Silence, o.DismissedAt = v1.Silence{By: request.Actor, While: cmp.Or(o.Facts, "unbound")}, v1.Now()
+		o.Silence, o.DismissedAt = v1.Mute{By: request.Actor, While: cmp.Or(o.Facts, "unbound")}, v1.Now()
 		entry := o.Entry(v1.EventDismissed, request.Actor)
 		entry.Detail = "Until it changes."
 		return entry, nil

@@ -134,7 +134,7 @@ func update(o *v1.Occurrence, found audit.Finding) {
 		o.Silence.While = facts
 	}
 	if o.Facts = facts; o.Dismissed() && o.Silence.While != facts {
-		o.Silence = v1.Silence{}
+		o.Silence = v1.Mute{}
 	}
 	o.MoreBlocks, o.MoreChanges = max(len(found.Blocks)-storedBlocks, 0), max(len(found.Changes)-storedChanges, 0)
 	found.Blocks, found.Changes = found.Blocks[:len(found.Blocks)-o.MoreBlocks], found.Changes[:len(found.Changes)-o.MoreChanges]

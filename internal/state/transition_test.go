@@ -107,7 +107,7 @@ func TestWhatADismissalHoldsThrough(t *testing.T) {
 		}},
 		"from format 1, another reason": {format1: true, change: func(f *audit.Finding) { f.Reason = "HelmPending" }},
 	} {
-		o := v1.Occurrence{Report: shown, Facts: shown.Facts(), Silence: v1.Silence{While: shown.Facts()}}
+		o := v1.Occurrence{Report: shown, Facts: shown.Facts(), Silence: v1.Mute{While: shown.Facts()}}
 		if c.format1 {
 			o.Facts, o.Silence.While = "", "0123456789ab"
 		}

@@ -36,7 +36,9 @@ type DeliveryStatus struct {
 	AuditedAt Time    `json:"auditedAt,omitzero"`
 	Open      []Tally `json:"open,omitempty"`
 	Gaps      int     `json:"gaps,omitempty"`
-	Channel   Channel `json:"channel,omitzero"`
+	// Channel is the installation's own. Channels holds those of the routes, by their IDs.
+	Channel  Channel            `json:"channel,omitzero"`
+	Channels map[string]Channel `json:"channels,omitempty"`
 }
 
 // Tally counts the open findings of one reason and severity.

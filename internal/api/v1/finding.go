@@ -64,6 +64,8 @@ const (
 	Resolved State = "Resolved"
 	// Ignored is not reported because it carries unjam.io/ignore. It may still be stuck.
 	Ignored State = "Ignored"
+	// Moved is found only among a Finding's Earlier. Its message belongs to a route that it has left.
+	Moved State = "Moved"
 )
 
 // Closed reports whether the occurrence is over. If the fault is reported again, that is a new one.
@@ -93,12 +95,45 @@ type Occurrence struct {
 	// AbsorbedBy is the ID of the root cause.
 	AbsorbedBy string `json:"absorbedBy,omitempty"`
 
+	// EscalatedAt is when it last became critical, after being reported as less.
+	EscalatedAt Time    `json:"escalatedAt,omitzero"`
+	Repeat      Repeat  `json:"repeat,omitzero"`
+	Routing     Routing `json:"routing,omitzero"`
+	// SilencedUntil is the end of the Silence that covered it at the latest audit.
+	SilencedUntil Time `json:"silencedUntil,omitzero"`
+
 	Message Message `json:"message,omitzero"`
-	Silence Silence `json:"silence,omitzero"`
+	// Pointers holds, by route, the short messages for the other teams that it holds up.
+	Pointers map[string]Message `json:"pointers,omitempty"`
+	Silence  Mute               `json:"silence,omitzero"`
+	// UndismissedAt is when a dismissal was last taken back.
+	UndismissedAt Time `json:"undismissedAt,omitzero"`
 	// DismissedAt is the time of the latest dismissal. Approvals from before it are void.
 	DismissedAt Time `json:"dismissedAt,omitzero"`
 	// Refused holds the people whose refused click is already in the log.
 	Refused []string `json:"refused,omitempty"`
+}
+
+// Repeat tells of the same object's earlier occurrences.
+type Repeat struct {
+	// Earlier holds when each of those in the last RepeatWindow was opened.
+	Earlier []Time `json:"earlier,omitempty"`
+	// By is who caused this occurrence, and Streak how many in a row before it they caused.
+	By     string `json:"by,omitempty"`
+	Streak int    `json:"streak,omitempty"`
+}
+
+// RepeatWindow is how far back occurrences are counted.
+const RepeatWindow = 7 * 24 * time.Hour
+
+// Routing says whose finding it is.
+type Routing struct {
+	// Route is empty if it matches no route.
+	Route string `json:"route,omitempty"`
+	// Own holds the route's namespaces, among those of the objects that it holds up.
+	Own []string `json:"own,omitempty"`
+	// HeldUp counts the objects that it holds up in each other route.
+	HeldUp map[string]int `json:"heldUp,omitempty"`
 }
 
 // Message says where a Slack message is and what it shows.
@@ -109,10 +144,13 @@ type Message struct {
 	Shows string `json:"shows"`
 	// ToldAt is when it was posted or last had a reminder.
 	ToldAt Time `json:"toldAt"`
+	// DetailsTS names the reply that holds a finding's details, and DetailsShow is a hash of its content.
+	DetailsTS   string `json:"detailsTS,omitempty"`
+	DetailsShow string `json:"detailsShow,omitempty"`
 }
 
-// Silence is a snooze or a dismissal.
-type Silence struct {
+// Mute is a snooze or a dismissal.
+type Mute struct {
 	By Actor `json:"by"`
 	// Until ends a snooze.
 	Until Time `json:"until,omitzero"`
@@ -122,6 +160,9 @@ type Silence struct {
 
 // Snoozed reports whether reminders are paused.
 func (o Occurrence) Snoozed(now time.Time) bool { return now.Before(o.Silence.Until.Time) }
+
+// Silenced reports whether a Silence keeps it from being posted, reminded of or alerted on.
+func (o Occurrence) Silenced(now time.Time) bool { return now.Before(o.SilencedUntil.Time) }
 
 // Dismissed reports whether somebody dismissed the finding as it is now.
 // An audit clears a dismissal once the facts change.

@@ -18,7 +18,7 @@ import (
 const FindingLabel = "unjam.io/finding"
 
 // Fix is one attempt at one action on one occurrence of a finding. It holds no
-// patch: the gate derives that from the live cluster.
+// patch but a sealed undo: the gate derives the rest from the live cluster.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=fixes,categories=unjam
@@ -60,6 +60,8 @@ type FixSpec struct {
 	Action audit.Action `json:"action"`
 	// Attempt counts from 1, and rises when a fix that ended is approved afresh.
 	Attempt int `json:"attempt"`
+	// Undoes names the Fix that this one reverses, if it does.
+	Undoes string `json:"undoes,omitempty"`
 	// Batch counts from 1 to Batches, if a terminal applies a large action in parts.
 	Batch   int `json:"batch,omitempty"`
 	Batches int `json:"batches,omitempty"`
@@ -113,6 +115,10 @@ type FixStatus struct {
 	Sequence int `json:"sequence,omitempty"`
 	// IntentSeal shows that a server wrote the steps.
 	IntentSeal string `json:"intentSeal,omitempty"`
+
+	// Undo holds a JSON patch for each step, if they can all be reversed. UndoSeal shows that a server derived them.
+	Undo     []string `json:"undo,omitempty"`
+	UndoSeal string   `json:"undoSeal,omitempty"`
 
 	FinishedAt Time `json:"finishedAt,omitzero"`
 	// Outcome says how it ended, in a sentence or two.

@@ -51,19 +51,22 @@ type Event string
 // The events. A fix that stored an intent has exactly one of applied, failed and unknown.
 // One that is applied and has to wait for a controller later has fixed or still-stuck.
 const (
-	EventOpened     Event = "opened"
-	EventResolved   Event = "resolved"
-	EventIgnored    Event = "ignored"
-	EventApproved   Event = "approved"
-	EventRefused    Event = "refused"
-	EventSnoozed    Event = "snoozed"
-	EventDismissed  Event = "dismissed"
-	EventIntent     Event = "intent"
-	EventApplied    Event = "applied"
-	EventFailed     Event = "failed"
-	EventUnknown    Event = "unknown"
-	EventFixed      Event = "fixed"
-	EventStillStuck Event = "still-stuck"
+	EventOpened      Event = "opened"
+	EventResolved    Event = "resolved"
+	EventIgnored     Event = "ignored"
+	EventApproved    Event = "approved"
+	EventRefused     Event = "refused"
+	EventSnoozed     Event = "snoozed"
+	EventDismissed   Event = "dismissed"
+	EventUndismissed Event = "undismissed"
+	EventWithdrawn   Event = "withdrawn"
+	EventEscalated   Event = "escalated"
+	EventIntent      Event = "intent"
+	EventApplied     Event = "applied"
+	EventFailed      Event = "failed"
+	EventUnknown     Event = "unknown"
+	EventFixed       Event = "fixed"
+	EventStillStuck  Event = "still-stuck"
 )
 
 // Actor is a Slack user, a Kubernetes user or the audit.

@@ -1,10 +1,14 @@
 package v1
 
+import "time"
+
 // Request is a person's wish to apply an action as it was shown to them.
 type Request struct {
 	Finding, Occurrence, Action, Digest string
 	Attempt                             int
 	Actor                               Actor
+	// Time is when they clicked, if that was not just now. An approval dates from then.
+	Time time.Time
 }
 
 // Request returns what was asked for, without who asked.

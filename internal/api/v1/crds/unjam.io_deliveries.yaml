@@ -65,6 +65,10 @@ spec:
                     properties:
                       channel:
                         type: string
+                      detailsShow:
+                        type: string
+                      detailsTS:
+                        type: string
                       shows:
                         type: string
                       toldAt:
@@ -83,6 +87,57 @@ spec:
                   toldMissedAt:
                     format: date-time
                     type: string
+                type: object
+              channels:
+                additionalProperties:
+                  properties:
+                    backlog:
+                      items:
+                        type: string
+                      type: array
+                    claim:
+                      properties:
+                        beat:
+                          format: date-time
+                          type: string
+                        token:
+                          type: string
+                        worker:
+                          type: string
+                      type: object
+                    due:
+                      items:
+                        type: string
+                      type: array
+                    page:
+                      type: integer
+                    summary:
+                      properties:
+                        channel:
+                          type: string
+                        detailsShow:
+                          type: string
+                        detailsTS:
+                          type: string
+                        shows:
+                          type: string
+                        toldAt:
+                          format: date-time
+                          type: string
+                        ts:
+                          type: string
+                      type: object
+                    summaryDue:
+                      type: boolean
+                    toldGaps:
+                      additionalProperties:
+                        format: date-time
+                        type: string
+                      type: object
+                    toldMissedAt:
+                      format: date-time
+                      type: string
+                  type: object
                 type: object
               cluster:
                 type: string

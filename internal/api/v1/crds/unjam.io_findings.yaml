@@ -64,6 +64,9 @@ spec:
                 dismissedAt:
                   format: date-time
                   type: string
+                escalatedAt:
+                  format: date-time
+                  type: string
                 facts:
                   type: string
                 id:
@@ -73,6 +76,10 @@ spec:
                 message:
                   properties:
                     channel:
+                      type: string
+                    detailsShow:
+                      type: string
+                    detailsTS:
                       type: string
                     shows:
                       type: string
@@ -89,10 +96,40 @@ spec:
                 openedAt:
                   format: date-time
                   type: string
+                pointers:
+                  additionalProperties:
+                    properties:
+                      channel:
+                        type: string
+                      detailsShow:
+                        type: string
+                      detailsTS:
+                        type: string
+                      shows:
+                        type: string
+                      toldAt:
+                        format: date-time
+                        type: string
+                      ts:
+                        type: string
+                    type: object
+                  type: object
                 refused:
                   items:
                     type: string
                   type: array
+                repeat:
+                  properties:
+                    by:
+                      type: string
+                    earlier:
+                      items:
+                        format: date-time
+                        type: string
+                      type: array
+                    streak:
+                      type: integer
+                  type: object
                 report:
                   properties:
                     actions:
@@ -112,6 +149,8 @@ spec:
                             type: integer
                           risk:
                             type: string
+                          undoable:
+                            type: boolean
                         required:
                         - consequences
                         - digest
@@ -229,6 +268,19 @@ spec:
                   - since
                   - summary
                   type: object
+                routing:
+                  properties:
+                    heldUp:
+                      additionalProperties:
+                        type: integer
+                      type: object
+                    own:
+                      items:
+                        type: string
+                      type: array
+                    route:
+                      type: string
+                  type: object
                 seenAt:
                   format: date-time
                   type: string
@@ -247,6 +299,9 @@ spec:
                     while:
                       type: string
                   type: object
+                silencedUntil:
+                  format: date-time
+                  type: string
                 state:
                   type: string
                 targets:
@@ -264,6 +319,9 @@ spec:
                       type: object
                     type: array
                   type: object
+                undismissedAt:
+                  format: date-time
+                  type: string
               type: object
             type: array
           kind:
@@ -421,6 +479,10 @@ spec:
                     properties:
                       channel:
                         type: string
+                      detailsShow:
+                        type: string
+                      detailsTS:
+                        type: string
                       shows:
                         type: string
                       toldAt:
@@ -439,6 +501,57 @@ spec:
                   toldMissedAt:
                     format: date-time
                     type: string
+                type: object
+              channels:
+                additionalProperties:
+                  properties:
+                    backlog:
+                      items:
+                        type: string
+                      type: array
+                    claim:
+                      properties:
+                        beat:
+                          format: date-time
+                          type: string
+                        token:
+                          type: string
+                        worker:
+                          type: string
+                      type: object
+                    due:
+                      items:
+                        type: string
+                      type: array
+                    page:
+                      type: integer
+                    summary:
+                      properties:
+                        channel:
+                          type: string
+                        detailsShow:
+                          type: string
+                        detailsTS:
+                          type: string
+                        shows:
+                          type: string
+                        toldAt:
+                          format: date-time
+                          type: string
+                        ts:
+                          type: string
+                      type: object
+                    summaryDue:
+                      type: boolean
+                    toldGaps:
+                      additionalProperties:
+                        format: date-time
+                        type: string
+                      type: object
+                    toldMissedAt:
+                      format: date-time
+                      type: string
+                  type: object
                 type: object
               cluster:
                 type: string
@@ -466,6 +579,9 @@ spec:
               dismissedAt:
                 format: date-time
                 type: string
+              escalatedAt:
+                format: date-time
+                type: string
               facts:
                 type: string
               id:
@@ -475,6 +591,10 @@ spec:
               message:
                 properties:
                   channel:
+                    type: string
+                  detailsShow:
+                    type: string
+                  detailsTS:
                     type: string
                   shows:
                     type: string
@@ -491,10 +611,40 @@ spec:
               openedAt:
                 format: date-time
                 type: string
+              pointers:
+                additionalProperties:
+                  properties:
+                    channel:
+                      type: string
+                    detailsShow:
+                      type: string
+                    detailsTS:
+                      type: string
+                    shows:
+                      type: string
+                    toldAt:
+                      format: date-time
+                      type: string
+                    ts:
+                      type: string
+                  type: object
+                type: object
               refused:
                 items:
                   type: string
                 type: array
+              repeat:
+                properties:
+                  by:
+                    type: string
+                  earlier:
+                    items:
+                      format: date-time
+                      type: string
+                    type: array
+                  streak:
+                    type: integer
+                type: object
               report:
                 properties:
                   actions:
@@ -514,6 +664,8 @@ spec:
                           type: integer
                         risk:
                           type: string
+                        undoable:
+                          type: boolean
                       required:
                       - consequences
                       - digest
@@ -631,6 +783,19 @@ spec:
                 - since
                 - summary
                 type: object
+              routing:
+                properties:
+                  heldUp:
+                    additionalProperties:
+                      type: integer
+                    type: object
+                  own:
+                    items:
+                      type: string
+                    type: array
+                  route:
+                    type: string
+                type: object
               seenAt:
                 format: date-time
                 type: string
@@ -649,6 +814,9 @@ spec:
                   while:
                     type: string
                 type: object
+              silencedUntil:
+                format: date-time
+                type: string
               state:
                 type: string
               targets:
@@ -666,6 +834,9 @@ spec:
                     type: object
                   type: array
                 type: object
+              undismissedAt:
+                format: date-time
+                type: string
             type: object
         type: object
     served: true

@@ -70,6 +70,8 @@ spec:
                     type: integer
                   risk:
                     type: string
+                  undoable:
+                    type: boolean
                 required:
                 - consequences
                 - digest
@@ -107,6 +109,8 @@ spec:
               occurrence:
                 type: string
               reason:
+                type: string
+              undoes:
                 type: string
             type: object
             x-kubernetes-validations:
@@ -339,6 +343,12 @@ spec:
                 type: integer
               terminal:
                 type: boolean
+              undo:
+                items:
+                  type: string
+                type: array
+              undoSeal:
+                type: string
             type: object
         required:
         - spec

@@ -1,0 +1,93 @@
+package policy
+
+import (
+	"path"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Route gives some namespaces a channel, approvers and a mention of their own.
+type Route struct {
+	Name string `json:"name"`
+	// Namespaces holds names and globs. NamespaceSelector is written as for kubectl -l.
+	Namespaces        []string `json:"namespaces,omitempty"`
+	NamespaceSelector string   `json:"namespaceSelector,omitempty"`
+	// Channel is the installation's own if empty.
+	Channel string `json:"channel,omitempty"`
+	// Approvers and Mention are Slack user and user-group IDs.
+	Approvers []string `json:"approvers,omitempty"`
+	Mention   []string `json:"mention,omitempty"`
+}
+
+// Route returns the route of that name, or the zero Route, which stands for no route.
+func (p Policy) Route(name string) Route {
+	if at := slices.IndexFunc(p.Routes, func(r Route) bool { return r.Name == name }); at >= 0 {
+		return p.Routes[at]
+	}
+	return Route{}
+}
+
+// For returns the policy that holds inside a route, where its approvers count too.
+func (p Policy) For(route string) Policy {
+	p.Approvers, p.Routes = slices.Concat(p.Route(route).Approvers, p.Approvers), nil
+	return p
+}
+
+// AllApprovers returns the installation's approvers and those of every route.
+func (p Policy) AllApprovers() []string {
+	all := slices.Clone(p.Approvers)
+	for _, route := range p.Routes {
+		all = append(all, route.Approvers...)
+	}
+	return all
+}
+
+// NamespaceLabels reads a Namespace's labels. One that does not exist has none.
+type NamespaceLabels func(namespace string) (labels.Set, error)
+
+// RouteOf returns the name of the one route that all the namespaces are in. It is empty if
+// there is none, or if one of them is "", which stands for a cluster-scoped object.
+// It fails if the answer depends on labels that cannot be read.
+func (p Policy) RouteOf(labelsOf NamespaceLabels, namespaces ...string) (route string, err error) {
+	if slices.Contains(namespaces, "") {
+		return "", nil
+	}
+	for i, namespace := range namespaces {
+		own, err := p.routeOf(labelsOf, namespace)
+		if err != nil || own == "" || i > 0 && own != route {
+			return "", err
+		}
+		route = own
+	}
+	return route, nil
+}
+
+func (p Policy) routeOf(labelsOf NamespaceLabels, namespace string) (string, error) {
+	names := func(glob string) bool {
+		matched, _ := path.Match(glob, namespace) // The settings were checked.
+		return matched
+	}
+	for _, route := range p.Routes {
+		if slices.ContainsFunc(route.Namespaces, names) {
+			return route.Name, nil
+		}
+	}
+	for _, route := range p.Routes {
+		if route.NamespaceSelector == "" {
+			continue
+		}
+		selector, err := labels.Parse(route.NamespaceSelector)
+		if err != nil {
+			return "", err
+		}
+		set, err := labelsOf(namespace)
+		if err != nil {
+			return "", err
+		}
+		if selector.Matches(set) {
+			return route.Name, nil
+		}
+	}
+	return "", nil
+}
