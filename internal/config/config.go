@@ -4,6 +4,8 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"net/url"
 	"slices"
 	"time"
 
@@ -25,6 +27,9 @@ type Config struct {
 	Slack       Slack
 	Policy      policy.Policy
 	Schedule    Schedule
+
+	// Alertmanagers are the addresses of their alerts APIs. They may hold credentials.
+	Alertmanagers []*url.URL
 
 	// RemindAfter is Never if there are to be no reminders.
 	RemindAfter time.Duration
@@ -82,7 +87,10 @@ type environment struct {
 	SlackAppToken      string `split_words:"true"`
 	SlackApiUrl        string `split_words:"true"`
 	RemindAfter        string `split_words:"true"`
+	AlertmanagerUrl    string `split_words:"true"`
 	Approvers          string
+	Routes             string
+	Mention            string
 	Actions            string
 	Grants             string
 	TrustedNamespaces  string `split_words:"true"`
@@ -146,9 +154,12 @@ func (p *parser) config(env environment) Config {
 			AppToken:      read(p, "SLACK_APP_TOKEN", env.SlackAppToken, "", parseSecret("xoxb-", "a bot token")),
 			APIURL:        read(p, "SLACK_API_URL", env.SlackApiUrl, "https://slack.com/api/", parseAPIURL),
 		},
-		RemindAfter: read(p, "REMIND_AFTER", env.RemindAfter, "1d", parseDurationOrNever),
+		RemindAfter:   read(p, "REMIND_AFTER", env.RemindAfter, "1d", parseDurationOrNever),
+		Alertmanagers: read(p, "ALERTMANAGER_URL", env.AlertmanagerUrl, "", parseAlertmanagers),
 		Policy: policy.Policy{
 			Approvers:         read(p, "APPROVERS", env.Approvers, "", parseApprovers),
+			Routes:            read(p, "ROUTES", unindent(env.Routes), "", parseRoutes),
+			Mention:           read(p, "MENTION", env.Mention, "", parseApprovers),
 			Actions:           read(p, "ACTIONS", env.Actions, "all", parseActions),
 			Grants:            read(p, "GRANTS", env.Grants, "", parseGrants),
 			TrustedNamespaces: read(p, "TRUSTED_NAMESPACES", env.TrustedNamespaces, "", parseNamespaces),
@@ -176,9 +187,18 @@ func (p *parser) checkTogether(c Config, env environment) {
 	if hasChannel && !hasToken {
 		p.fail("SLACK_BOT_TOKEN", errors.New("it is needed beside UNJAM_SLACK_CHANNEL"))
 	}
-	approvers := c.Policy.Approvers
-	if len(approvers) > 0 && len(approvers) < c.Policy.HighRiskApprovals && !slices.ContainsFunc(approvers, policy.IsGroup) {
+	tooFew := func(approvers []string) bool {
+		people := len(slices.Compact(slices.Sorted(slices.Values(approvers))))
+		return people > 0 && people < c.Policy.HighRiskApprovals && !slices.ContainsFunc(approvers, policy.IsGroup)
+	}
+	if tooFew(c.Policy.Approvers) {
 		p.fail("HIGH_RISK_APPROVALS", errors.New("it asks for more people than UNJAM_APPROVERS names"))
+		return
+	}
+	for _, route := range c.Policy.Routes {
+		if tooFew(c.Policy.For(route.Name).Approvers) {
+			p.fail("HIGH_RISK_APPROVALS", fmt.Errorf("it asks for more people than can approve in route %s", route.Name))
+		}
 	}
 }
 
