@@ -148,7 +148,14 @@ func (m *mortal) restart() {
 func (m *mortal) clickAndDie(button fakeslack.Button, trips func(*http.Request) bool) string {
 	m.t.Helper()
 	m.arm(m.server.Kill, trips)
-	_ = m.Slack.Click(m.t.Context(), install.OnCall, button) // The kill may come before the acknowledgement.
+	// The kill may come before the acknowledgement. A busy machine may fail to store the click in time.
+	testkit.Eventually(m.t, func(ctx context.Context) error {
+		began := time.Now()
+		if m.Slack.Click(ctx, install.OnCall, button) == nil && time.Since(began) >= 2500*time.Millisecond {
+			return errors.New("the click may not have been stored")
+		}
+		return nil
+	})
 	return m.wait(m.t)
 }
 

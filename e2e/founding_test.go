@@ -69,7 +69,10 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	}
 	contains(t, s.button(binding.Object, "abandon").Confirm, report.Findings[1].Blocks[0].Name+" will be deprovisioned")
 	contains(t, testkit.Must(l.Run(ctx, testenv.Kubectl, "get", "findings", "-n", "unjam"))(t),
-		"Open", "critical", "TerraformLockHeld", lock.Object.String(), "3 open findings, 0 gaps")
+		"Open", "critical", "TerraformLockHeld", lock.Object.String())
+	if listed := testkit.Must(l.Run(ctx, testenv.Kubectl, "get", "findings", "-n", "unjam", "-o", "name"))(t); len(strings.Fields(listed)) != 3 {
+		t.Errorf("kubectl lists these as findings:\n%s", listed)
+	}
 
 	server := s.serve()
 	unlock, before := s.button(lock.Object, "unlock"), s.version(lock.Object)

@@ -122,7 +122,7 @@ func TestASentStepStaysInDoubtWhileItCanLand(t *testing.T) {
 		}
 		api.ServeHTTP(w, r)
 	})
-	terminal <- testkit.Must(s.Spawn(s.withoutSlack().Command(t.Context(), slow, "fix", id, "--yes")))(t)
+	terminal <- testkit.Must(s.Spawn(s.withoutSlack().Command(t.Context(), slow, "fix", id, "--action", "unlock", "--yes")))(t)
 
 	testkit.Eventually(t, func(ctx context.Context) error {
 		fixes, err := s.store.Fixes(ctx, id)

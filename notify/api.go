@@ -28,7 +28,8 @@ func (n *Notifier) post(ctx context.Context, content message, thread v1.Message)
 }
 
 func (n *Notifier) update(ctx context.Context, at v1.Message, content message) error {
-	return n.slack.Update(ctx, at.Channel, at.TS, content.options()...)
+	_, err := n.slack.Update(ctx, at.Channel, at.TS, content.options()...)
+	return err
 }
 
 // gone reports whether an update failed because nobody will see the message again.

@@ -33,7 +33,9 @@ func (c changed) Error() string {
 // shortOfQuorum holds the approvals that are left once an approver has been removed.
 type shortOfQuorum []v1.Approval
 
-func (shortOfQuorum) Error() string { return "Somebody who approved it is no longer an approver." }
+func (shortOfQuorum) Error() string {
+	return "Somebody who approved it is no longer an approver for it."
+}
 
 // carryOut takes an approved Fix to its outcome, from wherever it stands.
 func (j *job) carryOut(ctx context.Context) error {
@@ -103,7 +105,9 @@ func (j *job) admit(ctx context.Context) (steps []audit.Step, err error) {
 			break
 		}
 	}
-	if write.Refused(err) {
+	if write.Refused(err) && j.fix.Spec.Undoes != "" {
+		return nil, refuse("An undo needs the values to be still those that the fix wrote, and the cluster refused its dry run: %v.", err)
+	} else if write.Refused(err) {
 		return nil, refuse("The cluster refused a dry run: %v.", err)
 	} else if err != nil {
 		return nil, err
@@ -140,7 +144,7 @@ func (j *job) authorize(ctx context.Context) ([]v1.Approval, error) {
 	if err != nil || !j.isServer() {
 		return approvals, err
 	}
-	approvals, err = j.stillApprovers(ctx, approvals, j.clock.Now())
+	approvals, err = j.stillApprovers(ctx, approvals, j.involves, j.clock.Now())
 	if err == nil && len(approvals) < j.config.Policy.Quorum(j.fix.Spec.Action.Risk) {
 		return nil, shortOfQuorum(approvals)
 	}
@@ -151,11 +155,15 @@ func (j *job) authorize(ctx context.Context) ([]v1.Approval, error) {
 // auditor wrote that, so it must equal what the live cluster gives.
 func (j *job) derive(ctx context.Context) ([]audit.Step, error) {
 	spec := j.fix.Spec
+	if spec.Undoes != "" {
+		return j.deriveUndo(ctx)
+	}
 	live, err := j.Recheck(ctx, spec.Check, spec.Object)
 	if err != nil {
 		return nil, err
 	}
 	action, offered := live.Action(spec.Action.Name)
+	j.involves, j.undo = policy.Involved(live), undoOf(live, action)
 	if j.batch != nil {
 		if steps := stillOffered(j.batch, action.Steps); len(steps) > 0 && action.Risk == spec.Action.Risk {
 			return steps, nil

@@ -15,21 +15,6 @@ import (
 
 func refuse(format string, args ...any) error { return policy.Refusal(fmt.Sprintf(format, args...)) }
 
-// Authorize returns a policy.Refusal unless the person's clicks count.
-func (g *Gate) Authorize(ctx context.Context, request v1.Request) error {
-	if len(g.config.Policy.Approvers) == 0 {
-		return refuse("This installation has no approvers, so its buttons do nothing.")
-	}
-	included, err := g.approvers.include(ctx, request.Actor.ID, g.clock.Now().Add(-groupMemory))
-	switch {
-	case err != nil:
-		return refuse("%v.", err)
-	case !included:
-		return errNotAnApprover
-	}
-	return nil
-}
-
 // Approve stores the approval of somebody whom Slack vouches for, if they may give it.
 // Work carries it out. An error is a policy.Refusal, a state.Repeat, or trouble with the store.
 func (g *Gate) Approve(ctx context.Context, request v1.Request) error {
@@ -51,21 +36,24 @@ func (g *Gate) Approve(ctx context.Context, request v1.Request) error {
 	if err != nil {
 		return err
 	}
-	_, err = g.store.UpdateFix(ctx, fix, func(fix *v1.Fix) error { return g.addClick(ctx, fix, offer, request.Actor) })
+	_, err = g.store.UpdateFix(ctx, fix, func(fix *v1.Fix) error { return g.addClick(ctx, fix, offer, request) })
 	return err
 }
 
 // takesClick returns an error unless the message would show that very button now.
 func (g *Gate) takesClick(offer offer, request v1.Request) error {
-	action, attempts := offer.spec.Action, offer.fixes.For(offer.spec.Action)
+	attempts := offer.fixes.For(offer.spec.Action)
 	inTerminal := fmt.Sprintf("Use `unjam fix %s` in a terminal.", request.Finding)
-	switch noButton := g.config.Policy.NoButton(offer.spec.Object, action, offer.Targets[action.Name]); {
+	if request.Undo {
+		inTerminal = "The message has the old values."
+	}
+	switch {
 	case offer.FromFormat1():
 		return refuse("That button is from before unjam was upgraded. The next audit gives the message a new one. %s", inTerminal)
 	case offer.Dismissed():
 		return refuse("That finding is dismissed, so it takes no approvals. %s", inTerminal)
-	case noButton != "":
-		return refuse("%s %s", noButton, inTerminal)
+	case offer.noButton != "":
+		return refuse("%s %s", offer.noButton, inTerminal)
 	case request.Attempt < attempts.Attempt():
 		return state.Repeat("That button has been used already. The message shows how it ended.")
 	case request.Attempt > attempts.Attempt():
@@ -76,22 +64,26 @@ func (g *Gate) takesClick(offer offer, request v1.Request) error {
 	return nil
 }
 
-func (g *Gate) addClick(ctx context.Context, fix *v1.Fix, offer offer, actor v1.Actor) error {
+func (g *Gate) addClick(ctx context.Context, fix *v1.Fix, offer offer, request v1.Request) error {
+	actor := request.Actor
 	switch {
 	case fix.Status.Phase != v1.Pending:
 		return state.Repeat(fmt.Sprintf("That was already approved by %s. The message shows how it goes.", text.List(fix.Approvers(), 5)))
 	case fix.Status.Claim.Held() || !sameSpec(fix.Spec, offer.spec):
 		return state.Repeat("An earlier approval of this is being closed. Click again once the message has changed.")
 	}
-	standing, err := g.stillApprovers(ctx, g.standing(fix, offer.Occurrence), g.clock.Now().Add(-groupMemory))
+	standing, err := g.stillApprovers(ctx, g.standing(fix, offer.Occurrence), offer.Involves, g.clock.Now().Add(-groupMemory))
 	if err != nil {
 		return refuse("%v.", err)
 	}
 	if slices.ContainsFunc(standing, func(a v1.Approval) bool { return a.Actor.ID == actor.ID }) {
 		return state.Repeat("Your approval is stored already. This action needs somebody else's too.")
 	}
-	approval := v1.Approval{Actor: actor, Time: g.now()}
+	approval := v1.Approval{Actor: actor, Time: request.At(g.clock.Now())}
 	approval.Seal = g.approvalSeal(fix, approval)
+	if why := g.whyVoid(fix, offer.Occurrence, approval); why != "" {
+		return refuse("Your click came too late. %s", why)
+	}
 	fix.Status.Approvals = standing
 	if len(standing)+1 >= g.config.Policy.Quorum(fix.Spec.Action.Risk) {
 		fix.Status.Phase = v1.Approved
@@ -105,11 +97,15 @@ type offer struct {
 	// spec lacks its Attempt.
 	spec v1.FixSpec
 	// fixes are those of the occurrence.
-	fixes v1.Fixes
+	fixes    v1.Fixes
+	noButton policy.Refusal
 }
 
 // lookUp finds what the request refers to, and refuses it if that is no longer on offer.
 func (g *Gate) lookUp(ctx context.Context, request v1.Request) (offer, error) {
+	if request.Undo {
+		return g.lookUpUndo(ctx, request)
+	}
 	occurrence, err := g.store.OpenOccurrence(ctx, request.Finding, request.Occurrence)
 	if err != nil {
 		return offer{}, err
@@ -120,7 +116,8 @@ func (g *Gate) lookUp(ctx context.Context, request v1.Request) (offer, error) {
 		return offer{}, refuse("The finding has changed since that was offered. Read its message again, and use the button that it has now.")
 	}
 	fixes, err := g.store.Fixes(ctx, request.Finding)
-	return offer{Occurrence: occurrence, fixes: fixes.Of(occurrence), spec: v1.FixSpec{
+	noButton := g.config.Policy.NoButton(shown.Object, action, occurrence.Targets[action.Name])
+	return offer{Occurrence: occurrence, fixes: fixes.Of(occurrence), noButton: noButton, spec: v1.FixSpec{
 		Finding: request.Finding, Occurrence: occurrence.ID, Instance: occurrence.Instance,
 		Check: shown.Check, Reason: shown.Reason, Object: shown.Object, Action: action,
 	}}, err
@@ -130,12 +127,12 @@ func (g *Gate) lookUp(ctx context.Context, request v1.Request) (offer, error) {
 // The digest leaves out the risk and the wording of the consequences.
 func sameAction(a, b audit.Action) bool {
 	return a.Digest == b.Digest && a.Risk == b.Risk && a.ExternalID == b.ExternalID && a.Objects == b.Objects &&
-		slices.Equal(a.Consequences, b.Consequences)
+		a.Undoable == b.Undoable && slices.Equal(a.Consequences, b.Consequences)
 }
 
 func sameSpec(a, b v1.FixSpec) bool {
 	return sameAction(a.Action, b.Action) && a.Action.Name == b.Action.Name && a.Check == b.Check && a.Object == b.Object &&
-		a.Finding == b.Finding && a.Occurrence == b.Occurrence && a.Batch == b.Batch
+		a.Finding == b.Finding && a.Occurrence == b.Occurrence && a.Batch == b.Batch && a.Undoes == b.Undoes
 }
 
 func (g *Gate) addApproval(ctx context.Context, fix *v1.Fix, approval v1.Approval) error {
@@ -186,10 +183,17 @@ func (g *Gate) tooFew(fix *v1.Fix, of v1.Occurrence, needed int) string {
 	return fmt.Sprintf("It needs %s.", text.Count(needed, "approver"))
 }
 
-// stillApprovers leaves out the approvals of people who have since been removed from the approvers.
-func (g *Gate) stillApprovers(ctx context.Context, approvals []v1.Approval, since time.Time) (kept []v1.Approval, err error) {
+// stillApprovers leaves out the approvals of people who have since been removed from the approvers
+// of what involves those namespaces.
+func (g *Gate) stillApprovers(
+	ctx context.Context, approvals []v1.Approval, involves []string, since time.Time,
+) (kept []v1.Approval, err error) {
+	if len(approvals) == 0 {
+		return nil, nil
+	}
+	ids := g.approversOf(ctx, involves)
 	for _, approval := range approvals {
-		included, err := g.approvers.include(ctx, approval.Actor.ID, since)
+		included, err := g.approvers.include(ctx, ids, approval.Actor.ID, since)
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,9 @@ import (
 
 	"k8s.io/utils/clock"
 
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/state"
 )
 
 const (
@@ -21,12 +23,9 @@ const (
 	groupTimeout       = 1500 * time.Millisecond
 )
 
-const errNotAnApprover = policy.Refusal("You are not one of unjam's approvers.")
-
 // approvers decides whose clicks count, by user ID alone: a click's team ID is
 // the app's own even when the person is from outside.
 type approvers struct {
-	ids    []string
 	lookUp func(ctx context.Context, group string) ([]string, error)
 	clock  clock.PassiveClock
 
@@ -40,14 +39,14 @@ type lookUp struct {
 	failed  bool
 }
 
-// include reports whether the user is an approver, by look-ups that began at since or later.
+// include reports whether the user is among ids, by look-ups that began at since or later.
 // It fails if the answer depends on a group that cannot be looked up.
-func (a *approvers) include(ctx context.Context, user string, since time.Time) (bool, error) {
-	if slices.Contains(a.ids, user) && !policy.IsGroup(user) {
+func (a *approvers) include(ctx context.Context, ids []string, user string, since time.Time) (bool, error) {
+	if slices.Contains(ids, user) && !policy.IsGroup(user) {
 		return true, nil
 	}
 	var failures error
-	for _, id := range a.ids {
+	for _, id := range ids {
 		if !policy.IsGroup(id) {
 			continue
 		}
@@ -84,4 +83,68 @@ func (a *approvers) members(ctx context.Context, group string, since time.Time) 
 		a.groups[group] = current
 	}
 	return members, err
+}
+
+// approversOf returns whose clicks count on what involves those namespaces, as the cluster has
+// them now. If their labels cannot be read, only the installation's own approvers count.
+func (g *Gate) approversOf(ctx context.Context, namespaces []string) []string {
+	rules := g.config.Policy
+	if len(rules.Routes) == 0 {
+		return rules.Approvers
+	}
+	route, err := rules.RouteOf(g.store.NamespaceLabels(ctx), namespaces...)
+	if err != nil {
+		g.config.Log.Warn("a finding's route could not be worked out, so its approvers do not count", "cause", err)
+	}
+	return rules.For(route).Approvers
+}
+
+// Authorize returns a policy.Refusal unless the person may approve, withdraw, undo or undismiss on the finding.
+func (g *Gate) Authorize(ctx context.Context, request v1.Request) error {
+	return g.authorizeOn(ctx, request, func(o v1.Occurrence) []string { return o.Involves })
+}
+
+// AuthorizeMute is Authorize for a snooze or a dismissal, which concerns whoever is held up too.
+func (g *Gate) AuthorizeMute(ctx context.Context, request v1.Request) error {
+	return g.authorizeOn(ctx, request, func(o v1.Occurrence) []string {
+		if len(o.Routing.HeldUp) > 0 {
+			return nil
+		}
+		return slices.Concat(o.Involves, o.Routing.Own)
+	})
+}
+
+// AuthorizeIn returns a policy.Refusal unless the person is an approver of the installation or of one of those routes.
+func (g *Gate) AuthorizeIn(ctx context.Context, actor v1.Actor, routes []string) error {
+	ids := g.config.Policy.Approvers
+	for _, route := range routes {
+		ids = slices.Concat(g.config.Policy.Route(route).Approvers, ids)
+	}
+	return g.among(ctx, ids, actor)
+}
+
+func (g *Gate) authorizeOn(ctx context.Context, request v1.Request, namespaces func(v1.Occurrence) []string) error {
+	if len(g.config.Policy.Routes) == 0 {
+		return g.among(ctx, g.config.Policy.Approvers, request.Actor)
+	}
+	var concerned []string
+	if finding, err := g.store.Finding(ctx, request.Finding); err == nil {
+		concerned = namespaces(finding.Spec)
+	} else if !errors.Is(err, state.ErrNotFound) {
+		return err
+	}
+	return g.among(ctx, g.approversOf(ctx, concerned), request.Actor)
+}
+
+func (g *Gate) among(ctx context.Context, ids []string, actor v1.Actor) error {
+	included, err := g.approvers.include(ctx, ids, actor.ID, g.clock.Now().Add(-groupMemory))
+	switch {
+	case len(g.config.Policy.AllApprovers()) == 0:
+		return refuse("This installation has no approvers, so its buttons do nothing.")
+	case err != nil:
+		return refuse("%v.", err)
+	case !included:
+		return policy.NotAnApprover{Refusal: "You are not one of unjam's approvers for this.", Approvers: ids}
+	}
+	return nil
 }

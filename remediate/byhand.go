@@ -14,11 +14,20 @@ import (
 // ByHand returns shell lines that make the action's writes, for when unjam cannot.
 // The first is a comment that says which cluster they are for.
 func ByHand(action audit.Action, cluster string) []string {
+	return append([]string{whichCluster(cluster)}, write.ByHand(action)...)
+}
+
+// UndoByHand is ByHand for reversing an action that is Undoable.
+func UndoByHand(action audit.Action, cluster string) []string {
+	return append([]string{whichCluster(cluster)}, write.UndoByHand(action)...)
+}
+
+func whichCluster(cluster string) string {
 	where := "the cluster in which unjam found this"
 	if cluster != "" {
 		where = "cluster " + text.Line(cluster)
 	}
-	return append([]string{"# Run this against " + where}, write.ByHand(action)...)
+	return "# Run this against " + where
 }
 
 // WithCommands adds the lines from ByHand to the error that makes them necessary.
@@ -35,6 +44,9 @@ func (g *Gate) ByHand(ctx context.Context, request v1.Request) ([]string, error)
 	offer, err := g.lookUp(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	if request.Undo {
+		return ByHand(offer.spec.Action, g.config.ClusterName), nil
 	}
 	live, err := g.Recheck(ctx, offer.spec.Check, offer.spec.Object)
 	if action, _ := live.Action(request.Action); action.Digest == request.Digest {

@@ -52,6 +52,8 @@ func (m *memoryStore) OpenOccurrence(context.Context, string, string) (v1.Occurr
 	return m.finding.Spec, nil
 }
 
+func (*memoryStore) NamespaceLabels(context.Context) policy.NamespaceLabels { return nil }
+
 func (m *memoryStore) Fixes(context.Context, string) (fixes v1.Fixes, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -47,6 +47,7 @@ type Config struct {
 type Store interface {
 	Finding(ctx context.Context, id string) (*v1.Finding, error)
 	OpenOccurrence(ctx context.Context, finding, occurrence string) (v1.Occurrence, error)
+	NamespaceLabels(ctx context.Context) policy.NamespaceLabels
 
 	Fixes(ctx context.Context, finding string) (v1.Fixes, error)
 	OpenFix(ctx context.Context, spec v1.FixSpec) (*v1.Fix, error)
@@ -96,7 +97,7 @@ func newGate(config Config, checker checker, writer writer) *Gate {
 	}
 	g := &Gate{
 		config: config, store: config.Store, clock: config.Clock, checker: checker, writer: writer,
-		approvers: approvers{ids: config.Policy.Approvers, lookUp: config.Members, clock: config.Clock, groups: map[string]lookUp{}},
+		approvers: approvers{lookUp: config.Members, clock: config.Clock, groups: map[string]lookUp{}},
 		schedule:  map[types.UID]scheduled{},
 	}
 	g.SetSealKey(config.SealKey)

@@ -20,6 +20,9 @@ type job struct {
 	trusted bool
 	// batch holds the approved steps, if the Fix is one part of a large action.
 	batch []audit.Step
+	// involves and undo are those of the action as it was last derived.
+	involves []string
+	undo     v1.Undo
 	// intentAfter is the log's head from before this job's intent.
 	intentAfter int64
 	// stopping is closed when the process is asked to stop. It ends waits, and never a write.
@@ -92,6 +95,10 @@ func (j *job) save(ctx context.Context, change func(*v1.FixStatus), entries ...f
 		if change(&fix.Status); j.trusted && v1.Hash(fix.Status.Steps) != v1.Hash(before) {
 			fix.Status.Sequence++
 			fix.Status.IntentSeal = j.intentSeal(fix)
+		}
+		if j.isServer() && len(before) == 0 && len(fix.Status.Steps) > 0 && len(j.undo.Patches) > 0 {
+			fix.Status.Undo = j.undo
+			fix.Status.Undo.Seal = j.undoSeal(fix)
 		}
 		for _, entry := range entries {
 			if err := j.store.Queue(ctx, &fix.Status.Outbox, entry(fix)); err != nil {

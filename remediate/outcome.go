@@ -35,6 +35,10 @@ func (j *job) close(ctx context.Context, why string) error {
 	switch spec := j.fix.Spec; {
 	case j.allDone() && spec.Batch < spec.Batches:
 		return j.finish(ctx, "")
+	case j.allDone() && spec.Undoes != "":
+		return j.finish(ctx, "The old values are back.")
+	case spec.Undoes != "":
+		return j.finish(ctx, why)
 	case j.allDone():
 		why = ""
 	case !j.inDoubt():

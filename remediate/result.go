@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -68,8 +69,12 @@ func (g *Gate) CheckResult(ctx context.Context, fix *v1.Fix) (*v1.Fix, error) {
 	if seen.state == v1.Waiting && timeIsUp && !seen.unread {
 		seen.state = v1.StillStuck
 	}
-	if err := ctx.Err(); err != nil {
+	fixes, err := g.store.Fixes(ctx, fix.Spec.Finding)
+	if err != nil {
 		return fix, err
+	}
+	if slices.ContainsFunc(fixes, func(f *v1.Fix) bool { return f.Spec.Undoes == fix.Spec.Name() && f.Wrote() }) {
+		seen = observation{state: v1.NotChecked, detail: "It was undone before its result was known."}
 	}
 	checked, err := g.store.UpdateFix(ctx, fix, func(fix *v1.Fix) error {
 		if was := fix.Status.Result; was.State != v1.Waiting || was.State == seen.state && was.Detail == seen.detail {

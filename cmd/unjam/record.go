@@ -23,7 +23,7 @@ func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Repo
 	}
 	a.adoptClusterName(ctx, store)
 	notifier := notify.New(a.settings, store, a.slack(), a.log)
-	unstored, err := store.Reconcile(ctx, report, a.settings.Retention)
+	unstored, err := store.Reconcile(ctx, report, state.Options{Retention: a.settings.Retention, Policy: a.settings.Policy})
 	for _, line := range describe.Gaps(unstored) {
 		a.log.Warn("a finding was left out", "gap", line)
 	}

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/audit"
 )
 
 // Route gives some namespaces a channel, approvers and a mention of their own.
@@ -91,3 +94,26 @@ func (p Policy) routeOf(labelsOf NamespaceLabels, namespace string) (string, err
 	}
 	return "", nil
 }
+
+// Involved returns the namespaces of the finding's object, of its changes and of whatever its
+// actions write to. A cluster-scoped object counts as "". What it holds up is left out.
+func Involved(finding audit.Finding) []string {
+	homes := sets.New(finding.Object.Home())
+	for _, change := range finding.Changes {
+		homes.Insert(change.Object.Home())
+	}
+	for _, action := range finding.Actions {
+		for _, step := range action.Steps {
+			homes.Insert(step.Object.Home())
+		}
+	}
+	return sets.List(homes)
+}
+
+// NotAnApprover is the Refusal of somebody whose clicks do not count. It names those whose clicks do.
+type NotAnApprover struct {
+	Refusal
+	Approvers []string
+}
+
+func (n NotAnApprover) Unwrap() error { return n.Refusal }

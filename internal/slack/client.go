@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,7 +25,7 @@ const (
 	// longestWait is the longest Retry-After that is waited out; past it, the next run delivers.
 	longestWait = time.Minute
 	// Slack allows a channel about one post a second, and tolerates a short burst.
-	postsPerSecond, postBurst = 1, 15
+	postsPerSecond, postBurst = 1, 25
 )
 
 var errNoTimestamp = errors.New("its answer names no message")
@@ -34,8 +35,9 @@ type Client struct {
 	apiURL string
 	http   *http.Client
 	api    *slack.Client
-	pace   *rate.Limiter
-	log    *slog.Logger
+	// paces holds a *rate.Limiter for each channel.
+	paces sync.Map
+	log   *slog.Logger
 	// sockets counts this client's open connections, and appSockets all of the app's.
 	sockets, appSockets atomic.Int32
 }
@@ -44,7 +46,7 @@ type Client struct {
 func New(settings config.Slack, log *slog.Logger) *Client {
 	client := &http.Client{Timeout: callTimeout}
 	return &Client{
-		apiURL: settings.APIURL, http: client, pace: rate.NewLimiter(postsPerSecond, postBurst), log: log,
+		apiURL: settings.APIURL, http: client, log: log,
 		api: slack.New(settings.BotToken, slack.OptionHTTPClient(client),
 			slack.OptionAPIURL(settings.APIURL), slack.OptionAppLevelToken(settings.AppToken)),
 	}
@@ -54,8 +56,9 @@ func New(settings config.Slack, log *slog.Logger) *Client {
 // sent again, because it may have arrived.
 func (c *Client) Post(ctx context.Context, to string, options ...slack.MsgOption) (channel, ts string, err error) {
 	options = append(options, slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
+	pace, _ := c.paces.LoadOrStore(to, rate.NewLimiter(postsPerSecond, postBurst))
 	err = call(ctx, "chat.postMessage", throttled, func() (err error) {
-		if err := c.pace.Wait(ctx); err != nil {
+		if err := pace.(*rate.Limiter).Wait(ctx); err != nil {
 			return err
 		}
 		// A post that has begun is seen through and recorded, even if this process is told to stop.
@@ -68,14 +71,18 @@ func (c *Client) Post(ctx context.Context, to string, options ...slack.MsgOption
 }
 
 // Update edits a message. That is safe to repeat, so it is repeated if the answer is lost.
-func (c *Client) Update(ctx context.Context, channel, ts string, options ...slack.MsgOption) error {
-	return call(ctx, "chat.update", throttledOrLost, func() error {
+// If any answer was, unsure is true: that edit may yet land, even after a later one.
+func (c *Client) Update(ctx context.Context, channel, ts string, options ...slack.MsgOption) (unsure bool, err error) {
+	err = call(ctx, "chat.update", throttledOrLost, func() error {
 		_, ts, _, err := c.api.UpdateMessageContext(ctx, channel, ts, options...)
 		if err == nil && ts == "" {
-			return errNoTimestamp
+			err = errNoTimestamp
 		}
+		_, wasThrottled := throttled(err)
+		unsure = unsure || err != nil && Code(err) == "" && !wasThrottled
 		return err
 	})
+	return unsure, err
 }
 
 // PostEphemeral shows a message to one member of a channel.

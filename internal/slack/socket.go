@@ -32,6 +32,10 @@ var hopeless = []string{"invalid_auth", "not_authed", "account_inactive", "token
 // Connected reports whether Slack has greeted a Socket Mode connection that is still open.
 func (c *Client) Connected() bool { return c.sockets.Load() > 0 }
 
+// AppConnections returns how many connections the whole app had when Slack last greeted one of this
+// client's. Slack hands each click to any one of them.
+func (c *Client) AppConnections() int { return int(c.appSockets.Load()) }
+
 // Listen takes clicks over Socket Mode until ctx ends, reconnecting as needed.
 // Each is acknowledged once receive returns.
 // It fails only when Slack refuses the app-level token itself.
@@ -40,6 +44,7 @@ func (c *Client) Listen(ctx context.Context, receive func(ctx context.Context, p
 	defer open.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	closeEarlier := func() {}
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
 		conn, err := c.dial(ctx)
@@ -47,9 +52,15 @@ func (c *Client) Listen(ctx context.Context, receive func(ctx context.Context, p
 			return fmt.Errorf("UNJAM_SLACK_APP_TOKEN must be an app-level token with the scope connections:write: %w", err)
 		}
 		if err == nil {
-			// After a warning, the old connection is still read while the new one opens.
+			// After a warning, the old connection is still read until Slack greets the new one.
 			replace := make(chan error, 2)
-			open.Go(func() { replace <- c.read(ctx, conn, receive, sync.OnceFunc(func() { replace <- nil })) })
+			reading, stop := context.WithCancel(ctx)
+			greeted, warned := closeEarlier, sync.OnceFunc(func() { replace <- nil })
+			closeEarlier = stop
+			open.Go(func() {
+				defer stop()
+				replace <- c.read(reading, conn, receive, greeted, warned)
+			})
 			err = <-replace
 		}
 		if ctx.Err() != nil {
@@ -83,18 +94,24 @@ func (c *Client) dial(ctx context.Context) (*websocket.Conn, error) {
 }
 
 type envelope struct {
-	Type    string          `json:"type"`
-	ID      string          `json:"envelope_id"`
-	Reason  string          `json:"reason"`
-	Payload json.RawMessage `json:"payload"`
+	Type        string          `json:"type"`
+	ID          string          `json:"envelope_id"`
+	Reason      string          `json:"reason"`
+	Connections int32           `json:"num_connections"`
+	Payload     json.RawMessage `json:"payload"`
 }
 
-// read serves one connection to its end. It calls warned when Slack announces that end.
-func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(context.Context, []byte), warned func()) error {
+// read serves one connection to its end. It calls hello when Slack greets it, and warned when Slack announces its end.
+func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(context.Context, []byte), hello, warned func()) error {
 	var clicks sync.WaitGroup
 	var writing sync.Mutex
 	defer conn.Close() //nolint:errcheck // Nothing more can be done with it.
-	defer clicks.Wait()
+	defer func() {
+		clicks.Wait()
+		// Without a close frame, Slack goes on handing clicks to the connection for a while.
+		goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+		_ = conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(time.Second)) // It may be broken already.
+	}()
 	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
 
 	heard := func() error { return errors.Join(conn.SetReadDeadline(time.Now().Add(silenceLimit)), ctx.Err()) }
@@ -118,6 +135,8 @@ func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(co
 		case e.Type == "hello" && !greeted:
 			greeted = true
 			c.sockets.Add(1)
+			c.appSockets.Store(e.Connections)
+			hello()
 		case e.Type == "disconnect" && (e.Reason == "warning" || e.Reason == "refresh_requested"):
 			warned()
 		case e.Type == "disconnect":

@@ -13,14 +13,25 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 )
 
+// Options are an installation's part in Reconcile.
+type Options struct {
+	// Retention is how long a closed Finding is kept.
+	Retention time.Duration
+	// Policy holds the routes.
+	Policy policy.Policy
+	// Place, if set, may edit each reported occurrence before it is stored.
+	Place func(*v1.Occurrence)
+}
+
 // Reconcile opens, updates, absorbs and resolves Findings to match the report,
-// inside its scope, and clears away those closed for longer than retention.
+// inside its scope, and clears away those closed for longer than the retention.
 // Audits may overlap: an older report never undoes a newer one.
 // It returns a gap for each finding that the cluster would not store, and goes on with the rest.
-func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention time.Duration) (gaps []audit.Gap, err error) {
+func (s *Store) Reconcile(ctx context.Context, report audit.Report, options Options) (gaps []audit.Gap, err error) {
 	stored, err := s.Findings(ctx)
 	if err != nil {
 		return nil, err
@@ -30,6 +41,18 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention ti
 		return nil, err
 	}
 	audited := newReconciler(report, stored, fixes)
+	labelsOf := s.NamespaceLabels(ctx)
+	audited.place = func(f *v1.Finding, found audit.Finding) {
+		// If labels cannot be read, the message stays where it is.
+		if routing, err := routingOf(options.Policy, labelsOf, found); err == nil {
+			reroute(f, routing)
+		} else {
+			s.logger.Warn("a finding's route could not be worked out", "object", found.Object.String(), "cause", err)
+		}
+		if options.Place != nil {
+			options.Place(&f.Spec)
+		}
+	}
 	known := map[string]*v1.Finding{}
 	for _, finding := range stored {
 		known[finding.Name] = finding
@@ -56,7 +79,7 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, retention ti
 			return nil, err
 		case finding.Spec.State == v1.Open:
 			open[v1.Tally{Reason: finding.Spec.Report.Reason, Severity: finding.Spec.Report.Severity}]++
-		case finding.Spec.State.Closed() && audited.started.Sub(finding.Spec.ChangedAt.Time) > max(retention, time.Hour):
+		case finding.Spec.State.Closed() && audited.started.Sub(finding.Spec.ChangedAt.Time) > max(options.Retention, time.Hour):
 			if err := s.api.Findings.Remove(ctx, finding); err != nil {
 				return nil, err
 			}

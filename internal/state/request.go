@@ -71,7 +71,7 @@ func (s *Store) LogRefusal(ctx context.Context, request v1.Request, why policy.R
 
 // Snooze pauses a finding's reminders. A snooze cannot be renewed before it ends.
 func (s *Store) Snooze(ctx context.Context, request v1.Request, length time.Duration) error {
-	return s.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+	return s.mute(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
 		if o.Snoozed(time.Now()) {
 			return v1.Entry{}, Repeat("That finding is snoozed already.")
 		}
@@ -85,25 +85,45 @@ func (s *Store) Snooze(ctx context.Context, request v1.Request, length time.Dura
 // Dismiss silences a finding until it changes, and voids its approvals. The request's digest is the
 // Facts that the person saw.
 func (s *Store) Dismiss(ctx context.Context, request v1.Request) error {
-	return s.silence(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+	return s.mute(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
 		if request.Digest != o.Facts && !o.FromFormat1() {
 			return v1.Entry{}, policy.Refusal("That button is out of date. Read the message again, and use the button that it has now.")
 		}
+		if request.Before(o.UndismissedAt) {
+			return v1.Entry{}, Repeat("That dismissal has been taken back since you clicked.")
+		}
 		// The next audit binds a dismissal that has no facts to those that it finds.
-		o.Silence, o.DismissedAt = v1.Mute{By: request.Actor, While: cmp.Or(o.Facts, "unbound")}, v1.Now()
+		o.Silence, o.DismissedAt = v1.Mute{By: request.Actor, While: cmp.Or(o.Facts, "unbound")}, request.At(time.Now())
 		entry := o.Entry(v1.EventDismissed, request.Actor)
 		entry.Detail = "Until it changes."
 		return entry, nil
 	})
 }
 
-func (s *Store) silence(ctx context.Context, request v1.Request, edit func(*v1.Occurrence) (v1.Entry, error)) error {
+// Undismiss takes a dismissal back. The approvals that it made void stay void.
+func (s *Store) Undismiss(ctx context.Context, request v1.Request) error {
+	return s.editOpen(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+		if !o.Dismissed() || request.Before(o.DismissedAt) {
+			return v1.Entry{}, Repeat("That dismissal has been taken back already.")
+		}
+		o.Silence, o.UndismissedAt = v1.Mute{}, request.At(time.Now())
+		return o.Entry(v1.EventUndismissed, request.Actor), nil
+	})
+}
+
+func (s *Store) mute(ctx context.Context, request v1.Request, edit func(*v1.Occurrence) (v1.Entry, error)) error {
+	return s.editOpen(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
+		if o.Dismissed() {
+			return v1.Entry{}, Repeat("That finding is dismissed already.")
+		}
+		return edit(o)
+	})
+}
+
+func (s *Store) editOpen(ctx context.Context, request v1.Request, edit func(*v1.Occurrence) (v1.Entry, error)) error {
 	err := s.note(ctx, request.Finding, func(o *v1.Occurrence) (v1.Entry, error) {
 		if err := stillOpen(*o, request.Occurrence); err != nil {
 			return v1.Entry{}, err
-		}
-		if o.Dismissed() {
-			return v1.Entry{}, Repeat("That finding is dismissed already.")
 		}
 		return edit(o)
 	})

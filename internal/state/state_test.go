@@ -180,7 +180,7 @@ func TestResolvedFindingsAreClearedAwayAndTheirRecordsStay(t *testing.T) {
 	found := audit.Finding{ID: "old", Check: "leases", Evidence: []string{}, Advice: []string{}, Blocks: []audit.Ref{}, Changes: []audit.Change{}, Actions: []audit.Action{}}
 	at := func(daysAgo int, findings ...audit.Finding) {
 		report := audit.Report{Scope: audit.Scope{Checks: []string{"leases"}}, Findings: findings, Started: time.Now().AddDate(0, 0, -daysAgo)}
-		testkit.Must(l.Reconcile(ctx, report, 7*24*time.Hour))(t)
+		testkit.Must(l.Reconcile(ctx, report, Options{Retention: 7 * 24 * time.Hour}))(t)
 	}
 	at(10, found)
 	at(9)
@@ -274,7 +274,7 @@ func TestAFindingThatCannotBeStoredCostsOnlyAGap(t *testing.T) {
 		})
 	}
 
-	gaps := testkit.Must(l.Reconcile(ctx, report, time.Hour))(t)
+	gaps := testkit.Must(l.Reconcile(ctx, report, Options{Retention: time.Hour}))(t)
 
 	testkit.Must(l.Finding(ctx, "small"))(t)
 	if len(gaps) != 2 || !strings.HasPrefix(gaps[0].Name, "a-large") || testkit.Must(l.Delivery(ctx))(t).Gaps != 2 {
@@ -287,13 +287,13 @@ func TestDeliveryStateLeavesItsFindingOnceTheRoleAllows(t *testing.T) {
 	released := open(t, testkit.Must(testkit.ControlPlane(t).User(ctx, "released", "", rbacv1.PolicyRule{
 		APIGroups: []string{"unjam.io"}, Resources: []string{"findings", "fixes", "records"}, Verbs: []string{"*"},
 	}))(t), l.Namespace())
-	testkit.Must(released.Reconcile(ctx, audit.Report{Started: time.Now()}, time.Hour))(t)
+	testkit.Must(released.Reconcile(ctx, audit.Report{Started: time.Now()}, Options{Retention: time.Hour}))(t)
 	testkit.Must(released.UpdateDelivery(ctx, func(d *v1.DeliveryStatus) error {
 		d.Channel.Page = 7
 		return nil
 	}))(t)
 
-	testkit.Must(l.Reconcile(ctx, audit.Report{Started: time.Now()}, time.Hour))(t)
+	testkit.Must(l.Reconcile(ctx, audit.Report{Started: time.Now()}, Options{Retention: time.Hour}))(t)
 
 	if findings := testkit.Must(l.api.Findings.All(ctx, ""))(t); len(findings) > 0 || testkit.Must(l.Delivery(ctx))(t).Channel.Page != 7 {
 		t.Errorf("the state was lost, or %d Findings are left", len(findings))

@@ -1,9 +1,12 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Stored lists are cut, because an object cannot be larger than about 1.5 MB.
@@ -23,6 +26,8 @@ type reconciler struct {
 	// stored holds what the store had as unresolved.
 	stored map[string]audit.Finding
 	fixes  v1.Fixes
+	// place is nil at a terminal, which does not know the installation's routes.
+	place func(*v1.Finding, audit.Finding)
 }
 
 func newReconciler(report audit.Report, stored []*v1.Finding, fixes v1.Fixes) reconciler {
@@ -51,7 +56,22 @@ func (n reconciler) apply(f *v1.Finding) []v1.Entry {
 		return nil
 	}
 	if found, reported := n.found[f.Name]; reported {
-		return n.present(f, found)
+		undo, original := n.fixes.Of(*current).Undone()
+		entries := n.present(f, found)
+		if current.State != v1.Open {
+			return entries
+		}
+		if n.place != nil {
+			n.place(f, found)
+		}
+		if undo != nil && undo.Status.FinishedAt.Before(&n.started) && current.DismissedAt.Before(&undo.Status.FinishedAt) &&
+			original.Status.Undo.Drift == v1.DriftOf(found) {
+			entry := current.Entry(v1.EventDismissed, undo.Entry("").Actor)
+			entry.Detail = "An undo brought it back. Until it changes."
+			current.Silence, current.DismissedAt = v1.Mute{By: entry.Actor, While: current.Facts}, n.started
+			return append(entries, entry)
+		}
+		return entries
 	}
 	if current.State.Closed() {
 		return nil
@@ -89,13 +109,19 @@ func (n reconciler) present(f *v1.Finding, found audit.Finding) (entries []v1.En
 			return nil // What it was reported for may be behind the gap.
 		default:
 			current.State, current.AbsorbedBy = v1.Open, ""
+			escalated := found.Severity == audit.Critical && current.Report.Severity != audit.Critical && !current.FromFormat1()
 			update(current, found)
 			for _, fix := range n.fixes.Of(*current) {
 				if finished := fix.Status.FinishedAt; finished.After(current.SeenAt.Time) && finished.Before(&n.started) {
 					current.SeenAt = n.started
 				}
 			}
-			return nil
+			if !escalated {
+				return nil
+			}
+			entry := current.Entry(v1.EventEscalated, auditor)
+			current.EscalatedAt, entry.Detail = v1.Now(), "It has become critical. "+found.Summary
+			return []v1.Entry{entry}
 		}
 	}
 	if n.report.OptOutsUnknown {
@@ -104,14 +130,37 @@ func (n reconciler) present(f *v1.Finding, found audit.Finding) (entries []v1.En
 	if len(entries) > 0 {
 		current.ChangedAt = n.started
 	}
-	if current.Message.TS != "" {
+	if current.Message.TS != "" || len(current.Pointers) > 0 {
 		f.Earlier = append(f.Earlier, *current)
 	}
-	*current = v1.Occurrence{ID: v1.NewID(), State: v1.Open, Instance: found.Instance, OpenedAt: n.started}
+	*current = v1.Occurrence{
+		ID: v1.NewID(), State: v1.Open, Instance: found.Instance, OpenedAt: n.started,
+		Repeat: repeatOf(*current, found, n.started), Routing: current.Routing,
+	}
 	update(current, found)
 	opened := current.Entry(v1.EventOpened, auditor)
 	opened.Detail = found.Summary
 	return append(entries, opened)
+}
+
+// mostRepeats bounds what is stored of a fault that comes and goes at every audit.
+const mostRepeats = 99
+
+func repeatOf(last v1.Occurrence, found audit.Finding, now v1.Time) v1.Repeat {
+	repeat := v1.Repeat{By: text.Clip(found.By, 100)}
+	if last.ID == "" || last.State == v1.Ignored {
+		return repeat
+	}
+	for _, opened := range append(slices.Clip(last.Repeat.Earlier), last.OpenedAt) {
+		if now.Sub(opened.Time) < v1.RepeatWindow {
+			repeat.Earlier = append(repeat.Earlier, opened)
+		}
+	}
+	repeat.Earlier = repeat.Earlier[max(len(repeat.Earlier)-mostRepeats, 0):]
+	if repeat.By != "" && repeat.By == last.Repeat.By {
+		repeat.Streak = last.Repeat.Streak + 1
+	}
+	return repeat
 }
 
 // sawCause reports whether this audit would have shown the root cause that the
@@ -136,6 +185,7 @@ func update(o *v1.Occurrence, found audit.Finding) {
 	if o.Facts = facts; o.Dismissed() && o.Silence.While != facts {
 		o.Silence = v1.Mute{}
 	}
+	o.Involves = policy.Involved(found)
 	o.MoreBlocks, o.MoreChanges = max(len(found.Blocks)-storedBlocks, 0), max(len(found.Changes)-storedChanges, 0)
 	found.Blocks, found.Changes = found.Blocks[:len(found.Blocks)-o.MoreBlocks], found.Changes[:len(found.Changes)-o.MoreChanges]
 	o.Report, o.Targets = found, map[string][]policy.Target{}

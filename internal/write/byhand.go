@@ -25,6 +25,16 @@ func ByHand(action audit.Action) []string {
 	return lines
 }
 
+// UndoByHand returns a line that reverses each step. It is guarded by the object's UID and by the values that the step wrote.
+func UndoByHand(action audit.Action) []string {
+	var lines []string
+	for _, step := range action.Steps {
+		step.Body, step.ResourceVersion, step.Confidential = step.Undo, "", false
+		lines = append(lines, byHand(step))
+	}
+	return lines
+}
+
 func byHand(step audit.Step) string {
 	kubectl := func(verb string, args ...string) string {
 		words := []string{"kubectl", verb}

@@ -15,12 +15,15 @@ var (
 )
 
 // guarded wraps the step's patch so that the server refuses it for another
-// object of the same name, or for another version of this one.
+// object of the same name, or, if the step names a version, for another version of this one.
 func guarded(step audit.Step) ([]byte, error) {
 	var ops []jsonpatch.Op
 	if json.Unmarshal(step.Body, &ops) != nil {
 		return nil, errNotAPatch
 	}
 	ops = append([]jsonpatch.Op{jsonpatch.Test(step.UID, "metadata", "uid")}, ops...)
-	return jsonpatch.Encode(append(ops, jsonpatch.Replace(step.ResourceVersion, "metadata", "resourceVersion"))...), nil
+	if step.ResourceVersion != "" {
+		ops = append(ops, jsonpatch.Replace(step.ResourceVersion, "metadata", "resourceVersion"))
+	}
+	return jsonpatch.Encode(ops...), nil
 }

@@ -61,6 +61,9 @@ spec:
                     type: array
                   page:
                     type: integer
+                  probedAt:
+                    format: date-time
+                    type: string
                   summary:
                     properties:
                       channel:
@@ -69,6 +72,11 @@ spec:
                         type: string
                       detailsTS:
                         type: string
+                      editing:
+                        items:
+                          format: date-time
+                          type: string
+                        type: array
                       shows:
                         type: string
                       toldAt:
@@ -111,6 +119,9 @@ spec:
                       type: array
                     page:
                       type: integer
+                    probedAt:
+                      format: date-time
+                      type: string
                     summary:
                       properties:
                         channel:
@@ -119,6 +130,11 @@ spec:
                           type: string
                         detailsTS:
                           type: string
+                        editing:
+                          items:
+                            format: date-time
+                            type: string
+                          type: array
                         shows:
                           type: string
                         toldAt:

@@ -73,6 +73,10 @@ spec:
                   type: string
                 instance:
                   type: string
+                involves:
+                  items:
+                    type: string
+                  type: array
                 message:
                   properties:
                     channel:
@@ -81,6 +85,11 @@ spec:
                       type: string
                     detailsTS:
                       type: string
+                    editing:
+                      items:
+                        format: date-time
+                        type: string
+                      type: array
                     shows:
                       type: string
                     toldAt:
@@ -105,6 +114,11 @@ spec:
                         type: string
                       detailsTS:
                         type: string
+                      editing:
+                        items:
+                          format: date-time
+                          type: string
+                        type: array
                       shows:
                         type: string
                       toldAt:
@@ -475,6 +489,9 @@ spec:
                     type: array
                   page:
                     type: integer
+                  probedAt:
+                    format: date-time
+                    type: string
                   summary:
                     properties:
                       channel:
@@ -483,6 +500,11 @@ spec:
                         type: string
                       detailsTS:
                         type: string
+                      editing:
+                        items:
+                          format: date-time
+                          type: string
+                        type: array
                       shows:
                         type: string
                       toldAt:
@@ -525,6 +547,9 @@ spec:
                       type: array
                     page:
                       type: integer
+                    probedAt:
+                      format: date-time
+                      type: string
                     summary:
                       properties:
                         channel:
@@ -533,6 +558,11 @@ spec:
                           type: string
                         detailsTS:
                           type: string
+                        editing:
+                          items:
+                            format: date-time
+                            type: string
+                          type: array
                         shows:
                           type: string
                         toldAt:
@@ -588,6 +618,10 @@ spec:
                 type: string
               instance:
                 type: string
+              involves:
+                items:
+                  type: string
+                type: array
               message:
                 properties:
                   channel:
@@ -596,6 +630,11 @@ spec:
                     type: string
                   detailsTS:
                     type: string
+                  editing:
+                    items:
+                      format: date-time
+                      type: string
+                    type: array
                   shows:
                     type: string
                   toldAt:
@@ -620,6 +659,11 @@ spec:
                       type: string
                     detailsTS:
                       type: string
+                    editing:
+                      items:
+                        format: date-time
+                        type: string
+                      type: array
                     shows:
                       type: string
                     toldAt:

@@ -62,6 +62,8 @@ type Channel struct {
 	Page int `json:"page,omitempty"`
 	// ToldGaps holds when each gap that was told was last seen.
 	ToldGaps map[string]Time `json:"toldGaps,omitempty"`
+	// ProbedAt is when an audit last tested whether some of the messages still exist.
+	ProbedAt Time `json:"probedAt,omitzero"`
 	// ToldMissedAt is when the channel last heard that audits have stopped.
 	ToldMissedAt Time `json:"toldMissedAt,omitzero"`
 }

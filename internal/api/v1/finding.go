@@ -84,6 +84,8 @@ type Occurrence struct {
 	// MoreBlocks and MoreChanges count what was cut.
 	MoreBlocks  int `json:"moreBlocks,omitempty"`
 	MoreChanges int `json:"moreChanges,omitempty"`
+	// Involves is policy.Involved of the whole finding.
+	Involves []string `json:"involves,omitempty"`
 	// Targets holds, by action, where it would write.
 	Targets map[string][]policy.Target `json:"targets,omitempty"`
 
@@ -144,6 +146,9 @@ type Message struct {
 	Shows string `json:"shows"`
 	// ToldAt is when it was posted or last had a reminder.
 	ToldAt Time `json:"toldAt"`
+	// Editing holds when each edit was sent that has had no sure answer. Such an edit
+	// may still land on top of a later one, so the message is edited again afterwards.
+	Editing []Time `json:"editing,omitempty"`
 	// DetailsTS names the reply that holds a finding's details, and DetailsShow is a hash of its content.
 	DetailsTS   string `json:"detailsTS,omitempty"`
 	DetailsShow string `json:"detailsShow,omitempty"`

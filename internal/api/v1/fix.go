@@ -116,9 +116,7 @@ type FixStatus struct {
 	// IntentSeal shows that a server wrote the steps.
 	IntentSeal string `json:"intentSeal,omitempty"`
 
-	// Undo holds a JSON patch for each step, if they can all be reversed. UndoSeal shows that a server derived them.
-	Undo     []string `json:"undo,omitempty"`
-	UndoSeal string   `json:"undoSeal,omitempty"`
+	Undo Undo `json:"undo,omitzero"`
 
 	FinishedAt Time `json:"finishedAt,omitzero"`
 	// Outcome says how it ended, in a sentence or two.
@@ -143,7 +141,7 @@ const (
 	Fixed ResultState = "Fixed"
 	// StillStuck was not working when its time was up.
 	StillStuck ResultState = "StillStuck"
-	// NotChecked got unjam.io/ignore while it was waiting.
+	// NotChecked was undone, or got unjam.io/ignore, while it was waiting.
 	NotChecked ResultState = "NotChecked"
 )
 
@@ -268,12 +266,16 @@ func (fixes Fixes) Exhausted(now time.Time) bool {
 	return len(today) >= policy.MaxAttempts
 }
 
-// Cleared returns the Fix after which nothing was wrong any more, or nil.
-func (fixes Fixes) Cleared() *Fix {
-	if cleared := fixes.where(func(f *Fix) bool { return f.Status.Cleared }); len(cleared) > 0 {
-		return cleared[0]
+// Cleared returns the Fix after which nothing was wrong any more, or nil. An undo takes that back.
+func (fixes Fixes) Cleared() (cleared *Fix) {
+	for _, fix := range fixes {
+		if fix.Spec.Undoes != "" && fix.Wrote() {
+			cleared = nil
+		} else if fix.Status.Cleared && cleared == nil {
+			cleared = fix
+		}
 	}
-	return nil
+	return cleared
 }
 
 func (fixes Fixes) where(keep func(*Fix) bool) (kept Fixes) {

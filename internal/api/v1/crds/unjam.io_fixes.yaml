@@ -344,11 +344,16 @@ spec:
               terminal:
                 type: boolean
               undo:
-                items:
-                  type: string
-                type: array
-              undoSeal:
-                type: string
+                properties:
+                  drift:
+                    type: string
+                  patches:
+                    items:
+                      type: string
+                    type: array
+                  seal:
+                    type: string
+                type: object
             type: object
         required:
         - spec
