@@ -14,8 +14,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
@@ -68,27 +66,6 @@ func verify[T any, P cluster.Named[T]](
 		}
 	}
 	return "", nil
-}
-
-// Waiting judges an object of any kind. It returns "" for one that is no workload.
-func Waiting(object *unstructured.Unstructured) (string, error) {
-	switch object.GroupVersionKind().GroupKind() {
-	case DeploymentKind:
-		return convert(object, Deployment)
-	case StatefulSetKind:
-		return convert(object, StatefulSet)
-	case DaemonSetKind:
-		return convert(object, DaemonSet)
-	}
-	return "", nil
-}
-
-func convert[T any](object *unstructured.Unstructured, judge func(*T) string) (string, error) {
-	typed := new(T)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
-		return "", fmt.Errorf("decode %s %s: %w", object.GetKind(), object.GetName(), err)
-	}
-	return judge(typed), nil
 }
 
 // Deployment returns "" if it works, or else a sentence that says what it waits for.
