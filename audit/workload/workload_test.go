@@ -193,6 +193,12 @@ func TestDeployments(t *testing.T) {
 			edit("availableReplicas: 2", "availableReplicas: 0", `"10"`, `"1"`, `"10"`, `"1"`, "kind: ReplicaSet", "kind: A"),
 			"warning", "None of its pods is available",
 		},
+		"an old pod that does not stop": {
+			edit("spec: {replicas: 2", "spec: {strategy: {type: Recreate}, replicas: 2",
+				"name: web-old,", "name: web-old, uid: old,",
+				"web-new-x,", "web-old-x, deletionTimestamp: @09:00,", "[{uid: new,", "[{uid: old,"),
+			"warning", "Pod web-old-x is being deleted and has not stopped.",
+		},
 		"a ReplicaSet from another namespace": {edit("web-old, namespace: shop", "web-old, namespace: other"), "warning", ""},
 
 		"a quota":   {refused("exceeded quota: pods"), "warning roll-back medium", "exceeded quota"},

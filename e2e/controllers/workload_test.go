@@ -134,18 +134,10 @@ func TestStatefulSetThatWouldRemakeTheBrokenPod(t *testing.T) {
 	finding := s.only(db, first)
 
 	s.is(finding, audit.Warning, "StatefulSetWedged")
-	s.follow(finding.Advice...)
+	s.followAdvice(finding, "kubectl patch")
+	s.followAdvice(finding, "kubectl delete")
 	s.awaitVerdict(db, "")
 	s.awaitSilent()
-}
-
-// follow runs the kubectl command with which each piece of advice ends.
-func (s scene) follow(advice ...string) {
-	s.Helper()
-	for _, sentence := range advice {
-		_, command, _ := strings.Cut(sentence, ": kubectl ")
-		s.kubectl(strings.Fields(strings.ReplaceAll(command, "'", ""))...)
-	}
 }
 
 func TestStatefulSetsThatHoldPodsBackOnPurpose(t *testing.T) {
@@ -165,6 +157,7 @@ func (s scene) stall(deployment audit.Ref, image string) {
 	s.Helper()
 	s.merge(deployment, `{"spec":{"progressDeadlineSeconds":1}}`)
 	s.setImage(deployment, image)
+	s.await(deployment, "ProgressDeadlineExceeded")
 	s.eventually(500*time.Millisecond, func(ctx context.Context) error {
 		finding, err := audit.Recheck(ctx, testkit.Reader(s), workloadsAtOnce, deployment)
 		if err == nil && !strings.Contains(strings.Join(finding.Evidence, " "), "image "+image) {
@@ -196,15 +189,15 @@ func TestDeploymentPastItsDeadline(t *testing.T) {
 
 func TestManagedDeploymentGetsAdvice(t *testing.T) {
 	s := newScene(t)
-	web := s.startApp("Deployment", "web", 1, "strategy: {type: Recreate},")
+	web := s.startApp("Deployment", "web", 1, "")
 	s.merge(web, `{"metadata":{"labels":{"kustomize.toolkit.fluxcd.io/name":"apps"}}}`)
 	s.stall(web, "broken:2")
 
 	finding := s.only(web)
 
-	s.is(finding, audit.Critical, "RolloutStalled")
+	s.is(finding, audit.Warning, "RolloutStalled")
 	s.says(finding.Advice, "Flux manages it")
-	s.follow(finding.Advice[len(finding.Advice)-1])
+	s.followAdvice(finding, "kubectl rollout undo")
 	s.awaitVerdict(web, "")
 	s.awaitSilent()
 }

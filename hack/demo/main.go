@@ -127,7 +127,8 @@ func (d *demo) approve(ctx context.Context) error {
 		if err := d.Slack.Click(ctx, install.OnCall, button); err != nil {
 			return err
 		}
-		message, err := d.Await(ctx, staged.Object, "Applied "+staged.Action)
+		// With the full stop, these are the words for a fix that a re-check saw working.
+		message, err := d.Await(ctx, staged.Object, "Applied "+staged.Action+".")
 		if err != nil {
 			return err
 		}
