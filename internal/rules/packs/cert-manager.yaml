@@ -66,7 +66,9 @@ rules:
         related.requests.exists(r, r.condition('Ready').message != '')
       text: "${related.requests[0]} says: ${related.requests[0].condition('Ready').message}"
     advice: &advice
-    - Fix the cause first. Do not delete Secret ${object.?spec.secretName}, because it holds the certificate in use.
+    - Fix what the message names first, or the next attempt fails too.
+    - when: object.?status.notAfter.hasValue()
+      text: Do not delete Secret ${object.?spec.secretName}, because it holds the certificate in use.
     - &challenge-advice
       when: *challenged
       text: >-
