@@ -7,7 +7,7 @@ cd "$(dirname "$0")"
 out=$PWD/../../.tools/operators
 stamp=$(cat build.sh go.mod ./*/main.go argo/go.mod argo/*/main.go | cksum)
 [ "$(cat "$out/built" 2>/dev/null)" = "$stamp" ] && exit 0
-echo "Building the operators into .tools/operators. The first time takes about 20 minutes of CPU." >&2
+echo "Building the operators into .tools/operators. The first time takes about 25 minutes of CPU." >&2
 mkdir -p "$out/bin" "$out/crds"
 
 build() { go build -ldflags='-s -w' -o "$out/bin/" "$@"; }

@@ -403,5 +403,5 @@ tool (
 // Flux needs BLAKE3 digests, which no tagged version has.
 replace github.com/opencontainers/go-digest => github.com/opencontainers/go-digest v1.0.1-0.20220411205349-bde1400a84be
 
-// The version that these controllers are tested with here.
+// The tests were written with this version. source-controller asks for v0.18.3.
 replace github.com/fluxcd/pkg/artifact => github.com/fluxcd/pkg/artifact v0.18.0

@@ -34,7 +34,17 @@ type index struct {
 	objects map[place][]*unstructured.Unstructured
 	// unread holds the namespaces that could not be listed; empty stands for all.
 	unread []string
-	keyErr error
+	// failed holds the first error of an expression in each namespace, and again under the
+	// empty one. One team's odd object then costs another team nothing.
+	failed map[string]error
+}
+
+func (ix *index) fail(object *unstructured.Unstructured, err error) {
+	if err != nil {
+		for _, namespace := range []string{"", object.GetNamespace()} {
+			ix.failed[namespace] = cmp.Or(ix.failed[namespace], err)
+		}
+	}
 }
 
 type place struct{ namespace, key string }
@@ -94,23 +104,23 @@ func (c *Cluster) find(kind schema.GroupKind, namespace string, by key, wanted s
 		c.err = errors.Join(c.err, &cluster.Failure{GroupKind: kind, Namespace: namespace, Err: cluster.ErrNotInDump})
 		return nil, ErrUnread
 	}
-	return found, ix.keyErr
+	return found, ix.failed[namespace]
 }
 
 func (c *Cluster) index(id indexID) *index {
 	if ix, built := c.indexes[id]; built {
 		return ix
 	}
-	ix := &index{objects: map[place][]*unstructured.Unstructured{}}
+	ix := &index{objects: map[place][]*unstructured.Unstructured{}, failed: map[string]error{}}
 	c.indexes[id] = ix
-	objects, err := c.list(id.query, id.by.filter(&ix.keyErr))
+	objects, err := c.list(id.query, id.by.filter(ix.fail))
 	c.err = errors.Join(c.err, err)
 	for _, failure := range cluster.Failures(err) {
 		ix.unread = append(ix.unread, failure.Namespace)
 	}
 	for _, object := range objects {
 		values, err := id.by.of(object)
-		ix.keyErr = cmp.Or(ix.keyErr, err)
+		ix.fail(object, err)
 		for _, namespace := range slices.Compact([]string{"", object.GetNamespace()}) {
 			for _, value := range values {
 				ix.objects[place{namespace, value}] = append(ix.objects[place{namespace, value}], object)

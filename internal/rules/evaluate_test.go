@@ -40,6 +40,8 @@ kind: Gear
 metadata: {name: g, namespace: theirs, labels: {widget: w}, ownerReferences: [{apiVersion: example.com/v1, kind: Widget, name: w, uid: w}]}
 spec: {widget: w, value: theirs}
 ---
+{apiVersion: example.com/v1, kind: Gear, metadata: {name: without-a-spec, namespace: theirs}}
+---
 {apiVersion: example.com/v1, kind: Box, metadata: {name: box, uid: box}, spec: {value: shared}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: s, namespace: ours, uid: s}}

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -46,14 +45,14 @@ func (k key) labels() string { return strings.Join(slices.Sorted(maps.Keys(k.spe
 
 // filter returns the link's where, or nil if it has none. It is applied while the kind
 // is listed, so that a link to a few pods does not keep them all in memory.
-func (k key) filter(firstErr *error) func(*unstructured.Unstructured) bool {
+func (k key) filter(failed func(*unstructured.Unstructured, error)) func(*unstructured.Unstructured) bool {
 	where := k.spec().Where
 	if where == "" {
 		return nil
 	}
 	return func(object *unstructured.Unstructured) bool {
 		keep, err := (&scope{rule: k.rule, object: object}).holds(where)
-		*firstErr = cmp.Or(*firstErr, err)
+		failed(object, err)
 		return keep
 	}
 }

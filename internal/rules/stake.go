@@ -28,7 +28,8 @@ func StakeIn(rules []*Rule, object *unstructured.Unstructured, cluster *Cluster)
 	var stake Stake
 	var problems []error
 	for _, r := range rules {
-		if !r.Applies(cluster.in.Source.Catalog) {
+		// A version 2 rule without a finalizer says nothing about deletions.
+		if r.version > 1 && r.spec.Finalizer == "" || !r.Applies(cluster.in.Source.Catalog) {
 			continue
 		}
 		s := &scope{rule: r, object: object, cluster: cluster}

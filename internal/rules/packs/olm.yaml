@@ -26,9 +26,9 @@ rules:
     advice:
     - >-
       Make sure that the bundle's image can be pulled. Then find the failed Job:
-      kubectl get jobs -n ${quote(object.?spec.sourceNamespace.orValue(object.metadata.namespace))} -l operatorframework.io/bundle-unpack-ref
+      kubectl get jobs -n ${quote(object.?spec.sourceNamespace.orValue(object.metadata.namespace))} --field-selector status.successful=0
     - >-
-      Delete that Job and the ConfigMap of the same name, and OLM unpacks again:
+      Delete that Job and the ConfigMap that owns it, which usually has the same name. OLM then unpacks again:
       kubectl delete job,configmap NAME -n ${quote(object.?spec.sourceNamespace.orValue(object.metadata.namespace))}
     - &keep-crds Do not delete the operator's CustomResourceDefinitions, because that deletes all their objects.
     waitsFor: [alsoNotUnpacked]
