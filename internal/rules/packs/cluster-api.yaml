@@ -61,12 +61,11 @@ rules:
       .map(c, c.message != '' ? c.message : c.reason).filter(m, m != '')[?0].orValue('nothing')}
     advice:
     - In the workload cluster, fix the disruption budget or the pods that the message names.
-    - when: "!object.apiVersion.endsWith('v1beta1')"
-      text: >-
-        To give up on the drain, which stops those pods without regard for their budgets:
-        kubectl patch machine.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
-        --type merge -p '{"spec":{"deletion":{"nodeDrainTimeoutSeconds":1}}}'
-    - If a MachineDeployment or control plane owns this Machine, set the drain timeout there, because it overwrites this one.
+    # A drain timeout on the Machine would be overwritten by its MachineSet or control plane.
+    - >-
+      To give up on the drain, which stops those pods without regard for their budgets:
+      kubectl annotate machine.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
+      machine.cluster.x-k8s.io/exclude-node-draining=true
     - *keep-finalizer
 
   - reason: DeleteTooSlow

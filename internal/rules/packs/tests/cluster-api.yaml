@@ -43,7 +43,7 @@ tests:
     Machine fleet/cp-1:
       status: &draining {conditions: [{type: Deleting, status: "True", reason: DrainingNode, message: "Pod shop/db-0: cannot evict pod"}]}
   findings:
-  - {object: Machine fleet/cp-1, reason: DrainBlocked, actions: {}, says: [Pod shop/db-0, nodeDrainTimeoutSeconds]}
+  - {object: Machine fleet/cp-1, reason: DrainBlocked, actions: {}, says: [Pod shop/db-0, exclude-node-draining=true]}
 
 - name: a drain within its own timeout
   objects: [*machine]
@@ -59,7 +59,7 @@ tests:
       spec: {nodeDrainTimeout: 0s}
       status: {conditions: [{type: DrainingSucceeded, status: "False", reason: Draining}]}
   findings:
-  - {object: Machine fleet/cp-1, reason: DrainBlocked, neverSays: [nodeDrainTimeoutSeconds]}
+  - {object: Machine fleet/cp-1, reason: DrainBlocked, says: ["Cluster API says: Draining"]}
 
 - name: a volume that does not detach
   objects: [*machine]
