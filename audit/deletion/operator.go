@@ -15,7 +15,7 @@ import (
 
 // operatorFacts are what its status and the rules say of an operator's deleting object.
 type operatorFacts struct {
-	rules.Stake
+	rules.Deletion
 	// unknown says that a rule covers it and could not be asked.
 	unknown bool
 	// failure quotes its failing condition, if it has one.
@@ -65,8 +65,8 @@ func (g *reader) readOperatorObjects(ctx context.Context, load func() ([]*rules.
 func askRules(
 	covering []*rules.Rule, resource cluster.Resource, object *unstructured.Unstructured, related *rules.Cluster,
 ) operatorFacts {
-	known, err := rules.StakeIn(covering, object, related)
-	facts := operatorFacts{Stake: known, unknown: err != nil, config: configOf(object)}
+	known, err := rules.DeletionOf(covering, object, related)
+	facts := operatorFacts{Deletion: known, unknown: err != nil, config: configOf(object)}
 	if condition, failing := status.Failing(object); failing {
 		facts.failure, facts.hasCause = condition.String(), true
 	}

@@ -74,13 +74,13 @@ func (j *run) removal(o finalizer.Object, name string, after finalizer.Cascade) 
 }
 
 func (j *run) removalBasis(o finalizer.Object, name string) []string {
-	basis := []string{name, fmt.Sprintf("%q", o.Meta.Finalizers), fmt.Sprint(j.operated[o.Ref()].Going)}
+	basis := []string{name, fmt.Sprintf("%q", o.Meta.Finalizers), fmt.Sprint(j.operated[o.Ref()].AlsoDeleting)}
 	return append(basis, j.volumeFacts(j.claimsFreedBy(o))...)
 }
 
 // sideEffects words what else the object's going sets off, all of which can cost data.
 func (j *run) sideEffects(o finalizer.Object) (grave []string) {
-	if going := j.operated[o.Ref()].Going; len(going) > 0 {
+	if going := j.operated[o.Ref()].AlsoDeleting; len(going) > 0 {
 		grave = append(grave, fmt.Sprintf(
 			"The deletion of %s may be waiting for this one. It then goes on, and can destroy data.", text.List(going, 3)))
 	}

@@ -13,19 +13,19 @@ import (
 // Holder is a check that has loaded rules.
 type Holder interface{ Rules() []*Rule }
 
-// Stake is what rules know of an object that is being deleted, whichever fault
+// Deletion is what rules know of an object that is being deleted, whichever fault
 // it has. Whoever offers to remove one of its finalizers must heed it.
-type Stake struct {
+type Deletion struct {
 	// Finalizers are the rules' own. Only a rule can say what their removal does.
 	Finalizers []string
-	// Going holds the related objects that are being deleted too, and so may be
+	// AlsoDeleting holds the related objects that are being deleted too, and so may be
 	// waiting for this one.
-	Going []audit.Ref
+	AlsoDeleting []audit.Ref
 }
 
-// StakeIn asks rules that cover the object. With an error the Stake is incomplete.
-func StakeIn(rules []*Rule, object *unstructured.Unstructured, cluster *Cluster) (Stake, error) {
-	var stake Stake
+// DeletionOf asks rules that cover the object. With an error the Deletion is incomplete.
+func DeletionOf(rules []*Rule, object *unstructured.Unstructured, cluster *Cluster) (Deletion, error) {
+	var deletion Deletion
 	var problems []error
 	for _, r := range rules {
 		// A version 2 rule without a finalizer says nothing about deletions.
@@ -36,17 +36,17 @@ func StakeIn(rules []*Rule, object *unstructured.Unstructured, cluster *Cluster)
 		own, err := s.render(r.spec.Finalizer)
 		problems = append(problems, err)
 		if slices.Contains(object.GetFinalizers(), own) {
-			stake.Finalizers = append(stake.Finalizers, own)
+			deletion.Finalizers = append(deletion.Finalizers, own)
 		}
 		for _, name := range slices.Sorted(maps.Keys(r.spec.Related)) {
 			related, err := s.related(name)
 			problems = append(problems, err)
 			for _, other := range related {
-				if other.GetDeletionTimestamp() != nil && !slices.Contains(stake.Going, refOf(other)) {
-					stake.Going = append(stake.Going, refOf(other))
+				if other.GetDeletionTimestamp() != nil && !slices.Contains(deletion.AlsoDeleting, refOf(other)) {
+					deletion.AlsoDeleting = append(deletion.AlsoDeleting, refOf(other))
 				}
 			}
 		}
 	}
-	return stake, errors.Join(problems...)
+	return deletion, errors.Join(problems...)
 }
