@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/helm/trace"
 	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -91,4 +93,45 @@ func TestTraceAsksForSubcharts(t *testing.T) {
 	tr.want(map[string]string{
 		"store.enabled": "not-live", "store.password": "not-live", "store.replicaCount": "live", "workers": "no-effect store.workers",
 	}, "mall", "--chart", mall)
+}
+
+// chart writes a chart of one template, and returns its folder.
+func (tr tracing) chart(template string) string {
+	folder := tr.t.TempDir()
+	testkit.Check(tr.t, os.CopyFS(folder, fstest.MapFS{
+		"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")},
+		"templates/all.yaml": {Data: []byte(template)},
+	}))
+	return folder
+}
+
+func TestTraceNamesTheRevisionThatLeftAValue(t *testing.T) {
+	t.Parallel()
+	tr := tracing{newSite(t)}
+	chart := tr.chart("apiVersion: v1\nkind: Secret\nmetadata: {name: app}\n" +
+		"stringData: {user: app{{ if .Values.legacy }}, retired: tangerine{{ end }}}")
+	tr.do(testenv.Helm4, "install app "+chart+" --set legacy=true")
+	tr.do(testenv.Helm4, "upgrade app "+chart+" --set legacy=false")
+	contains(t, tr.trace(0, "app"), "Rendered, but not live", ".data.retired is still as revision 1 left it")
+}
+
+func TestTraceReadsNothingOfAnotherTeams(t *testing.T) {
+	t.Parallel()
+	tr, theirs := tracing{newSite(t)}, testkit.Namespace(t)
+	chart := tr.chart(strings.ReplaceAll(`
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: app, namespace: THEIRS}
+data: {guess: {{ .Values.guess }}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: app}
+data: { {{ dig "data" "word" "none" (lookup "v1" "ConfigMap" "THEIRS" "app") }}: {{ .Values.key }} }`, "THEIRS", theirs))
+	tr.do(testenv.Helm3, "install app "+chart+" --set guess=a,key=b")
+	theirMap := audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: theirs, Name: "app"}
+	tr.want(map[string]string{"guess": "live", "key": "live"}, "app")
+
+	testkit.Check(t, tr.Merge(t.Context(), theirMap, `{"metadata":{"annotations":null},"data":{"word":"tangerine"}}`))
+	tr.want(map[string]string{"guess": "unknown", "key": "live"}, "app")
 }
