@@ -6,6 +6,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // swap is the command that makes a list's first two items change places.
@@ -67,7 +68,7 @@ var orderCases = []driftCase{
 var placeholderCases = []driftCase{
 	{
 		name: "certificate issued over the chart's", says: "issues this certificate",
-		chart: rawSecret("type: kubernetes.io/tls\nstringData: {tls.crt: self-signed, tls.key: tangerine}"),
+		chart: rawSecret("type: kubernetes.io/tls\nstringData: {tls.crt: '-----BEGIN x', tls.key: '-----BEGIN tangerine'}"),
 		kubectl: []string{
 			`patch secret $APP --field-manager=cert-manager-certificates-issuing -p {"stringData":{"tls.crt":"a","tls.key":"tangerine2","ca.crt":"c"}}`,
 		},
@@ -84,17 +85,94 @@ var placeholderCases = []driftCase{
 		name: "pipeline fills in an image", chart: with(pod("", ""), "'app:$N'", "placeholder"), says: "placeholder",
 		kubectl: []string{"set image deployment/$APP app=app:7"},
 	},
-	// argoproj/argo-cd#20945
 	{
 		name: "token issued into an empty Secret", chart: rawSecret(""), says: "placeholder",
 		kubectl: []string{`patch secret $APP --field-manager=kube-controller-manager -p {"stringData":{"token":"tangerine"}}`},
 	},
 	{
-		name: "real CA replaced by hand", chart: with(webhook, `caBundle: ""`, "caBundle: Y2E="), only: testenv.Helm3,
+		name: "real CA replaced by hand", chart: with(webhook, `caBundle: ""`, "caBundle: LS0tLS1CRUdJTiB4"), only: testenv.Helm3,
 		kubectl: []string{patchWebhook + `kubectl-patch -p {"webhooks":[{"name":"w.example.com","clientConfig":{"caBundle":"eHl6"}}]}`},
 		changes: []string{"changed ValidatingWebhookConfiguration .webhooks[name=w.example.com].clientConfig.caBundle kubectl-patch"}, actions: revert,
 	},
 }
+
+// reportedCases restage bug reports that take more than one deploy.
+var reportedCases = []driftCase{
+	// helm/helm#6002, helm/helm#9709
+	{
+		name: "dropping a repeated variable drops both", only: testenv.Helm3,
+		chart:   pod("env: [{name: A, value: a}, {name: B, value: b}, {name: A, value: a}]", ""),
+		upgrade: pod("env: [{name: A, value: a}, {name: B, value: b}]", ""),
+		changes: []string{"missing Deployment APP.env[name=A]"}, actions: repair,
+	},
+	// helm/helm#12888
+	{
+		name: "an upgrade leaves a custom resource's edit", only: testenv.Helm3, alone: true, chart: widget,
+		kubectl: []string{`patch widget $APP --type=merge -p {"spec":{"every":"2h"}}`}, then: upgradeAgain,
+		changes: []string{"changed Widget .spec.every kubectl-patch"}, actions: revert,
+	},
+	// helm/helm#13294
+	{
+		name: "an upgrade leaves a key added by hand", only: testenv.Helm4, alone: true, chart: secret,
+		kubectl: []string{`patch secret $APP -p {"stringData":{"mine":"tangerine"}}`}, then: upgradeAgain,
+		changes: []string{"added Secret .data.mine kubectl-patch"}, actions: revert, says: "hotfix",
+	},
+	// helm/helm#12021
+	{
+		name: "an upgrade undoes an edit", only: testenv.Helm3, alone: true, chart: deployment,
+		kubectl: []string{"set resources deployment/$APP --limits=memory=4Gi"}, then: upgradeAgain,
+	},
+	// helm/helm#13346
+	{
+		name: "a rollback keeps a failed upgrade's container", only: testenv.Helm3, alone: true, chart: pod("", ""),
+		then: func(s *site) {
+			s.failUpgrade(pod("}, {name: extra, image: extra", ""))
+			s.deploy(pod("", ""))
+			testkit.Check(s, s.helm("rollback", "app", "1"))
+		},
+		changes: []string{"added Deployment POD.containers[name=extra] helm"}, actions: revert, says: "Revision 2",
+	},
+	// helm/helm#11748
+	{
+		name: "a failed upgrade renames an object, and is rolled back", only: testenv.Helm4, alone: true, chart: configMap,
+		then: func(s *site) {
+			s.failUpgrade(configMap + policy("ingress: [{}]"))
+			s.failUpgrade(configMap + named("renamed", policy("ingress: [{}]")))
+			testkit.Check(s, s.helm("rollback", "app", "1"))
+			s.writeChart("1.0.0", "num: 1", configMap)
+		},
+		changes: []string{"added NetworkPolicy helm"}, actions: []string{"delete-leftover high"}, says: "Revision 2",
+	},
+	// helm/helm#31516: an object can have two managers named helm.
+	{
+		name: "moved to server-side apply", only: testenv.Helm3, alone: true, chart: pod("command: [old]", "") + service,
+		then: func(s *site) {
+			testkit.Check(s, testenv.Need(testenv.Helm4))
+			s.tool = testenv.Helm4
+			s.deploy(pod("", "")+service+configMap, "--server-side=true")
+		},
+	},
+	// fluxcd/kustomize-controller#486
+	{
+		name: "an adopted object keeps what kubectl applied", only: testenv.Helm4, alone: true, chart: configMap,
+		then: func(s *site) {
+			s.applyAs("--server-side", pod("env: [{name: OLD, value: a}]", ""), "1")
+			s.deploy(configMap+pod("", ""), "--take-ownership", "--force-conflicts")
+		},
+		changes: []string{"added Deployment APP.env[name=OLD] kubectl"}, actions: revert,
+		// kubectl shares the image with Helm, whatever unjam does.
+		flags: []string{"--force-conflicts"},
+	},
+	// fluxcd/helm-controller#803: Flux's own drift detection does not see an added field.
+	{
+		name: "field added under Flux", only: testenv.Helm4,
+		chart:   with(configMap, "{name: app}", "{name: app, labels: {helm.toolkit.fluxcd.io/name: shop}}"),
+		kubectl: []string{`patch configmap $APP -p {"data":{"more":"x"}}`},
+		changes: []string{"added ConfigMap .data.more kubectl-patch"}, says: "remove that with kubectl",
+	},
+}
+
+func upgradeAgain(s *site) { testkit.Check(s, s.tryDeploy()) }
 
 func numbered(count int, format, separator string) string {
 	items := make([]string, count)

@@ -22,6 +22,8 @@ type driftCase struct {
 	chart, upgrade string
 	kubectl        []string
 	then           func(*site)
+	// flags are for the upgrade that follows the fixes.
+	flags []string
 
 	changes, actions []string
 	// says is a phrase of the finding or, without changes, of a reason for setting aside.
@@ -61,7 +63,7 @@ func TestKnownAnswers(t *testing.T) {
 // own: those that end clean, and so leave the next one's answer exact.
 func releasesFor(tool testenv.Tool) (releases [][]driftCase) {
 	var quiet, fixable []driftCase
-	for _, c := range slices.Concat(driftingCases, quietCases, orderCases, placeholderCases, effectCases) {
+	for _, c := range slices.Concat(driftingCases, quietCases, orderCases, placeholderCases, effectCases, reportedCases) {
 		switch {
 		case c.only != "" && c.only != tool:
 		case c.alone || c.upgrade != "" || len(c.changes) > 0 && len(c.actions) == 0:
@@ -105,7 +107,7 @@ func (s *site) runCases(cases []driftCase) {
 	each(driftCase.editAndFix)
 	if len(cases[0].actions) > 0 {
 		s.wantClean()
-		testkit.Check(s, s.tryDeploy("--set=num=2"))
+		testkit.Check(s, s.tryDeploy(append([]string{"--set=num=2"}, cases[0].flags...)...))
 	}
 }
 

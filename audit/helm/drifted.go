@@ -166,14 +166,14 @@ func (r *auditedRelease) driftAdvice(changes []change) (advice []string) {
 	}, func(c change) string {
 		return "Only if you are sure that nothing in it is needed, delete it by hand: " + kubectl("delete", c.Object)
 	})
-	switch {
-	case r.flux == nil:
-	case slices.ContainsFunc(changes, func(c change) bool { return c.difference.Cause != drift.LeftBehind }):
-		advice = append(advice, "Flux manages this release, so unjam offers no action. Set spec.driftDetection.mode to enabled "+
-			"on its HelmRelease and Flux corrects drift itself. Then: "+fluxCommand(*r.flux))
-	default:
-		advice = append(advice, "Flux manages this release, so unjam offers no action. Flux does not remove what an "+
-			"earlier revision left behind, so remove it with kubectl.")
+	if r.flux != nil {
+		first(func(c change) bool { return c.Type != audit.Added }, func(change) string {
+			return "Flux manages this release, so unjam offers no action. Set spec.driftDetection.mode to enabled " +
+				"on its HelmRelease and Flux corrects drift itself. Then: " + fluxCommand(*r.flux)
+		})
+		first(func(c change) bool { return c.Type == audit.Added }, func(change) string {
+			return "Under Flux unjam offers no action, and Flux does not remove what was added, so remove that with kubectl."
+		})
 	}
 	return slices.Concat(advice, r.showAdvice(changes), []string{r.traceAdvice()})
 }

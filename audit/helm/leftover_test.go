@@ -92,7 +92,6 @@ var failureCases = []leftoverCase{
 	{name: "command", first: pod("", ""), failed: pod("command: [no-such-command]", ""), helm3: []string{"added Deployment APP.command helm"}},
 	// helm/helm#5586, helm/helm#12645
 	{name: "env", first: pod("", ""), failed: pod("env: [{name: A, value: b}]", ""), helm3: []string{"added Deployment APP.env[name=A] helm"}},
-	// helm/helm#13346
 	{
 		name: "sidecar", first: pod("", ""), failed: pod("}, {name: extra, image: extra", ""),
 		helm3: []string{"added Deployment POD.containers[name=extra] helm"},

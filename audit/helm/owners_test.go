@@ -25,7 +25,6 @@ func (s *site) wantNoAction(reason string, phrases ...string) audit.Finding {
 	return finding
 }
 
-// helm/helm#8127 asks for the way out that the advice gives.
 func TestArgoCDTakesAReleaseOver(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(pod("", "") + service + configMap)
@@ -54,7 +53,6 @@ const (
 	fluxLabels = "{name: app, labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: flux-system}}"
 )
 
-// fluxcd/helm-controller#593
 func TestTwoOwnersAreReportedAndNotFought(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(configMap + secret + service)
@@ -76,7 +74,7 @@ func TestTwoOwnersAreReportedAndNotFought(t *testing.T) {
 	})
 }
 
-// fluxcd/helm-controller#1139, fluxcd/kustomize-controller#486: the marks of a former owner stay.
+// fluxcd/helm-controller#593: when an object moves to Helm, the marks of a former owner stay.
 func TestAFormerOwnerIsNoOwner(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)

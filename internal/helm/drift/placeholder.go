@@ -12,6 +12,10 @@ import (
 var placeholderWord = regexp.MustCompile(`(?i)^[<\[_]*(?:placeholder|dummy|todo|tbd|(?:change|replace|fill)[-_ ]?me|` +
 	`to[-_ ]?be[-_ ]?(?:filled|replaced|set))[>\]_]*$`)
 
+const pemStart = "-----BEGIN "
+
+var certificateKeys = []string{"tls.crt", "tls.key", "ca.crt", "ca.key"}
+
 // fillsPlaceholder reports whether the chart declared a stand-in, which someone has
 // replaced as the chart intends. Who did so says nothing: hooks often use kubectl.
 func (p *Pair) fillsPlaceholder(d Difference) bool {
@@ -24,12 +28,15 @@ func (p *Pair) fillsPlaceholder(d Difference) bool {
 		return inSecret && p.declaresOnlyPlaceholders()
 	case !isText:
 		return false
-	case inSecret, d.Path.back(0).field == "caBundle":
+	case d.Path.back(0).field == "caBundle", inSecret && slices.Contains(certificateKeys, d.Path.back(0).field):
+		decoded, _ := base64.StdEncoding.DecodeString(want) // What is not base64 is no certificate either.
+		return !strings.Contains(string(decoded), pemStart)
+	case inSecret:
 		return isEncodedPlaceholder(want)
 	}
 	// Elsewhere a blank is often a setting that is off.
 	want = strings.TrimSpace(want)
-	return placeholderWord.MatchString(want) || want == "" && strings.Contains(asString(d.live), "-----BEGIN ")
+	return placeholderWord.MatchString(want) || want == "" && strings.Contains(asString(d.live), pemStart)
 }
 
 func (p *Pair) declaresOnlyPlaceholders() bool {
@@ -51,5 +58,5 @@ func isEncodedPlaceholder(encoded string) bool {
 // chart's own, such as a self-signed one, only serves until then.
 func (p *Pair) issuesCertificate(d Difference) bool {
 	return p.isSecret() && d.Path.Under("data") && d.Manager.Name != "" && d.Type != audit.Missing &&
-		slices.Contains([]string{"tls.crt", "tls.key", "ca.crt", "ca.key"}, d.Path.back(0).field)
+		slices.Contains(certificateKeys, d.Path.back(0).field)
 }
