@@ -2,10 +2,13 @@ package helm_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/testenv"
@@ -77,6 +80,63 @@ func TestHelmOwnsWhatWasRepaired(t *testing.T) {
 			if strings.Contains(live, stale) {
 				s.Errorf("%s is still there:\n%s", stale, live)
 			}
+		}
+	})
+}
+
+func TestUndoPutsBackWhatAFixChanged(t *testing.T) {
+	eachHelm(t, func(s *site) {
+		s.deploy(deployment + service + udpPort + named("bare", pod("", "")))
+		for _, command := range []string{
+			"set env deployment/app FIRST- HOTFIX=on", "set image deployment/app app=app:hotfix", "scale deployment app --replicas=3",
+			"set resources deployment/app --limits=memory=2Gi --requests=cpu=1", "label service app a=b",
+			`patch service app --type=json -p [{"op":"remove","path":"/spec/ports/1"}]`,
+			"set env deployment/bare ONE=on TWO=off", "set serviceaccount deployment bare admin",
+		} {
+			s.kubectl(command)
+		}
+		state := func() []string {
+			return []string{s.kubectl("get deployments,services -o jsonpath={.items[*].spec}{.items[*].metadata.labels}{.items[*].metadata.annotations}")}
+		}
+		undo := func(step audit.Step) error {
+			client := testkit.Must(s.cluster.Resource(s.Context(), step.Object))(s)
+			_, err := client.Patch(s.Context(), step.Object.Name, types.JSONPatchType, step.Undo, metav1.PatchOptions{FieldManager: "unjam-undo"})
+			return err
+		}
+		paths := func(f audit.Finding) (all []string) {
+			for _, c := range f.Changes {
+				all = append(all, fmt.Sprint(c.Object, c.Path, c.Type, c.Live))
+			}
+			return all
+		}
+		before, first := state(), s.finding("HelmDrift")
+		for _, name := range []string{"repair", "revert"} {
+			action, _ := s.finding("HelmDrift").Action(name)
+			s.apply(action)
+			for _, step := range action.Steps {
+				testkit.Check(s, undo(step))
+			}
+			s.wantSame("the objects after undoing "+name, before, state())
+			again := s.finding("HelmDrift")
+			s.wantSame("changes", paths(first), paths(again))
+			s.wantSame("actions", both, actionsOf(again))
+		}
+
+		action, _ := s.finding("HelmDrift").Action("revert")
+		s.apply(action)
+		s.kubectl("set image deployment/app app=app:later")
+		s.kubectl("set env deployment/bare LATER=on")
+		s.kubectl("label service app a=later")
+		for _, step := range action.Steps {
+			if undo(step) == nil {
+				s.Errorf("the undo overwrote a later edit of %s", step.Object)
+			}
+		}
+
+		s.kubectl("set env deployment/app DB_PASSWORD=tangerine9")
+		action, _ = s.finding("HelmDrift").Action("revert")
+		if i := slices.IndexFunc(action.Steps, func(step audit.Step) bool { return step.Object == s.ref("apps/v1", "Deployment", "app") }); action.Steps[i].Undo != nil {
+			s.Errorf("an undo holds a credential: %s", action.Steps[i].Undo)
 		}
 	})
 }

@@ -33,6 +33,9 @@ func drifted(r *auditedRelease) audit.Finding {
 		Evidence: r.driftEvidence(changes), Advice: r.driftAdvice(changes), Changes: publicChanges(changes),
 	}
 	f.Summary, f.Severity = r.headline(changes)
+	if !slices.ContainsFunc(changes, func(c change) bool { return c.Manager != changes[0].Manager }) {
+		f.By = changes[0].Manager
+	}
 	if r.flux == nil {
 		f.Actions = r.actions()
 	}

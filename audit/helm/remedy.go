@@ -66,10 +66,11 @@ func (o *object) planPatch(c *comparison, differences []drift.Difference) *remed
 		effects: o.patchEffects(c, differences), danger: o.patchDanger(c), basis: []string{note}, noted: note != "",
 		step: audit.Step{
 			Verb: audit.Patch, Object: o.Ref, Resource: o.resource.Plural,
-			UID: c.live.GetUID(), ResourceVersion: c.live.GetResourceVersion(), Body: c.Undo(differences),
+			UID: c.live.GetUID(), ResourceVersion: c.live.GetResourceVersion(),
 			HandOverTo: cmp.Or(c.HelmManager(), o.release.manager()), Confidential: c.Confidential(differences...),
 		},
 	}
+	r.step.Body, r.step.Undo = c.Undo(differences)
 	var edits, briefly []string
 	var unrecorded bool
 	for _, d := range differences {

@@ -66,6 +66,12 @@ func (p *Pair) isDefault(at place, live any) bool {
 	return !underUserKeys(at.path) && p.isBuiltInDefault(at, live)
 }
 
+// hasBuiltInDefault reports whether the server may fill in a field of that name.
+func hasBuiltInDefault(name string) bool {
+	workedOut := []string{"targetPort", "imagePullPolicy", "timeoutSeconds", "maxSurge", "maxUnavailable", "nodePort"}
+	return builtInDefaults[name] != nil || slices.Contains(derived, name) || slices.Contains(workedOut, name)
+}
+
 func underUserKeys(path Path) bool {
 	return slices.Contains([]string{"data", "binaryData", "selector", "nodeSelector", "matchLabels", "parameters"}, path.back(1).field)
 }

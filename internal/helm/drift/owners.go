@@ -23,6 +23,8 @@ type Manager struct {
 var handTools = []string{
 	"kubectl", "oc", "k3s", "k9s", "flux", "curl", "wget", "mozilla", "dashboard", "headlamp", "lens", "freelens", "node-fetch",
 	"kubenav", "googlecloudconsole", "openapi-generator", "swagger-codegen", "python-requests",
+	// What a fix writes is handed over to Helm. What stays under unjam's name is a fix that a person undid.
+	"unjam", "unjam-undo",
 }
 
 // ByHand reports whether a field manager is a client that people drive.
@@ -66,10 +68,8 @@ func readOwners(live map[string]any, recordWriter string) owners {
 
 var releaseNamePath = Path{{field: "metadata"}, {field: "annotations"}, {field: releaseNameKey}}
 
-const ownManager = "unjam"
-
 func isHelm(manager string) bool {
-	return manager == "helm" || manager == "helm-controller" || manager == ownManager || strings.HasPrefix(manager, "terraform-provider-helm")
+	return manager == "helm" || manager == "helm-controller" || strings.HasPrefix(manager, "terraform-provider-helm")
 }
 
 func (m *Manager) node(path Path) map[string]any {
@@ -113,7 +113,7 @@ func (o owners) other(path Path) (latest *Manager) {
 func (o owners) helmName() string {
 	var latest Manager
 	for _, m := range o {
-		if m.isHelm && m.Name != ownManager && !m.Time.Before(latest.Time) {
+		if m.isHelm && !m.Time.Before(latest.Time) {
 			latest = *m
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/unjam/unjam/internal/kube/jsonpatch"
 )
 
-// Undo returns the JSON patch that undoes these differences and no others, and
-// writes their Note. It addresses items by index, so it holds only for this version of
-// the live object.
-func (p *Pair) Undo(differences []Difference) []byte {
-	edit := editor{ids: map[string][]string{}}
+// Undo returns the JSON patch that undoes these differences and no others, and writes
+// their Note. It addresses items by index, so it holds only for this version of the live
+// object. reverse takes the patch back; it is nil unless all of its values may be shown.
+func (p *Pair) Undo(differences []Difference) (patch, reverse []byte) {
+	edit := editor{ids: map[string][]string{}, reverser: reverser{builtIn: p.builtIn(), emptied: map[string]int{}}}
 	var object any = runtime.DeepCopyJSON(p.live)
 	for _, d := range differences {
 		object = edit.undo(object, nil, d.Path, d)
@@ -23,15 +23,25 @@ func (p *Pair) Undo(differences []Difference) []byte {
 		}
 	}
 	if note := p.Note(differences); note != "" {
+		reversed := len(edit.groups)
 		edit.undo(object, nil, fixedPath, Difference{Path: fixedPath, want: note})
+		// A later fix may change the note, which must not stand in the way. Without the
+		// note, what is put back does not count as having come back.
+		edit.groups = edit.groups[:reversed]
+		pointer := []string{"metadata", "annotations", FixedKey}
+		edit.add(jsonpatch.Add("", pointer...), jsonpatch.Remove(pointer...))
 	}
-	return jsonpatch.Encode(edit.ops...)
+	if !slices.ContainsFunc(differences, func(d Difference) bool { return d.Reordered || p.Show(d).Withheld }) {
+		reverse = edit.patch()
+	}
+	return jsonpatch.Encode(edit.ops...), reverse
 }
 
 // editor changes a copy of the object as it writes each operation, so that the
 // next one sees the indexes that the server will.
 type editor struct {
 	ops []jsonpatch.Op
+	reverser
 	// ids holds the items' identities for each list met so far, by its path.
 	ids map[string][]string
 }
@@ -51,12 +61,16 @@ func (e *editor) undo(container any, pointer []string, rest Path, d Difference) 
 		}
 		fields[name] = e.undo(fields[name], pointer, rest[1:], d)
 	case d.Type == audit.Added:
+		old := fields[name]
 		delete(fields, name)
+		e.removed(pointer, d.Path, old, fields)
 		e.ops = append(e.ops, jsonpatch.Remove(pointer...))
 	case d.Reordered:
 		fields[name] = inDeclaredOrder(asList(fields[name]), d.siblings)
 		e.ops = append(e.ops, jsonpatch.Replace(fields[name], pointer...))
 	default:
+		e.filled(d.Path[:len(d.Path)-1])
+		e.wrote(pointer, d, fields[name])
 		fields[name] = d.want
 		e.ops = append(e.ops, jsonpatch.Add(d.want, pointer...))
 	}
@@ -79,17 +93,25 @@ func (e *editor) undoInList(items []any, pointer []string, rest Path, d Differen
 	}
 	switch i := lastIndex(ids, item.id); {
 	case len(rest) > 1:
+		outer := len(e.keys)
+		e.keys = append(e.keys, testsOf(at(i), nil, item.key)...)
 		items[i] = e.undo(items[i], at(i), rest[1:], d)
+		e.keys = e.keys[:outer]
 	case d.Type == audit.Added:
 		for ; i >= 0; i = lastIndex(ids, item.id) {
+			old := items[i]
 			items, ids = slices.Delete(items, i, i+1), slices.Delete(ids, i, i+1)
+			e.removed(at(i), d.Path, old, items)
 			e.ops = append(e.ops, jsonpatch.Remove(at(i)...))
 		}
 	case d.Type == audit.Changed:
+		e.wrote(at(i), d, items[i])
 		items[i] = d.want
 		e.ops = append(e.ops, jsonpatch.Replace(d.want, at(i)...))
 	default:
 		i = placeAfter(ids, d.siblings[:item.index])
+		e.filled(d.Path[:len(d.Path)-1])
+		e.wrote(at(i), d, nil)
 		items, ids = slices.Insert(items, i, d.want), slices.Insert(ids, i, item.id)
 		e.ops = append(e.ops, jsonpatch.Add(d.want, at(i)...))
 	}

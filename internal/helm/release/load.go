@@ -135,14 +135,21 @@ func queries(driver Driver, wanted []Header) []cluster.Query {
 	}
 	var all []cluster.Query
 	var old []Header
+	current := sets.New[string]()
 	for _, h := range wanted {
 		switch {
 		case h.Driver != driver:
 		case h.Label == Superseded:
 			old = append(old, h)
-		case all == nil:
-			all = append(all, cluster.Query{Kind: kind, Labels: ownedByHelm + ",status!=" + string(Superseded)})
+		default:
+			current.Insert(h.Name)
 		}
+	}
+	if labels := ownedByHelm + ",status!=" + string(Superseded); len(current) > namesPerQuery {
+		all = append(all, cluster.Query{Kind: kind, Labels: labels})
+	} else if len(current) > 0 {
+		// Reading the failed revisions of a few releases must not fetch every release again.
+		all = append(all, cluster.Query{Kind: kind, Labels: labels + ",name in (" + strings.Join(sets.List(current), ",") + ")"})
 	}
 	// The server goes through every record for each query, so a revision that would
 	// fill one is asked for without names. That adds at most one record of each release.
