@@ -239,6 +239,14 @@ func FuzzLockAnnotation(f *testing.F) {
 	})
 }
 
+func TestALockNamesWhoTookItIfThatIsKnown(t *testing.T) {
+	for annotation, want := range map[string]string{info("OperationTypeApply", "ci@runner-0", ""): "ci@runner-0", "": ""} {
+		if got := lockOf(t, annotation, "09:00").judge(related{}).By; got != want {
+			t.Errorf("it is by %q, want %q", got, want)
+		}
+	}
+}
+
 func TestUnknownStateIsNotCalledMissing(t *testing.T) {
 	got := lockOf(t, "", "09:00").judge(related{})
 	if strings.Contains(got.Summary, "missing") || !strings.Contains(got.Actions[0].Consequences[0], "could not be checked") {

@@ -77,6 +77,7 @@ func (l lock) judge(around related) audit.Finding {
 		Reason: "TerraformLockHeld", Severity: audit.Critical, Since: since, Object: l.target.Object,
 		Instance: cmp.Or(l.holderID(), string(l.target.UID)),
 		Summary:  fmt.Sprintf("Terraform state %s is locked by %s", l.state().Name, l.who()),
+		By:       text.Clip(l.info.Who, nameLimit),
 		Evidence: []string{l.describe(), dated, by.evidence},
 		Advice:   l.advise(by, state),
 		Actions:  []audit.Action{l.unlock(by, state)},
