@@ -103,6 +103,7 @@ grants:
 			objects := render(t, test.values)
 			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(policy.FixState("")...)}
 			want["unjam-fix-user"].Insert(policy.FixDeliveries("")...)
+			want["unjam-log-reader"], want["unjam-log-pruner"] = sets.New(policy.ReadLog()...), sets.New(policy.PruneLog()...)
 			if test.records {
 				want["ops/unjam-auditor"] = listing(policy.AuditState(namespace), policy.Deliveries(namespace))
 			}

@@ -116,7 +116,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 			t.Errorf("logged consequences (-shown +logged):\n%s", diff)
 		}
 	}
-	contains(t, s.run(0, s.Auditor, "log", "verify").Stdout, "16 records intact")
+	contains(t, s.run(0, s.Auditor, "log", "verify").Stdout, "17 records intact")
 	contains(t, testkit.Must(l.Run(ctx, testenv.Kubectl, "describe", "service", "-n", release.Object.Namespace))(t), "Unjammed", "approved by oncall")
 	contains(t, testkit.Must(install.Get(ctx, server.URL("/metrics")))(t), `unjam_fixes_total{outcome="applied"} 3`, "unjam_gaps 0")
 }

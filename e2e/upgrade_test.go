@@ -162,7 +162,8 @@ func (u *upgrade) nothingIsRepeated(before []fakeslack.Message) {
 		}
 	}
 	for line := range strings.Lines(strings.TrimPrefix(u.export("jsonl"), u.jsonl)) {
-		if entry := decode[v1.Chained](u.t, line); entry.Event != v1.EventRefused || entry.Object != u.halfApproved {
+		entry := decode[v1.Chained](u.t, line)
+		if entry.Event != v1.EventPolicy && (entry.Event != v1.EventRefused || entry.Object != u.halfApproved) {
 			u.t.Errorf("the upgrade logged: %s", line)
 		}
 	}

@@ -120,6 +120,7 @@ func (g *Gate) lookUp(ctx context.Context, request v1.Request) (offer, error) {
 	return offer{Occurrence: occurrence, fixes: fixes.Of(occurrence), noButton: noButton, spec: v1.FixSpec{
 		Finding: request.Finding, Occurrence: occurrence.ID, Instance: occurrence.Instance,
 		Check: shown.Check, Reason: shown.Reason, Object: shown.Object, Action: action,
+		Severity: shown.Severity, Route: occurrence.Routing.Route,
 	}}, err
 }
 
@@ -138,7 +139,7 @@ func sameSpec(a, b v1.FixSpec) bool {
 func (g *Gate) addApproval(ctx context.Context, fix *v1.Fix, approval v1.Approval) error {
 	fix.Status.Approvals = append(fix.Status.Approvals, approval)
 	entry := fix.Entry(v1.EventApproved)
-	entry.Consequences = fix.Spec.Action.Consequences
+	entry.Consequences, entry.Detail = fix.Spec.Action.Consequences, approval.Reason
 	return g.store.Queue(ctx, &fix.Status.Outbox, entry)
 }
 

@@ -181,7 +181,7 @@ func TestWhatAWriteIsAnswered(t *testing.T) {
 }
 
 func (w *world) fixFromTerminal() error {
-	_, err := w.gate("terminal", "").Apply(w.t.Context(), w.finding.Spec, w.finding.Spec.Report.Actions[0], v1.Actor{ID: "me"}, func() {})
+	_, err := w.gate("terminal", "").Apply(w.t.Context(), w.finding.Spec, w.finding.Spec.Report.Actions[0], v1.Actor{ID: "me"}, "", func() {})
 	return err
 }
 

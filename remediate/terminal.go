@@ -28,7 +28,9 @@ const (
 //
 // An action on many objects is applied in batches, each a Fix with records of its own.
 // Apply returns the last of them, or the first that is not applied.
-func (g *Gate) Apply(ctx context.Context, of v1.Occurrence, action audit.Action, actor v1.Actor, waiting func()) (*v1.Fix, error) {
+func (g *Gate) Apply(
+	ctx context.Context, of v1.Occurrence, action audit.Action, actor v1.Actor, reason string, waiting func(),
+) (*v1.Fix, error) {
 	offer, err := g.lookUp(ctx, v1.Request{Finding: of.Report.ID, Occurrence: of.ID, Action: action.Name, Digest: action.Digest})
 	if err != nil {
 		return nil, err
@@ -49,7 +51,7 @@ func (g *Gate) Apply(ctx context.Context, of v1.Occurrence, action audit.Action,
 		if fix.Status.Phase == v1.Pending {
 			fix.Status.Phase = v1.Approved
 		}
-		return g.addApproval(ctx, fix, v1.Approval{Actor: actor, Time: g.now()})
+		return g.addApproval(ctx, fix, v1.Approval{Actor: actor, Time: g.now(), Reason: reason})
 	}
 	if action.Objects <= batchSize {
 		return g.awaitOutcome(ctx, spec, waiting, approve, (*job).carryOut)

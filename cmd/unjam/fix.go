@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +29,9 @@ the stored ones, or else by auditing, which -n and --check narrow.`,
 		Args: oneArg("the ID of one finding, as unjam audit prints it"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			wish.ID = strings.ToLower(strings.TrimSpace(args[0]))
+			if wish.Reason = strings.TrimSpace(wish.Reason); utf8.RuneCountInString(wish.Reason) > 1000 {
+				return errors.New("--reason takes at most 1000 characters")
+			}
 			// A digest names the very fault that was shown, so its age no longer matters.
 			if wish.Digest != "" && scope.minAge == "" {
 				scope.minAge = "0s"
@@ -39,6 +43,7 @@ the stored ones, or else by auditing, which -n and --check narrow.`,
 	cmd.Flags().StringVar(&wish.Action, "action", "", "which action (default the gentlest; a high-risk one must be named)")
 	cmd.Flags().StringVar(&wish.Digest, "expect", "", "refuse unless the action still has this digest")
 	cmd.Flags().BoolVar(&wish.DryRun, "dry-run", false, "have the API server try the writes without storing them, and print them")
+	cmd.Flags().StringVar(&wish.Reason, "reason", "", "why you approve, such as a ticket; it goes into the audit log")
 	cmd.Flags().BoolVarP(&wish.Yes, "yes", "y", false, "do not ask")
 	cmd.Flags().DurationVar(&wish.Wait, "wait", 30*time.Second, "how long to wait for a controller to make the fix work")
 	return cmd

@@ -167,6 +167,33 @@ rules:
   # Each object that was fixed gets an Event.
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
+# Source: unjam/templates/log-roles.yaml
+# Bind this to the people who export and verify the audit log.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: unjam-log-reader
+  labels:
+    app.kubernetes.io/name: unjam
+    app.kubernetes.io/instance: "unjam"
+rules:
+  - {apiGroups: [unjam.io], resources: [records], verbs: [get, list, watch]}
+---
+# Source: unjam/templates/log-roles.yaml
+# Bind this, with a ClusterRoleBinding, to whoever runs `unjam log prune`. It can
+# delete any record, so the chart binds it to nobody.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: unjam-log-pruner
+  labels:
+    app.kubernetes.io/name: unjam
+    app.kubernetes.io/instance: "unjam"
+rules:
+  - {apiGroups: [unjam.io], resources: [records], verbs: [list, create, delete]}
+  - {apiGroups: [unjam.io], resources: [records/status], verbs: [update]}
+  - {apiGroups: [unjam.io], resources: [findings, fixes, deliveries], verbs: [list]}
+---
 # Source: unjam/templates/auditor.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -234,7 +234,7 @@ func (s scene) fix(finding audit.Finding, name string) *v1.Fix {
 	gate, store := s.gate()
 	stored := testkit.Must(store.Enter(s.Context(), finding, time.Now()))(s)
 	actor := v1.Actor{ID: testenv.AdminName, Name: testenv.AdminName}
-	fix := testkit.Must(gate.Apply(s.Context(), stored.Spec, action, actor, func() {}))(s)
+	fix := testkit.Must(gate.Apply(s.Context(), stored.Spec, action, actor, "", func() {}))(s)
 	if fix.Status.Phase != v1.Applied {
 		s.Fatalf("%s ended as %s: %s", name, fix.Status.Phase, fix.Status.Outcome)
 	}

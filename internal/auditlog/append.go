@@ -19,9 +19,15 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
+const eventLabel = "unjam.io/event"
+
+// headStaysSafe is how long a prune leaves a new Record alone. A process that saw the head
+// less than this ago cannot find the next seq free because its Record was pruned.
+const headStaysSafe = 3 * time.Second
+
 // Log is the cluster's chain of Records. It is safe for concurrent use.
 type Log struct {
-	records client.Client[v1.Record, *v1.Record]
+	records client.Records
 	logger  *slog.Logger
 	// last is the head as this process last saw it.
 	last atomic.Pointer[sighting]
@@ -31,6 +37,7 @@ type Log struct {
 
 type sighting struct {
 	Link
+	// at is a time at which no Record followed.
 	at time.Time
 }
 
@@ -41,11 +48,11 @@ type Link struct {
 }
 
 // New returns a Log that also writes each Record that it appends to the logger.
-func New(records client.Client[v1.Record, *v1.Record], logger *slog.Logger) *Log {
+func New(records client.Records, logger *slog.Logger) *Log {
 	return &Log{records: records, logger: logger}
 }
 
-// Each visits the whole log in order, holding one page of it at a time.
+// Each visits every stored Record in order, holding one page of it at a time.
 func (l *Log) Each(ctx context.Context, visit func(*v1.Record) error) error {
 	return l.records.Each(ctx, "", visit)
 }
@@ -55,8 +62,9 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 	// An outbox is nearly always flushed by the process that has just filled it.
 	var head Link
 	var err error
+	asked := time.Now()
 	if last := l.last.Load(); last != nil && last.Seq == outbox.After && time.Since(last.at) < time.Second {
-		head = last.Link
+		head, asked = last.Link, last.at
 	} else if head, err = l.Head(ctx); err != nil {
 		return err
 	}
@@ -64,24 +72,50 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 	// Creating a Record is the lock on its seq. Whoever loses reads the winner's, and goes on.
 	for seq := min(outbox.After, head.Seq) + 1; len(waiting) > 0; seq++ {
 		var record *v1.Record
+		current := asked
 		if seq > head.Seq {
+			sent := time.Now()
 			record, err = l.create(ctx, head, waiting[0])
+			if err == nil && time.Since(asked) >= headStaysSafe {
+				err = l.checkNotPruned(ctx, record)
+			}
+			if err == nil {
+				current = sent
+			}
 		}
 		if seq <= head.Seq || errors.Is(err, client.ErrExists) {
 			record, err = l.records.Get(ctx, recordName(seq))
 		}
 		if errors.Is(err, client.ErrNotFound) && seq <= head.Seq {
 			continue
+		} else if errors.Is(err, client.ErrNotFound) {
+			// A prune has overtaken this process.
+			l.last.Store(nil)
+			return l.Append(ctx, v1.Outbox{After: seq, Entries: waiting})
 		} else if err != nil {
 			return err
 		}
 		if seq > head.Seq {
-			head = l.saw(record)
+			head, asked = l.saw(record, current), current
 		}
 		logged, _ := read(record.Spec.Entry)
 		waiting = slices.DeleteFunc(waiting, logged.Same)
 	}
 	return nil
+}
+
+// checkNotPruned returns ErrNotFound if the Record was created in a range that had been pruned.
+func (l *Log) checkNotPruned(ctx context.Context, record *v1.Record) error {
+	// A prune deletes in order.
+	if _, err := l.records.Get(ctx, recordName(seqOf(record)-1)); !errors.Is(err, client.ErrNotFound) {
+		return err
+	}
+	start, err := l.start(ctx)
+	if pruned := start.latest; err == nil && pruned.Last >= seqOf(record) && pruned.Hash != record.Spec.Hash &&
+		!record.CreationTimestamp.Before(&pruned.record.CreationTimestamp) {
+		return client.ErrNotFound
+	}
+	return err
 }
 
 func (l *Log) create(ctx context.Context, after Link, entry v1.Entry) (*v1.Record, error) {
@@ -105,7 +139,7 @@ func NewRecord(after Link, entry v1.Entry) (*v1.Record, error) {
 	}
 	record := &v1.Record{Spec: v1.RecordSpec{Entry: text.JSON(bytes.TrimSpace(stored.Bytes()))}}
 	record.Name, record.Spec.Hash = recordName(after.Seq+1), v1.HashEntry(record.Spec.Entry)
-	record.Labels = map[string]string{"unjam.io/event": string(entry.Event), v1.FindingLabel: entry.Finding}
+	record.Labels = map[string]string{eventLabel: string(entry.Event), v1.FindingLabel: entry.Finding}
 	return record, nil
 }
 
@@ -116,9 +150,9 @@ func seqOf(record *v1.Record) int64 {
 	return seq
 }
 
-func (l *Log) saw(record *v1.Record) Link {
+func (l *Log) saw(record *v1.Record, asked time.Time) Link {
 	link := Link{Seq: seqOf(record), Hash: record.Spec.Hash}
-	l.last.Store(&sighting{link, time.Now()})
+	l.last.Store(&sighting{link, asked})
 	return link
 }
 
@@ -127,19 +161,20 @@ func (l *Log) saw(record *v1.Record) Link {
 // If Records were deleted from the middle, it reads the whole log once.
 func (l *Log) Head(ctx context.Context) (Link, error) {
 	for counted := int64(-1); ; {
+		asked := time.Now()
 		page, err := l.records.List(ctx, metav1.ListOptions{Limit: 1})
 		if err != nil || len(page.Items) == 0 {
 			return Link{}, err
 		}
 		if page.Continue == "" {
-			return l.saw(&page.Items[0]), nil
+			return l.saw(&page.Items[0], asked), nil
 		}
 		if page.RemainingItemCount == nil {
 			return l.scan(ctx)
 		}
 		seq := seqOf(&page.Items[0]) + *page.RemainingItemCount + l.holes.Load()
 		if last := l.last.Load(); last != nil && last.Seq == seq {
-			l.last.Store(&sighting{last.Link, time.Now()})
+			l.last.Store(&sighting{last.Link, asked})
 			return last.Link, nil
 		}
 		// A Record beyond the count is new if the count then grows. Otherwise there is a hole.
@@ -154,7 +189,7 @@ func (l *Log) Head(ctx context.Context) (Link, error) {
 			return Link{}, err
 		}
 		if _, err := l.records.Get(ctx, recordName(seq+1)); errors.Is(err, client.ErrNotFound) {
-			return l.saw(record), nil
+			return l.saw(record, asked), nil
 		} else if err != nil {
 			return Link{}, err
 		}
@@ -164,6 +199,7 @@ func (l *Log) Head(ctx context.Context) (Link, error) {
 func (l *Log) scan(ctx context.Context) (Link, error) {
 	var last *v1.Record
 	var holes int64
+	asked := time.Now()
 	if err := l.Each(ctx, func(record *v1.Record) error {
 		if last != nil {
 			holes += seqOf(record) - seqOf(last) - 1
@@ -174,5 +210,5 @@ func (l *Log) scan(ctx context.Context) (Link, error) {
 		return Link{}, err
 	}
 	l.holes.Store(holes)
-	return l.saw(last), nil
+	return l.saw(last, asked), nil
 }

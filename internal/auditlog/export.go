@@ -1,4 +1,4 @@
-// Package auditlog writes the audit log as JSON lines or CSV, and verifies its hash chain.
+// Package auditlog appends to the audit log, exports it as JSON lines or CSV, verifies its hash chain, and prunes it.
 package auditlog
 
 import (
@@ -16,11 +16,12 @@ import (
 
 // Filter selects records. The zero value selects all.
 type Filter struct {
-	// Since is inclusive and Until exclusive, so that adjoining exports do not overlap.
+	// Since and Until select consecutive records. Adjoining exports neither overlap nor leave a hole.
 	Since, Until time.Time
 	// Actor is the ID or name of the actor or of any approver.
 	Actor     string
 	Namespace string
+	Events    []v1.Event
 }
 
 func (f Filter) selects(entry v1.Entry) bool {
@@ -28,7 +29,7 @@ func (f Filter) selects(entry v1.Entry) bool {
 	object := entry.Object
 	inNamespace := object.Namespace == f.Namespace || object.Kind == "Namespace" && object.Name == f.Namespace ||
 		slices.ContainsFunc(entry.Steps, func(s v1.Step) bool { return s.Object.Namespace == f.Namespace })
-	return !entry.Time.Time.Before(f.Since) && (f.Until.IsZero() || entry.Time.Time.Before(f.Until)) &&
+	return (len(f.Events) == 0 || slices.Contains(f.Events, entry.Event)) &&
 		(f.Actor == "" || isActor(entry.Actor) || slices.ContainsFunc(entry.Approvers, isActor)) &&
 		(f.Namespace == "" || inNamespace)
 }
@@ -47,13 +48,14 @@ type Exporter struct {
 	out    *bufio.Writer
 	table  *csv.Writer // nil for JSONL
 	filter Filter
+	period period
 	// Unreadable names the records that were left out because they are not log entries.
 	Unreadable []string
 }
 
 // NewExporter begins an export. Nothing need reach out until Close.
 func NewExporter(out io.Writer, format Format, filter Filter) (*Exporter, error) {
-	e := &Exporter{out: bufio.NewWriter(out), filter: filter}
+	e := &Exporter{out: bufio.NewWriter(out), filter: filter, period: period{since: filter.Since, until: filter.Until}}
 	switch format {
 	case JSONL:
 		return e, nil
@@ -64,14 +66,14 @@ func NewExporter(out io.Writer, format Format, filter Filter) (*Exporter, error)
 	return nil, fmt.Errorf("the format %q is not jsonl or csv", format)
 }
 
-// Write exports one record, if the filter selects it.
+// Write exports the next record of the log, if the filter selects it.
 func (e *Exporter) Write(record *v1.Record) error {
 	entry, readable := read(record.Spec.Entry)
 	switch {
 	case !readable:
 		e.Unreadable = append(e.Unreadable, record.Name)
 		return nil
-	case !e.filter.selects(entry.Entry):
+	case !e.period.holds(entry, record) || !e.filter.selects(entry.Entry):
 		return nil
 	case e.table != nil:
 		return e.table.Write(csvRow(entry, record.Spec))

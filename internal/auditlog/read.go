@@ -29,8 +29,9 @@ func (v *Verifier) File(file io.Reader) error {
 	var check func(line string) error
 	for number := 1; lines.Scan(); number++ {
 		var err error
-		switch line := strings.TrimSpace(lines.Text()); {
+		switch line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\ufeff")); {
 		case line == "":
+		case check != nil && line == strings.Join(csvHeader, ","): // Two exports, joined.
 		case check != nil:
 			err = check(line)
 		case strings.HasPrefix(line, "{"):
@@ -53,7 +54,10 @@ func (v *Verifier) File(file io.Reader) error {
 	if lines.Err() == nil && check == nil {
 		return errors.New("the file is empty, as a failed export leaves it, so there is nothing to verify")
 	}
-	return lines.Err()
+	if lines.Err() != nil {
+		return lines.Err()
+	}
+	return v.checkStart()
 }
 
 const savedAgain = "a spreadsheet has saved the file again with %s between the columns, which also changes cells; " +

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/text"
@@ -21,6 +22,10 @@ func broken(format string, args ...any) error { return Broken(fmt.Sprintf(format
 type Verifier struct {
 	// Partial allows records to be left out, as a filtered export does.
 	Partial bool
+	// Range allows the first record to be any, and none after it to be left out.
+	Range bool
+	// After is the last hash of the range before, which this one must follow from.
+	After string
 	// Pinned is a hash, noted down earlier, that one of the records must have.
 	Pinned string
 
@@ -29,7 +34,16 @@ type Verifier struct {
 	Seq   int64
 	Hash  string
 
-	sawPinned bool
+	// live says that the records come from the cluster, and not from a file.
+	live  bool
+	start Start
+	first v1.Chained
+	// lastTime is that of the last record.
+	lastTime time.Time
+	// hashes collects each record's hash, unless it is nil.
+	hashes map[string]bool
+
+	sawPinned, sawAfter bool
 	// unfinished holds the intents that no outcome has followed so far.
 	unfinished []intent
 }
@@ -53,6 +67,10 @@ func (v *Verifier) next(stored v1.RecordSpec) (entry v1.Chained, err error) {
 	if json.Unmarshal([]byte(stored.Entry), &entry) != nil {
 		return entry, broken("record %d is not a log entry", expected)
 	}
+	// A file may begin after a prune. Only a later record can tell, so checkStart judges that.
+	if v.Count == 0 && entry.Seq > expected && !v.Partial && (v.Range || !v.live) {
+		expected, v.Seq, v.Hash = entry.Seq, entry.Seq-1, entry.Previous
+	}
 	switch {
 	case v1.HashEntry(stored.Entry) != stored.Hash:
 		if v.Partial {
@@ -62,14 +80,41 @@ func (v *Verifier) next(stored v1.RecordSpec) (entry v1.Chained, err error) {
 	case entry.Seq < expected:
 		return entry, broken("record %d is out of order or repeated: it follows record %d", entry.Seq, v.Seq)
 	case entry.Seq > expected && !v.Partial:
-		return entry, broken("record %d is missing or out of order: record %d is in its place (a filtered export needs --partial)", expected, entry.Seq)
+		return entry, v.missing(expected, entry.Seq)
 	case entry.Seq == expected && entry.Previous != v.Hash:
 		return entry, broken("record %d does not follow from record %d: one of them was replaced", entry.Seq, v.Seq)
 	}
-	v.Count, v.Seq, v.Hash = v.Count+1, entry.Seq, stored.Hash
+	if v.Count == 0 {
+		v.first = entry
+	}
+	v.Count, v.Seq, v.Hash, v.lastTime = v.Count+1, entry.Seq, stored.Hash, entry.Time.Time
 	v.sawPinned = v.sawPinned || stored.Hash == v.Pinned
+	// The cluster's log may still hold the range before.
+	v.sawAfter = v.sawAfter || v.Count == 1 && entry.Previous == v.After || v.live && stored.Hash == v.After
+	if v.hashes != nil {
+		v.hashes[stored.Hash] = true
+	}
+	if p, ok := asPrune(entry); ok && !v.live && p.Last == v.first.Seq-1 && p.Hash == v.first.Previous && p.Last > 0 {
+		v.start = Start{latest: p, confirmed: []prune{p}}
+	}
 	v.follow(entry)
 	return entry, nil
+}
+
+func (v *Verifier) missing(expected, found int64) error {
+	hint := ""
+	if !v.live && !v.Range {
+		hint = " (an export by time needs --range, and one with other filters --partial)"
+	}
+	return broken("record %d is missing or out of order: record %d is in its place%s", expected, found, hint)
+}
+
+// checkStart accepts a file that begins after record 1 if it tells of the prune that ended there.
+func (v *Verifier) checkStart() error {
+	if v.first.Seq > 1 && !v.Range && !v.Partial && v.start.latest.Last == 0 {
+		return v.missing(1, v.first.Seq)
+	}
+	return nil
 }
 
 // follow pairs an outcome with the latest intent of its Fix. An earlier one was of
@@ -92,7 +137,9 @@ func (v *Verifier) follow(entry v1.Chained) {
 // Unfinished has a sentence for each intent without an outcome. That does not break the chain.
 func (v *Verifier) Unfinished() []string {
 	why := "The fix is still running, or was cut off. Check the object to see whether it changed."
-	if v.Partial {
+	if v.Range && !v.live {
+		why = "The outcome may be in the next range."
+	} else if v.Partial {
 		why = "The outcome may have been left out of this export."
 	}
 	var sentences []string
@@ -105,10 +152,42 @@ func (v *Verifier) Unfinished() []string {
 
 // End checks what can only be told once every record has been seen.
 func (v *Verifier) End() error {
-	if v.Pinned != "" && !v.sawPinned {
-		return broken("no record up to %d has the pinned hash: the log was cut short or rewritten", v.Seq)
+	switch pruned := v.start.latest; {
+	case v.After != "" && !v.sawAfter && v.Count > 0:
+		return broken("record %d does not follow from the hash given to --after: "+
+			"records are missing between the two ranges, they overlap, or one was rewritten", v.first.Seq)
+	case v.Pinned == "" || v.sawPinned || v.Pinned == pruned.Hash:
+		return nil
+	case pruned.Last > 0:
+		return broken("no record from %d to %d has the pinned hash: it was pruned, or the log was cut short or rewritten\n"+
+			"%s; look for it there:\n  %s", v.first.Seq, v.Seq, v.start.archives(),
+			text.Command("unjam", "log", "verify", "--range", "--file", pruned.Archive, "--head", v.Pinned))
 	}
-	return nil
+	return broken("no record up to %d has the pinned hash: the log was cut short or rewritten", v.Seq)
+}
+
+// Notes has a sentence for each thing that the reader should know, and that does not break the chain.
+func (v *Verifier) Notes() []string {
+	notes := v.start.Notes()
+	if pruned := v.start.latest; pruned.Last > 0 {
+		if !v.live {
+			notes = append(notes, "A file cannot show who wrote that record. Verify the archive and this file together.")
+		}
+		if v.Pinned == pruned.Hash {
+			notes = append(notes, "The pinned hash is the last in that archive, and the log follows from it.")
+		}
+	}
+	if v.Range && v.Count > 0 {
+		follows := "It is the start of the log."
+		if v.After != "" {
+			follows = "It follows from the hash given to --after."
+		} else if v.first.Seq > 1 {
+			follows = "It follows from hash " + text.Line(text.Clip(v.first.Previous, 64))
+		}
+		notes = append(notes, fmt.Sprintf("The range is %s, from %s to %s, with no hole. %s",
+			span(v.first.Seq, v.Seq), text.Time(v.first.Time.Time), text.Time(v.lastTime), follows))
+	}
+	return append(notes, v.Unfinished()...)
 }
 
 // Summary says what was verified, and gives the head to pin.
@@ -116,9 +195,9 @@ func (v *Verifier) Summary() string {
 	switch {
 	case v.Count == 0:
 		return "There are no records."
-	case int64(v.Count) < v.Seq:
+	case v.Partial && int64(v.Count) < v.Seq-v.start.latest.Last:
 		return fmt.Sprintf("%s checked, with %d left out. No hash vouches for a record across a hole; only a whole log can be intact.",
-			text.Count(v.Count, "record"), v.Seq-int64(v.Count))
+			text.Count(v.Count, "record"), v.Seq-v.start.latest.Last-int64(v.Count))
 	}
 	return fmt.Sprintf("%s intact. The head is record %d, with hash %s", text.Count(v.Count, "record"), v.Seq, v.Hash)
 }

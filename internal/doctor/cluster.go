@@ -38,6 +38,9 @@ func Cluster(ctx context.Context, restConfig *rest.Config, store *state.Store, s
 	results = append(results, rights...)
 	if duties.keepState() {
 		results = append(results, checkState(ctx, src, store))
+		if records, err := store.Log().Size(ctx); err == nil {
+			results = append(results, checkLogSize(records)...)
+		}
 	}
 	return results
 }

@@ -71,6 +71,9 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		s.log.Warn("approvals are sealed with the Slack secret until the server can make or read its own key", "cause", err)
 		loops.Go(func() { s.awaitOwnKey(running) })
 	}
+	if !s.logPolicy(ctx) {
+		loops.Go(func() { s.retryPolicy(running) })
+	}
 	group.Go(func() error {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err

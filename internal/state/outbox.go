@@ -7,8 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
 	"github.com/unjam/unjam/internal/api/client"
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/auditlog"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -35,6 +40,33 @@ func (s *Store) Append(ctx context.Context, outbox v1.Outbox) error { return s.l
 // Records visits the whole log in order, holding one page of it at a time.
 func (s *Store) Records(ctx context.Context, visit func(*v1.Record) error) error {
 	return s.log.Each(ctx, visit)
+}
+
+// Log returns the cluster's audit log.
+func (s *Store) Log() *auditlog.Log { return s.log }
+
+// LogPolicy logs who may approve what in this installation, if that has changed.
+func (s *Store) LogPolicy(ctx context.Context, p policy.Policy) error {
+	return s.log.AppendPolicy(ctx, s.cluster, s.namespace, p)
+}
+
+// OldestOutbox finds, in any installation, the outbox that needs the most of the log.
+func OldestOutbox(ctx context.Context, config *rest.Config) (oldest auditlog.Hold, err error) {
+	everywhere, err := client.New(config, metav1.NamespaceAll)
+	if err != nil {
+		return oldest, err
+	}
+	see := func(kind string, holder metav1.Object, outbox v1.Outbox) error {
+		if !outbox.Empty() && (oldest.Holder == "" || outbox.After < oldest.After) {
+			oldest = auditlog.Hold{After: outbox.After, Holder: kind + " " + holder.GetNamespace() + "/" + holder.GetName()}
+		}
+		return nil
+	}
+	err = everywhere.Findings.Each(ctx, "", func(f *v1.Finding) error { return see("Finding", f, f.Outbox) })
+	if err == nil {
+		err = everywhere.Fixes.Each(ctx, "", func(f *v1.Fix) error { return see("Fix", f, f.Status.Outbox) })
+	}
+	return oldest, err
 }
 
 // flush logs an object's outbox and then empties it. It leaves the given copy as it is.

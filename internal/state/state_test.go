@@ -100,7 +100,7 @@ func TestWhatFormatOneStoredOpensWhole(t *testing.T) {
 		case "Fix":
 			got = reopen(t, l.api.Fixes, document)
 		default:
-			got = reopen(t, l.api.Records, document)
+			got = reopen(t, l.api.Records.Client, document)
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("(-stored +opened):\n%s", diff)

@@ -29,6 +29,8 @@ type Wish struct {
 	// Action and Digest may be empty.
 	Action, Digest string
 	DryRun, Yes    bool
+	// Reason is logged with the approval.
+	Reason string
 	// Wait is how long to wait for the result of a fix that needs a controller.
 	Wait time.Duration
 }
@@ -85,10 +87,10 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 	if !wish.Yes && !c.ask(ctx, fmt.Sprintf("Apply %s %s?", action.Name, describe.Place(c.ClusterName, finding.Object))) {
 		return nil, refuse("Nothing was changed. Answer y, or pass --yes, to apply it.")
 	}
-	fix, err := c.apply(ctx, finding, action)
+	fix, err := c.apply(ctx, finding, action, wish.Reason)
 	if errors.Is(err, state.ErrNotInstalled) {
 		if err = c.offerInit(ctx, wish); err == nil {
-			fix, err = c.apply(ctx, finding, action)
+			fix, err = c.apply(ctx, finding, action, wish.Reason)
 		}
 	}
 	switch {
@@ -126,6 +128,11 @@ func (c Console) offerInit(ctx context.Context, wish Wish) error {
 	return c.Store.InstallMissing(ctx)
 }
 
+// Ask puts a question to which anything but yes is a no.
+func Ask(ctx context.Context, in io.Reader, prompts io.Writer, question string) bool {
+	return Console{In: in, Prompts: prompts}.ask(ctx, text.Line(question))
+}
+
 func (c Console) ask(ctx context.Context, question string) bool {
 	fmt.Fprintf(c.Prompts, "%s [y/N] ", question)
 	answered := make(chan string, 1)
@@ -147,7 +154,7 @@ func (c Console) ask(ctx context.Context, question string) bool {
 }
 
 // apply stores the finding as the person saw it, then passes the gate.
-func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.Action) (*v1.Fix, error) {
+func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.Action, why string) (*v1.Fix, error) {
 	user, err := kube.WhoAmI(ctx, c.Cluster)
 	if err != nil {
 		return nil, err
@@ -166,7 +173,7 @@ func (c Console) apply(ctx context.Context, finding audit.Finding, action audit.
 	if err != nil {
 		return nil, err
 	}
-	return c.Gate.Apply(ctx, stored.Spec, action, v1.Actor{ID: user, Name: user}, c.waiting)
+	return c.Gate.Apply(ctx, stored.Spec, action, v1.Actor{ID: user, Name: user}, why, c.waiting)
 }
 
 var errUnchecked = errors.New("nothing was changed, because it could not be checked again")

@@ -27,7 +27,7 @@ type Set struct {
 	Findings   Client[v1.Finding, *v1.Finding]
 	Fixes      Client[v1.Fix, *v1.Fix]
 	Deliveries Client[v1.Delivery, *v1.Delivery]
-	Records    Client[v1.Record, *v1.Record]
+	Records    Records
 }
 
 // New returns the clients of the installation whose state is in the namespace. It makes no request yet.
@@ -49,7 +49,7 @@ func New(config *rest.Config, namespace string) (Set, error) {
 		Findings:   register[v1.Finding](c, "Finding", "findings", namespace),
 		Fixes:      register[v1.Fix](c, "Fix", "fixes", namespace),
 		Deliveries: register[v1.Delivery](c, "Delivery", "deliveries", namespace),
-		Records:    register[v1.Record](c, "Record", "records", ""),
+		Records:    Records{register[v1.Record](c, "Record", "records", "")},
 	}, nil
 }
 

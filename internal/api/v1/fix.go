@@ -56,6 +56,9 @@ type FixSpec struct {
 	Object     audit.Ref `json:"object"`
 	// Instance is that of the occurrence.
 	Instance string `json:"instance,omitempty"`
+	// Severity and Route are the occurrence's at the first approval. They are only for the log.
+	Severity audit.Severity `json:"severity,omitempty"`
+	Route    string         `json:"route,omitempty"`
 	// Action is as it was shown to the approvers.
 	Action audit.Action `json:"action"`
 	// Attempt counts from 1, and rises when a fix that ended is approved afresh.
@@ -160,6 +163,8 @@ type Result struct {
 type Approval struct {
 	Actor Actor `json:"actor"`
 	Time  Time  `json:"time"`
+	// Reason is what the person gave to unjam fix --reason.
+	Reason string `json:"reason,omitempty"`
 	// Seal shows that a server received it from Slack.
 	Seal string `json:"seal,omitempty"`
 }
@@ -231,6 +236,7 @@ func (f *Fix) Entry(event Event) Entry {
 		Event: event, Finding: f.Spec.Finding, Occurrence: f.Spec.Occurrence, Reason: f.Spec.Reason, Object: f.Spec.Object,
 		Action: action.Name, Risk: action.Risk, Digest: action.Digest, ExternalID: action.ExternalID,
 		Fix: f.Spec.Name(), Approvers: f.Approvers(), Steps: f.Status.Steps,
+		Severity: f.Spec.Severity, Route: f.Spec.Route,
 	}
 	if count := len(entry.Approvers); count > 0 {
 		entry.Actor = entry.Approvers[count-1]

@@ -9,12 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/policy"
 )
 
 // Record is one line of the audit log. It authorises nothing.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
 // +kubebuilder:validation:XValidation:rule="self.spec == oldSelf.spec",message="a Record cannot be changed"
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[0-9]{12}$')",message="a Record is named by its seq, in 12 digits"
 // +kubebuilder:printcolumn:name="Event",type=string,JSONPath=`.metadata.labels.unjam\.io/event`
@@ -25,7 +27,14 @@ type Record struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	// +required
-	Spec RecordSpec `json:"spec"`
+	Spec   RecordSpec   `json:"spec"`
+	Status RecordStatus `json:"status,omitzero"`
+}
+
+// RecordStatus is dropped from a Record that is being created, so it takes a right of its own.
+type RecordStatus struct {
+	// Confirmed says that the pruning role vouches for the prune that the Record tells of.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // RecordSpec keeps the entry as text, so that its hash never depends on how a
@@ -67,7 +76,18 @@ const (
 	EventUnknown     Event = "unknown"
 	EventFixed       Event = "fixed"
 	EventStillStuck  Event = "still-stuck"
+	EventSilenced    Event = "silenced"
+	EventUnsilenced  Event = "unsilenced"
+	EventPolicy      Event = "policy"
+	EventPruned      Event = "pruned"
 )
+
+// Events lists every Event.
+var Events = []Event{
+	EventOpened, EventEscalated, EventResolved, EventIgnored, EventApproved, EventWithdrawn, EventRefused,
+	EventSnoozed, EventDismissed, EventUndismissed, EventIntent, EventApplied, EventFailed, EventUnknown,
+	EventFixed, EventStillStuck, EventSilenced, EventUnsilenced, EventPolicy, EventPruned,
+}
 
 // Actor is a Slack user, a Kubernetes user or the audit.
 type Actor struct {
@@ -96,6 +116,9 @@ type Entry struct {
 	Occurrence string    `json:"occurrence,omitempty"`
 	Detail     string    `json:"detail,omitempty"`
 
+	Severity audit.Severity `json:"severity,omitempty"`
+	Route    string         `json:"route,omitempty"`
+
 	Fix          string     `json:"fix,omitempty"`
 	Risk         audit.Risk `json:"risk,omitempty"`
 	Digest       string     `json:"digest,omitempty"`
@@ -104,8 +127,39 @@ type Entry struct {
 	Approvers    []Actor    `json:"approvers,omitempty"`
 	Steps        []Step     `json:"steps,omitempty"`
 
+	// Policy and Pruned belong to the events of those names, which no stored outbox holds.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	Policy *Policy `json:"policy,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	Pruned *Pruned `json:"pruned,omitempty"`
+
 	// ID is the entry's own, whichever version of unjam logs it. Format 1 has none.
 	ID string `json:"id,omitempty"`
+}
+
+// Policy says who may approve what from Slack.
+type Policy struct {
+	// Installation is the state namespace. Several installations can share a log.
+	Installation string         `json:"installation"`
+	Approvers    []string       `json:"approvers"`
+	Routes       []policy.Route `json:"routes"`
+	// Actions and Grants each allow everything when null.
+	Actions           []string       `json:"actions"`
+	Grants            []policy.Grant `json:"grants"`
+	TrustedNamespaces []string       `json:"trustedNamespaces"`
+	HighRiskApprovals int            `json:"highRiskApprovals"`
+}
+
+// Pruned names the records that were moved to an archive.
+type Pruned struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+	// Hash is that of the last, and so covers them all.
+	Hash string `json:"hash"`
+	// Archive is the file's name, without its folder.
+	Archive string `json:"archive"`
 }
 
 // Same reports whether two entries tell of the one event, even if versions that

@@ -406,9 +406,17 @@ spec:
                       type: object
                     occurrence:
                       type: string
+                    policy:
+                      type: object
+                    pruned:
+                      type: object
                     reason:
                       type: string
                     risk:
+                      type: string
+                    route:
+                      type: string
+                    severity:
                       type: string
                     steps:
                       items:

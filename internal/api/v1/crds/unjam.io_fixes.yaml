@@ -110,6 +110,10 @@ spec:
                 type: string
               reason:
                 type: string
+              route:
+                type: string
+              severity:
+                type: string
               undoes:
                 type: string
             type: object
@@ -128,6 +132,8 @@ spec:
                         name:
                           type: string
                       type: object
+                    reason:
+                      type: string
                     seal:
                       type: string
                     time:
@@ -216,9 +222,17 @@ spec:
                           type: object
                         occurrence:
                           type: string
+                        policy:
+                          type: object
+                        pruned:
+                          type: object
                         reason:
                           type: string
                         risk:
+                          type: string
+                        route:
+                          type: string
+                        severity:
                           type: string
                         steps:
                           items:

@@ -47,6 +47,11 @@ spec:
             - entry
             - hash
             type: object
+          status:
+            properties:
+              confirmed:
+                type: boolean
+            type: object
         required:
         - spec
         type: object
@@ -57,4 +62,5 @@ spec:
           rule: self.metadata.name.matches('^[0-9]{12}$')
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}
