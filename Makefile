@@ -31,10 +31,10 @@ bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS 
 	@go build -o bin/bench ./hack/bench
 	@exec bin/bench $(RELEASES:%=-releases %) $(REVISIONS:%=-revisions %) $(CHARTS:%=-charts %) $(BENCH_FLAGS)
 
-# The slowest package starts first, and tests overlap their waits. Less garbage
+# The slowest packages start first, and tests overlap their waits. Less garbage
 # collection, in the control plane too, trades memory for time.
 test: tools ## Run every test, with the race detector
-	GOGC=300 go test -race -count=1 -timeout 30m -p 3 -parallel 3 ./e2e ./...
+	GOGC=300 go test -race -count=1 -timeout 30m -p 3 -parallel 3 ./e2e ./e2e/controllers ./...
 
 test-operators: tools ## Test the packs against real operators; the first build takes about 25 CPU minutes
 	@hack/operators/build.sh

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -79,17 +81,24 @@ func writesElsewhereWhenTrusted(c *sharedCluster) func(*sharedCluster) {
 	}
 }
 
+// namesAnotherNamespace takes the name and the namespace of another team's release.
 func namesAnotherNamespace(c *sharedCluster) func(*sharedCluster) {
-	c.tenant("forger").release("borrowed", []string{"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: borrowed}"},
-		func(r *helmRecord) { r.Namespace = "payments" })
+	c.payments.apply(`
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: billing
+  labels: {app.kubernetes.io/managed-by: Helm}
+  annotations: {meta.helm.sh/release-name: billing, meta.helm.sh/release-namespace: payments}
+data: {plan: juniper}`)
+	forged := c.tenant("forger").release("billing", []string{
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: billing}\ndata: {plan: unknown}",
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: borrowed}",
+	}, func(r *helmRecord) { r.Namespace = "payments" })
 	return func(c *sharedCluster) {
-		for _, finding := range c.report.Findings {
-			if about := fmt.Sprint(finding.Object, finding.Changes); strings.Contains(about, "payments/borrowed") {
-				c.t.Errorf("the record speaks for namespace payments: %+v", finding)
-			}
-		}
-		if c.hasGap(audit.Ref{Namespace: "payments", Name: "borrowed"}) {
-			c.t.Errorf("the record puts a gap on namespace payments: %+v", c.report.Gaps)
+		c.neverShows("juniper", "Release payments/billing")
+		if buttons := approveButtons(c.message(forged)); len(buttons) > 0 {
+			c.t.Errorf("the record gets buttons that write to namespace payments: %v", buttons)
 		}
 	}
 }
@@ -213,7 +222,8 @@ func cannotBeStored(c *sharedCluster) func(*sharedCluster) {
 		silencer.t = c.t
 		silencer.lock("heavy", strings.Repeat("b", 900<<10), "ci@runner")
 		lock := c.payments.lock("unsilenced")
-		c.audit()
+		// A date that is impossible counts from when its record was made.
+		c.audit("--min-age=0s")
 		c.message(lock)
 		for _, object := range objects {
 			if _, found := c.lookUp(object); !found && !c.hasGap(object) {
@@ -246,7 +256,13 @@ func exhausts(c *sharedCluster) func(*sharedCluster) {
 		glutton.t = c.t
 		glutton.release("swapped", numbers)
 		server := c.startServer("GOGC=")
-		c.refused(install.OnCall, button)
+		c.click(install.OnCall, button)
+		testkit.Eventually(c.t, func(context.Context) error {
+			if !strings.Contains(server.Output(), "of the manifest is not read") {
+				return errors.New("the server has not refused to read the record")
+			}
+			return nil
+		})
 		metrics := testkit.Must(install.Get(c.t.Context(), server.URL("/metrics")))(c.t)
 		taken := regexp.MustCompile(`(?m)^go_memstats_sys_bytes (.*)`).FindStringSubmatch(metrics)[1]
 		if peak := testkit.Must(strconv.ParseFloat(taken, 64))(c.t); peak > memoryLimit {

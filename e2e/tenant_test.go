@@ -109,9 +109,9 @@ func newSharedCluster(t *testing.T) *sharedCluster {
 }
 
 // audit fails the test unless the CronJob's command exits 0.
-func (c *sharedCluster) audit() {
+func (c *sharedCluster) audit(flags ...string) {
 	c.t.Helper()
-	output := c.auditor().finish("--output=json", "--show-set-aside")
+	output := c.auditor().finish(append(flags, "--output=json", "--show-set-aside")...)
 	c.report, c.printed = decode[audit.Report](c.t, output), c.printed+output
 }
 
@@ -267,8 +267,8 @@ kind: Lease
 metadata:
   name: %s
   labels: {tfstate: "true", tfstateWorkspace: default, tfstateSecretSuffix: %s}
-  annotations: {app.terraform.io/lock-info: '{"Operation": "OperationTypeApply", "Who": %q, "Created": %q}'}
-spec: {holderIdentity: %q}`, lease.Name, name, who, taken, id))
+  annotations: {app.terraform.io/lock-info: '{"ID": %.36q, "Operation": "OperationTypeApply", "Who": %q, "Created": %q}'}
+spec: {holderIdentity: %q}`, lease.Name, name, id, who, taken, id))
 	backdate := fmt.Appendf(nil, `[{"op": "replace", "path": "/metadata/managedFields/0/time", "value": %q},
 		{"op": "add", "path": "/metadata/labels/backdated", "value": "at-%d"}]`, taken, time.Now().UnixNano())
 	testkit.Must(u.client.Resource(leases).Namespace(u.namespace).

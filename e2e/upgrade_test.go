@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -208,8 +207,6 @@ func (u *upgrade) waitingApprovalIsVoid() {
 	}
 }
 
-var pointsToTheNewButton = regexp.MustCompile(`(?i)\b(new|newer|current|updated) (button|message)`)
-
 func (u *upgrade) oldButtonsAreSafe() {
 	relocked := u.version(u.lock("freed"))
 	if u.refused(install.OnCall, u.usedButton); u.version(u.applied) != relocked {
@@ -217,9 +214,7 @@ func (u *upgrade) oldButtonsAreSafe() {
 	}
 
 	old, _ := u.messages[u.open].Button("approve:unlock")
-	if reply := u.refused(install.OnCall, old); !pointsToTheNewButton.MatchString(reply) {
-		u.t.Errorf("the refusal does not point to the new button: %s", reply)
-	}
+	contains(u.t, u.refused(install.OnCall, old), "use the button that it has now")
 	u.press(install.OnCall, u.current(u.open), "approve:unlock")
 	if u.shows(u.open, "Applied unlock"); u.locked(u.open) {
 		u.t.Error("the new button did not unlock")
