@@ -73,6 +73,8 @@ type Step struct {
 	ResourceVersion string
 	// Body is the object to create as JSON, or a JSON patch (RFC 6902).
 	Body []byte
+	// FieldManager is the name that the write carries in managedFields, if that is not "unjam".
+	FieldManager string
 	// HandOverTo names a field manager. It becomes the owner of the fields
 	// written, so that its next server-side apply meets no conflict.
 	HandOverTo string

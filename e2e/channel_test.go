@@ -20,9 +20,9 @@ import (
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
-// saying returns the messages and replies that hold the words.
+// saying returns what is seen in the channel and holds the words.
 func (s site) saying(words string) []fakeslack.Message {
-	return slices.DeleteFunc(s.Slack.Messages(), func(m fakeslack.Message) bool { return !strings.Contains(m.Body(), words) })
+	return slices.DeleteFunc(s.InChannel(), func(m fakeslack.Message) bool { return !strings.Contains(m.Body(), words) })
 }
 
 // says waits until so many messages hold the words, and fails at once if more do.
@@ -108,15 +108,18 @@ func TestMessageFollowsItsFinding(t *testing.T) {
 	s := newSite(t)
 	lock := s.lock("network")
 	s.audit()
-	contains(t, s.message(lock).Body(), "state Secret is missing")
+	contains(t, s.message(lock).Body()+s.Thread(s.message(lock)), "state Secret is missing")
 
 	s.apply("apiVersion: v1\nkind: Secret\nmetadata: {name: tfstate-default-network, labels: {tfstate: 'true'}}")
 	s.audit()
-	if body := s.says("", 1)[0].Body(); strings.Contains(body, "state Secret is missing") {
+	if body := s.says("", 1)[0].Body() + s.Thread(s.message(lock)); strings.Contains(body, "state Secret is missing") {
 		t.Errorf("the message was not updated:\n%s", body)
 	}
 
 	s.Slack.DeleteMessage(s.message(lock).TS)
+	s.audit()
+	s.says("Critical", 0)
+	s.aDayPasses()
 	s.audit()
 	s.says("Critical", 1)
 
@@ -131,7 +134,7 @@ func TestMessageFollowsItsFinding(t *testing.T) {
 
 	s.lock("network")
 	s.audit()
-	s.says("Critical", 1)
+	contains(t, s.says("Critical", 1)[0].Body(), "2nd time in 7 days, always by ci@runner")
 	s.says("Resolved", 1)
 	s.logs(lock, "opened resolved opened")
 }
@@ -189,10 +192,13 @@ func TestRemindersSnoozeAndDismiss(t *testing.T) {
 	s.await(lock, "Dismissed by oncall")
 	s.audit()
 	s.says("Still stuck", 2)
+	s.press(install.Second, s.message(lock), "undismiss")
+	s.press(install.OnCall, s.await(lock, "Critical"), "dismiss")
+	s.await(lock, "Dismissed by oncall")
 	s.apply("apiVersion: v1\nkind: Secret\nmetadata: {name: tfstate-default-network, labels: {tfstate: 'true'}}")
 	s.audit()
 	s.button(lock, "unlock")
-	s.logs(lock, "opened refused snoozed dismissed")
+	s.logs(lock, "opened refused snoozed dismissed undismissed dismissed")
 	s.logs(binding, "opened")
 }
 
@@ -235,6 +241,38 @@ func (s site) lastAuditWas(ago time.Duration) {
 	}))(s.t)
 }
 
+// aDayPasses makes the next audit test whether every message still exists.
+func (s site) aDayPasses() {
+	s.t.Helper()
+	testkit.Must(s.store.UpdateDelivery(s.t.Context(), func(d *v1.DeliveryStatus) error {
+		d.Channel.ProbedAt = v1.At(time.Now().AddDate(0, 0, -1))
+		return nil
+	}))(s.t)
+}
+
+func TestAnEditThatLandsLateIsPutRight(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lock := s.lock("network")
+	id := s.audit().Findings[0].ID
+	s.unlock(lock)
+
+	s.Slack.Fail("chat.update", 1, fakeslack.DropAfter)
+	s.audit()
+	edits := s.says("Resolved", 1)[0].Edits
+	s.audit()
+	testkit.Must(s.store.UpdateFinding(t.Context(), id, func(f *v1.Finding) error {
+		f.Spec.Message.Editing[0] = v1.At(time.Now().Add(-5 * time.Minute))
+		return nil
+	}))(t)
+	s.audit()
+	s.audit()
+
+	if again := s.message(lock).Edits - edits; edits != 2 || again != 1 {
+		t.Errorf("an edit whose answer was lost was sent %d times, and %d more once it could no longer land", edits, again)
+	}
+}
+
 func TestMissedAuditsAreToldOnce(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "UNJAM_SCHEDULE=*/15 * * * *")
@@ -259,11 +297,13 @@ func TestMessagesThatCannotBeEditedHoldNothingBack(t *testing.T) {
 	s.audit()
 
 	s.Slack.Fail("chat.update", 1, fakeslack.APIError("edit_window_closed"))
+	s.aDayPasses()
 	s.audit()
 	s.says("", 1)
 
 	news := s.lock("new")
 	s.Slack.Fail("chat.update", -1, fakeslack.APIError("restricted_action"))
+	s.aDayPasses()
 	contains(t, s.run(1, s.Auditor, s.auditArgs()...).Stderr, "restricted_action")
 	s.message(news)
 }

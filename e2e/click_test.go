@@ -168,7 +168,7 @@ func TestClickAfterTheLockHasPassedToANewHolder(t *testing.T) {
 	s.audit("--min-age", "0s")
 	s.click(install.Second, button)
 	s.told(install.Second, "earlier occurrence")
-	if s.version(lock) != before || len(s.Slack.Messages()) != 2 {
+	if s.version(lock) != before || len(s.InChannel()) != 2 {
 		t.Errorf("the new holder's lock was changed, or has no message of its own")
 	}
 }

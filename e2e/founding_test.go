@@ -34,7 +34,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 		t.Fatalf("a healthy cluster with one fresh lock gives %+v", report)
 	}
 	s.run(0, s.Auditor, "audit")
-	if messages := s.Slack.Messages(); len(messages) > 0 {
+	if messages := s.InChannel(); len(messages) > 0 {
 		t.Fatalf("a clean run said %q", messages[0].Body())
 	}
 
@@ -61,11 +61,13 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	contains(t, printed, "(3h ago)", "for apply", "state Secret is missing", "AsyncBindingOperations", "Upgrading again will not help",
 		"3 findings (1 critical, 2 warning).", "1 suspect is still under its threshold (--min-age 0s shows it).")
 	s.run(0, s.Auditor, "audit")
-	if count := len(s.Slack.Messages()); count != 3 {
+	if count := len(s.InChannel()); count != 3 {
 		t.Fatalf("two audits posted %d messages, want 3", count)
 	}
 	for _, finding := range report.Findings {
-		contains(t, s.message(finding.Object).Body(), append(finding.Actions[0].Consequences, finding.Summary, finding.Evidence[0])...)
+		message := s.message(finding.Object)
+		contains(t, message.Body(), append(finding.Actions[0].Consequences, finding.Summary)...)
+		contains(t, s.Thread(message), finding.Evidence[0])
 	}
 	contains(t, s.button(binding.Object, "abandon").Confirm, report.Findings[1].Blocks[0].Name+" will be deprovisioned")
 	contains(t, testkit.Must(l.Run(ctx, testenv.Kubectl, "get", "findings", "-n", "unjam"))(t),

@@ -32,6 +32,13 @@ func (s site) beforeWrite(object audit.Ref, hook func(http.ResponseWriter) bool)
 	})
 }
 
+// paste runs printed commands in a shell, as the administrator.
+func (s site) paste(commands string) error {
+	shell := exec.CommandContext(s.t.Context(), "/bin/sh", "-e", "-c", commands)
+	shell.Env = []string{"KUBECONFIG=" + s.Kubeconfig, "HOME=" + s.t.TempDir(), "PATH=" + filepath.Dir(testenv.Kubectl.Path())}
+	return install.Finish(shell).Err()
+}
+
 func (s site) ref(fix *v1.Fix) audit.Ref {
 	return audit.Ref{APIVersion: v1.GroupVersion.String(), Kind: "Fix", Namespace: s.namespace, Name: fix.Name}
 }
@@ -295,21 +302,16 @@ webhooks:
 		_, commands, _ := strings.Cut(out, "without a record, it is:")
 		return commands
 	}
-	paste := func(commands string) error {
-		shell := exec.CommandContext(ctx, "/bin/sh", "-e", "-c", commands)
-		shell.Env = []string{"KUBECONFIG=" + s.Kubeconfig, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(testenv.Kubectl.Path())}
-		return install.Finish(shell).Err()
-	}
 	create()
 	old := byHand()
 	contains(t, old, "prod-eu")
 	testkit.Check(t, s.Delete(ctx, webhook))
 	create()
 
-	if err := paste(old); err == nil || !strings.Contains(err.Error(), "UID") {
+	if err := s.paste(old); err == nil || !strings.Contains(err.Error(), "UID") {
 		t.Errorf("pasted against a namesake, it gave %v", err)
 	}
-	testkit.Check(t, paste(byHand()))
+	testkit.Check(t, s.paste(byHand()))
 	if _, err := s.Get(ctx, webhook); err == nil {
 		t.Error("the command deleted nothing")
 	}

@@ -40,6 +40,9 @@ type site struct {
 	// namespace is both the state namespace and the one that audit looks at.
 	namespace string
 	store     *state.Store
+	// mayPing and mayRefuse excuse what would fail the test at its end.
+	mayPing   *[]string
+	mayRefuse *bool
 }
 
 func newSite(t *testing.T, settings ...string) site {
@@ -70,13 +73,19 @@ func rigOn(t *testing.T, l *testenv.ControlPlane, namespace string) (*install.In
 func siteOn(t *testing.T, l *testenv.ControlPlane, namespace string, settings ...string) site {
 	t.Helper()
 	r := testkit.Must(rigOn(t, l, namespace))(t).With(settings...)
+	mayPing, mayRefuse := new([]string), new(bool)
 	t.Cleanup(func() {
 		r.Slack.Close()
-		if trouble := slices.Concat(r.Slack.Refusals(), r.Slack.Pings()); len(trouble) > 0 {
+		trouble := slices.DeleteFunc(r.Slack.Pings(), func(ping string) bool { return slices.Contains(*mayPing, ping) })
+		if !*mayRefuse {
+			trouble = append(trouble, r.Slack.Refusals()...)
+		}
+		if len(trouble) > 0 {
 			t.Errorf("Slack refused or pinged: %q", trouble)
 		}
 	})
-	return site{Installation: r, t: t, namespace: namespace, store: testkit.Must(state.New(l.Config, namespace, "lab", slog.New(slog.DiscardHandler)))(t)}
+	store := testkit.Must(state.New(l.Config, namespace, "lab", slog.New(slog.DiscardHandler)))(t)
+	return site{Installation: r, t: t, namespace: namespace, store: store, mayPing: mayPing, mayRefuse: mayRefuse}
 }
 
 func (s site) with(settings ...string) site {

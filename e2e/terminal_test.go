@@ -89,6 +89,10 @@ func TestFixInATerminal(t *testing.T) {
 	contains(t, s.run(3, s.Fixer, "fix", lockID, "--yes", "--action", "revert").Stderr, "does not offer")
 	contains(t, s.run(3, s.Fixer, "fix", bindingID, "--yes").Stderr, "--action abandon")
 	contains(t, s.run(3, s.Fixer, "fix", "0123456789", "-n", s.namespace, "--check", "leases").Stderr, "There is no finding")
+	contains(t, s.with("UNJAM_STATE_NAMESPACE=default", "UNJAM_CLUSTER_NAME=staging").run(3, s.Fixer,
+		"fix", "0123456789", "-n", s.namespace, "--check", "leases", "--expect-cluster", "prod").Stderr, "is for cluster prod, but you are connected to staging")
+	stranger := testkit.Must(s.User(t.Context(), "stranger", ""))(t)
+	contains(t, s.run(3, stranger, "fix", lockID, "-n", s.namespace, "--check", "leases").Stderr, "You may not list unjam's Findings")
 	contains(t, s.run(1, s.Auditor, "fix", lockID, "--action", "unlock", "--yes").Stderr, "nothing was changed", "forbidden")
 	if s.version(lock)+s.version(binding) != before {
 		t.Fatal("something was changed without a yes")

@@ -64,7 +64,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 	}
 
 	u.logIsUnchanged()
-	before := u.Slack.Messages()
+	before := u.InChannel()
 	server := u.startServer()
 	u.auditor().finish()
 	u.auditor().finish()
@@ -155,7 +155,7 @@ func (u *upgrade) logIsUnchanged() {
 }
 
 func (u *upgrade) nothingIsRepeated(before []fakeslack.Message) {
-	for _, message := range u.Slack.Messages()[len(before):] {
+	for _, message := range u.InChannel()[len(before):] {
 		if message.ThreadTS == "" {
 			u.t.Errorf("the upgrade posted:\n%s", message.Body())
 		}
@@ -172,12 +172,12 @@ func (u *upgrade) nothingIsRepeated(before []fakeslack.Message) {
 }
 
 func (u *upgrade) dismissalAndSnoozeHold() {
-	before := len(u.Slack.Messages())
+	before := len(u.InChannel())
 	reminding := u.auditor()
 	reminding.site = reminding.with("UNJAM_REMIND_AFTER=0s")
 	reminding.finish()
 	var threads []string
-	for _, message := range u.Slack.Messages()[before:] {
+	for _, message := range u.InChannel()[before:] {
 		threads = append(threads, message.ThreadTS)
 	}
 	if want := []string{u.messages[u.open].TS}; !slices.Equal(threads, want) {
@@ -242,7 +242,7 @@ func (u *upgrade) export(format string) string {
 
 // current returns the message that the release posted about the object, as it reads by now.
 func (u *upgrade) current(object audit.Ref) fakeslack.Message {
-	messages := u.Slack.Messages()
+	messages := u.InChannel()
 	return messages[slices.IndexFunc(messages, func(m fakeslack.Message) bool { return m.TS == u.messages[object].TS })]
 }
 

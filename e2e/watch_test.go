@@ -42,8 +42,8 @@ func TestWatchOutlivesAFailedAudit(t *testing.T) {
 	s.unlock(lock)
 	s.await(lock, "Resolved")
 	s.prints(watch, "Nothing is stuck.")
-	if status := watch.Signal(syscall.SIGTERM); status != 0 || len(s.Slack.Messages()) != 1 {
-		t.Errorf("it ended with status %d after %d messages:\n%s", status, len(s.Slack.Messages()), watch.Output())
+	if status := watch.Signal(syscall.SIGTERM); status != 0 || len(s.InChannel()) != 1 {
+		t.Errorf("it ended with status %d after %d messages:\n%s", status, len(s.InChannel()), watch.Output())
 	}
 }
 

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackutilsx"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -87,11 +89,47 @@ func span(s string, style *slack.RichTextSectionTextStyle) slack.RichTextSection
 	return slack.NewRichTextSectionTextElement(cmp.Or(text.Line(s), " "), style)
 }
 
+var bold = &slack.RichTextSectionTextStyle{Bold: true}
+
+// line is nil for no parts, since Slack refuses an empty section.
+func line(parts ...slack.RichTextSectionElement) slack.RichTextElement {
+	if len(parts) == 0 {
+		return nil
+	}
+	return slack.NewRichTextSection(parts...)
+}
+
+// date shows a moment in each reader's own time zone.
+func date(t time.Time) slack.RichTextSectionElement {
+	return slack.NewRichTextSectionDateElement(t.Unix(), "{date_short_pretty} at {time}", nil, new(text.Time(t)))
+}
+
+// mentions names users and user groups, each followed by a space. The IDs must come from the settings.
+func mentions(ids []string) (parts []slack.RichTextSectionElement) {
+	for _, id := range ids {
+		if policy.IsGroup(id) {
+			parts = append(parts, slack.NewRichTextSectionUserGroupElement(id), span(" ", nil))
+		} else {
+			parts = append(parts, slack.NewRichTextSectionUserElement(id, nil), span(" ", nil))
+		}
+	}
+	return parts
+}
+
+// withCommand gives a command at the end of some advice a block of its own, so that it can be copied.
+func withCommand(advice string) []slack.RichTextElement {
+	words, command := text.CutCommand(text.Line(advice))
+	if command == "" {
+		return []slack.RichTextElement{paragraph("", words)}
+	}
+	return []slack.RichTextElement{paragraph("", words), code(command)}
+}
+
 // paragraph is a bold lead and what follows it. Either may be empty.
 func paragraph(lead, rest string) slack.RichTextElement {
 	section := slack.NewRichTextSection()
 	if lead != "" {
-		section.Elements = append(section.Elements, span(lead+" ", &slack.RichTextSectionTextStyle{Bold: true}))
+		section.Elements = append(section.Elements, span(lead+" ", bold))
 	}
 	if rest != "" || lead == "" {
 		section.Elements = append(section.Elements, span(rest, nil))
@@ -111,8 +149,8 @@ func bullets(items []string) slack.RichTextElement {
 	return list
 }
 
-func code(line string) slack.RichTextElement {
-	return &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{span(line, nil)}}
+func code(command string) slack.RichTextElement {
+	return &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{span(command, nil)}}
 }
 
 func dialog(title, words, yes string) *slack.ConfirmationBlockObject {

@@ -12,11 +12,15 @@ const (
 	snoozeDayID   = "snooze:day"
 	snoozeWeekID  = "snooze:week"
 	dismissID     = "dismiss"
+	undoID        = "undo"
+	withdrawID    = "withdraw"
+	undismissID   = "undismiss"
 	moreID        = "more"
 )
 
 // buttonValue says what a button was shown for. It carries no patch and no authority.
 type buttonValue struct {
+	// On the summary's button, Finding is empty and Occurrence is the channel's key.
 	Finding, Occurrence string
 	// Digest is the action's on an approve button, and otherwise the finding's facts.
 	Digest string

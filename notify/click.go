@@ -26,10 +26,14 @@ const (
 
 // Gate is what a Receiver needs of whatever applies fixes.
 type Gate interface {
-	// Authorize returns a policy.Refusal unless the person's clicks count.
+	// Authorize, AuthorizeMute and AuthorizeIn return a policy.Refusal unless the person's click counts.
 	Authorize(ctx context.Context, request v1.Request) error
+	AuthorizeMute(ctx context.Context, request v1.Request) error
+	AuthorizeIn(ctx context.Context, actor v1.Actor, routes []string) error
 	// Approve stores an approval, if the person may give it.
 	Approve(ctx context.Context, request v1.Request) error
+	// Withdraw takes the person's own approval back.
+	Withdraw(ctx context.Context, request v1.Request) error
 	// ByHand returns the commands that do what the request asks.
 	ByHand(ctx context.Context, request v1.Request) ([]string, error)
 }
@@ -69,6 +73,9 @@ type payload struct {
 		Username string `json:"username"`
 		Name     string `json:"name"`
 	} `json:"user"`
+	Channel struct {
+		ID string `json:"id"`
+	} `json:"channel"`
 	ResponseURL string `json:"response_url"`
 	Actions     []struct {
 		ID    string `json:"action_id"`
@@ -78,9 +85,9 @@ type payload struct {
 
 // click is one press of one button, by somebody whom Slack vouches for.
 type click struct {
-	actor           v1.Actor
-	actionID, value string
-	responseURL     string
+	actor                v1.Actor
+	actionID, value      string
+	responseURL, channel string
 }
 
 var (
@@ -97,6 +104,7 @@ func parseClick(data []byte) (click, error) {
 	return click{
 		actor:    v1.Actor{ID: p.User.ID, Name: text.Clip(cmp.Or(p.User.Username, p.User.Name), 80)},
 		actionID: text.Clip(p.Actions[0].ID, 80), value: p.Actions[0].Value, responseURL: p.ResponseURL,
+		channel: text.Clip(p.Channel.ID, 32),
 	}, nil
 }
 
@@ -106,15 +114,12 @@ func (r *Receiver) receive(ctx context.Context, c click) {
 	value, known := parseButtonValue(c.value)
 	request := v1.Request{
 		Finding: value.Finding, Occurrence: value.Occurrence, Digest: value.Digest, Attempt: value.Number,
-		Action: strings.TrimPrefix(c.actionID, approvePrefix), Actor: c.actor,
+		Action: strings.TrimPrefix(c.actionID, approvePrefix), Actor: c.actor, Undo: c.actionID == undoID,
 	}
 	storing, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	err := r.gate.Authorize(storing, request)
-	if err == nil && !known {
-		err = errOtherButtons
-	}
-	if err == nil {
+	err := error(errOtherButtons)
+	if known {
 		err = r.store(storing, c.actionID, request)
 	}
 	r.later(ctx, c.actor, func(ctx context.Context) error { return r.followUp(ctx, c, request, err) })
@@ -132,26 +137,44 @@ func (r *Receiver) later(ctx context.Context, who v1.Actor, work func(context.Co
 
 func (r *Receiver) store(ctx context.Context, actionID string, request v1.Request) error {
 	const day = 24 * time.Hour
+	store := r.notifier.store
+	authorized := func(refusal error, do func() error) error {
+		if refusal != nil {
+			return refusal
+		}
+		return do()
+	}
 	switch {
-	case strings.HasPrefix(actionID, approvePrefix):
+	case approves(actionID):
 		return r.gate.Approve(ctx, request)
+	case actionID == withdrawID:
+		return r.gate.Withdraw(ctx, request)
 	case actionID == snoozeDayID:
-		return r.notifier.store.Snooze(ctx, request, day)
+		return authorized(r.gate.AuthorizeMute(ctx, request), func() error { return store.Snooze(ctx, request, day) })
 	case actionID == snoozeWeekID:
-		return r.notifier.store.Snooze(ctx, request, 7*day)
+		return authorized(r.gate.AuthorizeMute(ctx, request), func() error { return store.Snooze(ctx, request, 7*day) })
 	case actionID == dismissID:
-		return r.notifier.store.Dismiss(ctx, request)
+		return authorized(r.gate.AuthorizeMute(ctx, request), func() error { return store.Dismiss(ctx, request) })
+	case actionID == undismissID:
+		return authorized(r.gate.Authorize(ctx, request), func() error { return store.Undismiss(ctx, request) })
 	case actionID == moreID:
-		return r.notifier.requestMore(ctx, request.Attempt)
+		channel, routes := r.notifier.channelWithKey(request.Occurrence)
+		return authorized(r.gate.AuthorizeIn(ctx, request.Actor, routes), func() error {
+			return r.notifier.requestMore(ctx, channel, request.Attempt)
+		})
 	}
 	return errOtherButtons
+}
+
+func approves(actionID string) bool {
+	return strings.HasPrefix(actionID, approvePrefix) || actionID == undoID
 }
 
 func (r *Receiver) followUp(ctx context.Context, c click, request v1.Request, result error) error {
 	n := r.notifier
 	if result == nil {
 		r.stored()
-		if strings.HasPrefix(c.actionID, approvePrefix) || request.Finding == "" {
+		if approves(c.actionID) || request.Finding == "" {
 			return nil // The server's own loop shows what comes of it.
 		}
 		return errors.Join(n.Refresh(ctx, request.Finding), n.store.FlushFinding(ctx, request.Finding))
@@ -160,14 +183,14 @@ func (r *Receiver) followUp(ctx context.Context, c click, request v1.Request, re
 		return n.reply(ctx, c, ephemeral(string(repeat)))
 	}
 	if refusal, refused := errors.AsType[policy.Refusal](result); refused {
-		return errors.Join(n.store.LogRefusal(ctx, request, refusal), n.reply(ctx, c, ephemeral(string(refusal)+" Nothing was changed.")))
+		return errors.Join(n.store.LogRefusal(ctx, request, refusal), n.reply(ctx, c, refusalMessage(result)))
 	}
 	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
 	content := ephemeral(words)
 	switch {
 	case errors.Is(result, state.ErrUnwritable) && !kube.Refused(result) && !errors.Is(result, state.ErrOldCRDs):
 		content = ephemeral("The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again.")
-	case strings.HasPrefix(c.actionID, approvePrefix):
+	case approves(c.actionID):
 		content = r.byHand(ctx, request, words)
 	}
 	return errors.Join(result, n.reply(ctx, c, content))

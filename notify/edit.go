@@ -3,20 +3,24 @@ package notify
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
+	"hash/crc32"
 	"slices"
+	"time"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	slackapi "github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
 )
 
-// probesPerAudit is how many unchanged messages an audit edits in order to learn
-// whether they still exist. Reading the channel instead would take a wider scope.
-const probesPerAudit = 25
-
-// editRounds stops two processes whose settings differ from undoing each other for ever.
-const editRounds = 5
+const (
+	// To learn whether a message still exists, an audit edits it: each about once a day, and at most
+	// probesPerAudit at a time. Reading the channel instead would take a wider scope.
+	probeEvery, probesPerAudit = 24 * time.Hour, 25
+	// editRounds stops two processes whose settings differ from undoing each other for ever.
+	editRounds = 5
+	// editLandsWithin is how long after it was first sent an edit without an answer may still land.
+	editLandsWithin = 2 * time.Minute
+)
 
 // Refresh brings the messages of one finding up to date. It posts nothing.
 func (n *Notifier) Refresh(ctx context.Context, finding string) error {
@@ -26,17 +30,15 @@ func (n *Notifier) Refresh(ctx context.Context, finding string) error {
 
 // editAll refreshes every message that is out of date, and probes some that are not.
 func (t *turn) editAll(ctx context.Context) error {
-	probes := probesPerAudit
-	for _, i := range rand.Perm(len(t.findings)) {
-		finding := t.findings[i]
+	probes, lastProbed, now := 0, t.delivery.Channel.ProbedAt.Time, time.Now()
+	for i, finding := range t.findings {
 		current := t.view(finding.Spec, t.fixes)
-		posted := current.Message.TS != ""
-		outdated := len(finding.Earlier) > 0 || posted && current.render().hash() != current.Message.Shows
-		probe := !outdated && posted && current.needsAttention() && probes > 0
+		outdated := len(finding.Earlier) > 0 || current.outdated() || len(current.outdatedExtras()) > 0
+		probe := !outdated && current.Message.TS != "" && current.needsAttention() && probes < probesPerAudit &&
+			probeDue(finding.Name, lastProbed, now)
 		if probe {
-			probes--
-		}
-		if !outdated && !probe {
+			probes++
+		} else if !outdated {
 			continue
 		}
 		refreshed, err := t.refresh(ctx, finding.Name, probe)
@@ -47,7 +49,37 @@ func (t *turn) editAll(ctx context.Context) error {
 			t.findings[i] = refreshed
 		}
 	}
-	return nil
+	return t.save(ctx, t.settings.Slack.Channel, func(c *v1.Channel) { c.ProbedAt = v1.At(now) })
+}
+
+// probeDue reports whether the finding's own time of day has come since the last probes.
+func probeDue(finding string, last, now time.Time) bool {
+	offset := time.Duration(crc32.ChecksumIEEE([]byte(finding))) * time.Second % probeEvery
+	return !last.IsZero() && now.Add(offset).Truncate(probeEvery).After(last.Add(offset))
+}
+
+// outdated reports whether the message may show something else than it should.
+func (v view) outdated() bool {
+	return v.Message.TS != "" && (v.render().hash() != v.Message.Shows || slices.ContainsFunc(v.Message.Editing, v.hasLanded))
+}
+
+func (v view) hasLanded(edit v1.Time) bool { return v.now.Sub(edit.Time) > editLandsWithin }
+
+// extra is an edit of a finding's details, or of its pointer for a route.
+type extra struct {
+	route   string
+	at      v1.Message
+	content message
+}
+
+func (v view) outdatedExtras() (extras []extra) {
+	if at := v.Message; at.DetailsTS != "" {
+		extras = append(extras, extra{at: v1.Message{Channel: at.Channel, TS: at.DetailsTS, Shows: at.DetailsShow}, content: v.details()})
+	}
+	for route, at := range v.Pointers {
+		extras = append(extras, extra{route, at, v.pointer(route)})
+	}
+	return slices.DeleteFunc(extras, func(e extra) bool { return e.content.hash() == e.at.Shows })
 }
 
 // refresh edits until what it last sent is what the stored state calls for. Editors
@@ -61,33 +93,74 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*v1.Find
 		} else if err != nil {
 			return nil, err
 		}
-		content, at := current.render(), current.Message
-		shown := at.Shows == content.hash() && (sent == at.Shows || sent == "" && !probe)
-		if at.TS == "" || shown {
-			return finding, nil
+		shows := current.Message.Shows
+		if current.Message.TS == "" || !current.outdated() && (sent == shows || sent == "" && !probe) {
+			return finding, n.editExtras(ctx, current)
 		}
-		now := at
-		now.Shows, sent = content.hash(), content.hash()
-		switch err := n.update(ctx, at, content); {
-		case n.gone(at, err) || slackapi.Frozen(err) && at.Shows != now.Shows:
-			now = v1.Message{} // The next audit posts it again, if it is still open.
-		case err != nil && !slackapi.Frozen(err):
-			return nil, err
-		}
-		if _, err := n.store.UpdateFinding(ctx, id, func(f *v1.Finding) error {
-			if f.Spec.Message.TS != at.TS || f.Spec.Message.Shows == now.Shows {
-				return state.ErrUnchanged
-			}
-			f.Spec.Message.Shows = now.Shows
-			if now.TS == "" {
-				f.Spec.Message = now
-			}
-			return nil
-		}); err != nil {
+		if sent, err = n.edit(ctx, current); err != nil {
 			return nil, err
 		}
 	}
 	return nil, nil
+}
+
+// edit updates the message, and returns the hash of what it sent. It first notes that it
+// is doing so, and that note stays if the edit has no sure answer or this process dies.
+func (n *Notifier) edit(ctx context.Context, v view) (sent string, err error) {
+	at, content, began := v.Message, v.render(), v1.Now()
+	note := func(change func(*v1.Message)) error {
+		return n.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) { change(&o.Message) })
+	}
+	if err := note(func(m *v1.Message) { m.Editing = append(m.Editing[max(len(m.Editing)-editRounds, 0):], began) }); err != nil {
+		return "", err
+	}
+	unsure, err := n.slack.Update(ctx, at.Channel, at.TS, content.options()...)
+	lost := n.gone(at, err) || slackapi.Frozen(err) && at.Shows != content.hash()
+	if lost || slackapi.Frozen(err) {
+		err = nil
+	}
+	return content.hash(), errors.Join(err, note(func(m *v1.Message) {
+		m.Editing = slices.DeleteFunc(m.Editing, func(edit v1.Time) bool { return edit.Equal(&began) && !unsure || err == nil && v.hasLanded(edit) })
+		if lost {
+			*m = v1.Message{} // The next audit posts it again, if it is still open.
+		} else if err == nil {
+			m.Shows = content.hash()
+		}
+	}))
+}
+
+// noteOnOccurrence edits the stored occurrence that has the view's message, whether it is the latest or an earlier one.
+func (n *Notifier) noteOnOccurrence(ctx context.Context, v view, note func(*v1.Occurrence)) error {
+	_, err := n.store.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *v1.Finding) error {
+		isIt := func(o v1.Occurrence) bool { return o.ID == v.ID && o.Message.TS == v.Message.TS }
+		if at := slices.IndexFunc(f.Earlier, isIt); at >= 0 {
+			note(&f.Earlier[at])
+		} else if isIt(f.Spec) {
+			note(&f.Spec)
+		} else {
+			return state.ErrUnchanged
+		}
+		return nil
+	})
+	return err
+}
+
+func (n *Notifier) editExtras(ctx context.Context, v view) error {
+	for _, e := range v.outdatedExtras() {
+		if err := n.update(ctx, e.at, e.content); err != nil && !n.gone(e.at, err) && !slackapi.Frozen(err) {
+			return err
+		}
+		if err := n.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) {
+			if e.at.Shows = e.content.hash(); e.route == "" {
+				o.Message.DetailsShow = e.at.Shows
+			} else if o.Pointers != nil {
+				o.Pointers[e.route] = e.at
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // read returns the Finding as it is now, after closing its earlier occurrences' messages.
@@ -97,21 +170,38 @@ func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, erro
 		return nil, view{}, err
 	}
 	fixes, err := n.store.Fixes(ctx, id)
+	if err != nil || len(finding.Earlier) == 0 {
+		return finding, n.view(finding.Spec, fixes), err
+	}
+	var closed []v1.Occurrence
+	for _, earlier := range finding.Earlier {
+		v := n.view(earlier, fixes)
+		v.earlier = true
+		var err error
+		if v.outdated() {
+			_, err = n.edit(ctx, v)
+		}
+		// An old channel that refuses must not hold back the finding's new message.
+		if err = errors.Join(err, n.editExtras(ctx, v)); err != nil {
+			n.log.Warn("an earlier message could not be closed", "finding", id, "cause", err)
+		} else {
+			closed = append(closed, earlier)
+		}
+	}
+	finding, err = n.store.UpdateFinding(ctx, id, func(f *v1.Finding) error {
+		before := len(f.Earlier)
+		f.Earlier = slices.DeleteFunc(f.Earlier, func(o v1.Occurrence) bool {
+			return len(o.Message.Editing) == 0 && slices.ContainsFunc(closed, func(c v1.Occurrence) bool {
+				return c.ID == o.ID && (o.Message.TS == c.Message.TS || o.Message.TS == "")
+			})
+		})
+		if len(f.Earlier) == before {
+			return state.ErrUnchanged
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, view{}, err
-	}
-	for _, earlier := range finding.Earlier {
-		if content := n.view(earlier, fixes).render(); content.hash() != earlier.Message.Shows {
-			if err := n.update(ctx, earlier.Message, content); err != nil && !n.gone(earlier.Message, err) && !slackapi.Frozen(err) {
-				return nil, view{}, err
-			}
-		}
-		if finding, err = n.store.UpdateFinding(ctx, id, func(f *v1.Finding) error {
-			f.Earlier = slices.DeleteFunc(f.Earlier, func(o v1.Occurrence) bool { return o.ID == earlier.ID })
-			return nil
-		}); err != nil {
-			return nil, view{}, err
-		}
 	}
 	return finding, n.view(finding.Spec, fixes), nil
 }

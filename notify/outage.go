@@ -32,6 +32,11 @@ func (n *Notifier) TellStateUnwritable(ctx context.Context, began time.Time, cau
 }
 
 func (n *Notifier) postStateUnwritable(ctx context.Context, cause error, remedy Remedy) error {
+	_, err := n.post(ctx, n.settings.Slack.Channel, n.unwritableNotice(cause, remedy))
+	return err
+}
+
+func (n *Notifier) unwritableNotice(cause error, remedy Remedy) message {
 	m := n.notice("🔴 unjam cannot save its state")
 	m.addText(paragraph("", text.Clip(cause.Error(), noticeChars)),
 		paragraph("", "Until that is fixed, no finding is posted and no button works. unjam audit in a terminal still shows what is stuck."))
@@ -42,8 +47,7 @@ func (n *Notifier) postStateUnwritable(ctx context.Context, cause error, remedy 
 		m.tryText(code(command))
 	}
 	m.addList(remedy.Advice)
-	_, err := n.post(ctx, m, v1.Message{})
-	return err
+	return m
 }
 
 // firstOfItsDay reports whether now falls in the first slot after last, or in
@@ -74,11 +78,11 @@ func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time
 		if !missed(t.delivery) {
 			return nil
 		}
-		if _, err := t.post(ctx, n.missedNotice(t.delivery.AuditedAt.Time), v1.Message{}); err != nil {
+		if _, err := t.post(ctx, t.settings.Slack.Channel, n.missedNotice(t.delivery.AuditedAt.Time)); err != nil {
 			return err
 		}
 		n.toldMissedAt = time.Now()
-		return t.save(ctx, func(c *v1.Channel) { c.ToldMissedAt = v1.Now() })
+		return t.save(ctx, t.settings.Slack.Channel, func(c *v1.Channel) { c.ToldMissedAt = v1.Now() })
 	})
 	if errors.Is(err, state.ErrUnwritable) && kube.Refused(err) {
 		if err = n.postStateUnwritable(ctx, err, diagnose(ctx)); err == nil {
@@ -89,12 +93,12 @@ func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time
 }
 
 func (n *Notifier) missedNotice(lastAudit time.Time) message {
-	last := "No audit has been recorded yet."
+	last := paragraph("", "No audit has been recorded yet.")
 	if !lastAudit.IsZero() {
-		last = "The last audit was recorded at " + text.Time(lastAudit) + "."
+		last = line(span("The last audit was recorded on ", nil), date(lastAudit), span(".", nil))
 	}
 	m := n.notice("⚠️ unjam's audits have stopped")
-	m.addText(paragraph("", last+" Until they run again, a quiet channel does not mean a healthy cluster. Look at the CronJob and its pods:"),
+	m.addText(last, paragraph("", "Until they run again, a quiet channel does not mean a healthy cluster. Look at the CronJob and its pods:"),
 		code(text.Command("kubectl", "--namespace", n.settings.StateNamespace, "get", "cronjobs,jobs,pods")))
 	return m
 }

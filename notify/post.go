@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,15 +26,16 @@ func (v view) needsAttention() bool {
 	return v.State == v1.Open && v.Report.Severity != audit.Info && !v.Dismissed() && v.fixes.Cleared() == nil
 }
 
-// postKey names an occurrence in the channel's lists. One that gets worse is news again.
+// postKey names an occurrence in the channel's lists. One that gets worse or changes its route is new again.
 func postKey(o v1.Occurrence) string {
-	return v1.Hash([]string{o.Report.ID, o.ID, string(o.Report.Severity)})
+	return v1.Hash([]string{o.Report.ID, o.ID, string(o.Report.Severity) + o.Routing.Route})
 }
 
-// unposted returns the findings that deserve a message and have none, worst first.
-func (t *turn) unposted() (waiting []view) {
+// unposted returns the channel's findings that deserve a message and have none, worst first.
+func (t *turn) unposted(channel string) (waiting []view) {
 	for _, finding := range t.findings {
-		if v := t.view(finding.Spec, t.fixes); v.needsAttention() && v.Message.TS == "" {
+		v := t.view(finding.Spec, t.fixes)
+		if v.Message.TS == "" && v.needsAttention() && !v.Silenced(v.now) && channelOf(t.settings, v.Routing.Route) == channel {
 			waiting = append(waiting, v)
 		}
 	}
@@ -43,14 +45,14 @@ func (t *turn) unposted() (waiting []view) {
 // plan makes the worst of what waits due, and puts the rest in the backlog. Only a
 // click takes a warning out of the backlog. The plan is stored before anything is
 // posted, so a run that fails midway is finished by the next and not added to.
-func (t *turn) plan(ctx context.Context, report audit.Report) error {
+func (t *turn) plan(ctx context.Context, channel string, report audit.Report) error {
 	// An open Finding that this audit did not report may be young, or a terminal's.
 	reported := sets.New(worded(report.Findings, func(f audit.Finding) string { return f.ID })...)
-	waiting := t.unposted()
-	if channel := t.delivery.Channel; len(waiting)+len(channel.Due)+len(channel.Backlog) == 0 {
+	waiting := t.unposted(channel)
+	if c := t.channelIn(t.delivery, channel); len(waiting)+len(c.Due)+len(c.Backlog) == 0 {
 		return nil
 	}
-	return t.save(ctx, func(c *v1.Channel) { planPosts(c, waiting, reported) })
+	return t.save(ctx, channel, func(c *v1.Channel) { planPosts(c, waiting, reported) })
 }
 
 // planPosts takes the waiting findings worst first.
@@ -103,65 +105,71 @@ func fairOrder(views []view) []view {
 }
 
 // deliver posts what is due, and after it the summary of what is not.
-func (t *turn) deliver(ctx context.Context) error {
-	if err := t.postDue(ctx); err != nil {
+func (t *turn) deliver(ctx context.Context, channel string) error {
+	if err := t.postDue(ctx, channel); err != nil {
 		return err
 	}
-	return t.syncSummary(ctx)
+	return t.syncSummary(ctx, channel)
 }
 
 // postDue posts and then records, so a crash repeats a message instead of losing it.
-func (t *turn) postDue(ctx context.Context) error {
-	due := t.delivery.Channel.Due
+func (t *turn) postDue(ctx context.Context, channel string) error {
+	due := t.channelIn(t.delivery, channel).Due
 	if len(due) == 0 {
 		return nil
 	}
-	for _, v := range t.unposted() {
+	for _, v := range t.unposted(channel) {
 		if !slices.Contains(due, postKey(v.Occurrence)) {
 			continue
 		}
-		if err := t.postFinding(ctx, v); slackapi.Unfit(err) {
+		if err := t.postFinding(ctx, channel, v); slackapi.Unfit(err) {
 			t.problems = append(t.problems, fmt.Errorf("the message about %s: %w", v.Report.Object, err))
 		} else if err != nil {
 			return err
 		}
 	}
-	return t.save(ctx, func(c *v1.Channel) {
+	return t.save(ctx, channel, func(c *v1.Channel) {
 		c.Due = slices.DeleteFunc(c.Due, func(key string) bool { return slices.Contains(due, key) })
 	})
 }
 
-func (t *turn) postFinding(ctx context.Context, v view) error {
-	posted, err := t.post(ctx, v.render(), v1.Message{})
+func (t *turn) postFinding(ctx context.Context, channel string, v view) error {
+	posted, err := t.post(ctx, channel, v.render())
 	if err != nil {
 		return err
 	}
 	if _, err := t.store.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *v1.Finding) error {
-		if f.Spec.ID == v.ID {
+		stale := v.Occurrence
+		switch stale.Message = posted; {
+		case f.Spec.ID != v.ID:
+			stale.State, stale.Recurred = v1.Resolved, true
+		case f.Spec.Routing.Route != v.Routing.Route:
+			stale.State, stale.Pointers = v1.Moved, nil
+		default:
 			f.Spec.Message = posted
-		} else {
-			v.State, v.Message = v1.Resolved, posted
-			f.Earlier = append(f.Earlier, v.Occurrence)
+			return nil
 		}
+		f.Earlier = append(f.Earlier, stale)
 		return nil
 	}); err != nil {
 		return err
 	}
+	v.Message = posted
 	// A fix that ended in the meantime found no message to edit.
-	return t.Refresh(ctx, v.Report.ID)
+	return errors.Join(t.postDetails(ctx, v), t.Refresh(ctx, v.Report.ID))
 }
 
 // syncSummary keeps one message about the backlog, and posts it anew when the backlog has grown.
-func (t *turn) syncSummary(ctx context.Context) error {
-	channel := t.delivery.Channel
+func (t *turn) syncSummary(ctx context.Context, id string) error {
+	channel := t.channelIn(t.delivery, id)
 	backlog := sets.New(channel.Backlog...)
 	var waiting []audit.Finding
-	for _, v := range t.unposted() {
+	for _, v := range t.unposted(id) {
 		if backlog.Has(postKey(v.Occurrence)) {
 			waiting = append(waiting, v.Report)
 		}
 	}
-	content, at := t.summary(waiting, channel.Page), channel.Summary
+	content, at := t.summary(waiting, id, channel.Page), channel.Summary
 	anew := len(waiting) > 0 && (channel.SummaryDue || at.TS == "")
 	if at.TS != "" {
 		old := content
@@ -177,7 +185,7 @@ func (t *turn) syncSummary(ctx context.Context) error {
 	}
 	if anew {
 		var err error
-		if at, err = t.post(ctx, content, v1.Message{}); err != nil {
+		if at, err = t.post(ctx, id, content); err != nil {
 			return err
 		}
 	} else if len(waiting) == 0 {
@@ -186,10 +194,10 @@ func (t *turn) syncSummary(ctx context.Context) error {
 	if at.TS == channel.Summary.TS && !channel.SummaryDue {
 		return nil
 	}
-	return t.save(ctx, func(c *v1.Channel) { c.Summary, c.SummaryDue = at, false })
+	return t.save(ctx, id, func(c *v1.Channel) { c.Summary, c.SummaryDue = at, false })
 }
 
-func (n *Notifier) summary(waiting []audit.Finding, page int) message {
+func (n *Notifier) summary(waiting []audit.Finding, channel string, page int) message {
 	if len(waiting) == 0 {
 		return n.notice("No more findings are waiting")
 	}
@@ -204,21 +212,23 @@ func (n *Notifier) summary(waiting []audit.Finding, page int) message {
 	}
 	m.addText(paragraph(describe.Severities(waiting)+".", text.List(lines, 15)+"."),
 		paragraph("", "Later audits post the critical ones, and the rest are posted on request. To see them all:"), code("unjam audit"))
-	if len(n.settings.Policy.Approvers) > 0 {
-		m.addButtons(button(moreID, buttonValue{Number: page}.String(), fmt.Sprintf("Show %d more", min(batch, len(waiting)))))
+	if len(n.settings.Policy.AllApprovers()) > 0 {
+		value := buttonValue{Occurrence: n.channelKey(channel), Number: page}.String()
+		m.addButtons(button(moreID, value, fmt.Sprintf("Show %d more", min(batch, len(waiting)))))
 	}
 	return m
 }
 
 // requestMore makes the worst of the backlog due.
-func (n *Notifier) requestMore(ctx context.Context, page int) error {
-	_, err := n.store.UpdateDelivery(ctx, func(o *v1.DeliveryStatus) error {
-		c := &o.Channel
-		if page != c.Page || len(c.Backlog) == 0 {
+func (n *Notifier) requestMore(ctx context.Context, channel string, page int) error {
+	_, err := n.store.UpdateDelivery(ctx, func(d *v1.DeliveryStatus) error {
+		if c := n.channelIn(*d, channel); page != c.Page || len(c.Backlog) == 0 {
 			return state.Repeat("Those have been asked for already.")
 		}
-		next := min(batch, len(c.Backlog))
-		c.Due, c.Backlog, c.Page = append(c.Due, c.Backlog[:next]...), c.Backlog[next:], page+1
+		n.editChannel(d, channel, func(c *v1.Channel) {
+			next := min(batch, len(c.Backlog))
+			c.Due, c.Backlog, c.Page = append(c.Due, c.Backlog[:next]...), c.Backlog[next:], page+1
+		})
 		return nil
 	})
 	return err

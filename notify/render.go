@@ -1,9 +1,9 @@
 package notify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -11,19 +11,24 @@ import (
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
-	"github.com/unjam/unjam/internal/text/describe"
 )
 
-// view is everything that a finding's message depends on.
+// view is everything that a finding's messages depend on.
 type view struct {
 	v1.Occurrence
 	// fixes are the occurrence's own.
 	fixes    v1.Fixes
 	settings config.Config
+	// earlier says that a newer message has taken this one's place.
+	earlier bool
 	// now only ends a snooze or an approval. No age is shown that would need an edit to stay true.
 	now time.Time
 }
+
+// policy is the one that holds in the finding's route.
+func (v view) policy() policy.Policy { return v.settings.Policy.For(v.Routing.Route) }
 
 // room is how much of a finding a message shows. Consequences are never cut:
 // an action whose consequences do not fit gets no button.
@@ -33,48 +38,69 @@ var rooms = []room{
 	{12, 700, 9}, {6, 400, 9}, {3, 250, 9}, {1, 150, 9}, {1, 150, 3}, {1, 150, 2}, {1, 150, 1}, {1, 150, 0}, {0, 60, 0},
 }
 
-var marks = map[audit.Severity]string{audit.Critical: "🔴 Critical: ", audit.Warning: "🟠 Warning: ", audit.Info: "🔵 Info: "}
-
-func (v view) render() (m message) {
+// fitted draws a message in the largest room that Slack takes.
+func fitted(draw func(room) message) (m message) {
 	for _, room := range rooms {
-		if m = v.within(room); m.fits() {
+		if m = draw(room); m.fits() {
 			break
 		}
 	}
 	return m
 }
 
+var marks = map[audit.Severity]string{audit.Critical: "🔴 Critical", audit.Warning: "🟠 Warning", audit.Info: "🔵 Info"}
+
+// render answers four questions, in this order: where, what is wrong, what to do, and what that costs.
+func (v view) render() message { return fitted(v.within) }
+
 func (v view) within(r room) message {
-	result := v.result()
-	switch {
-	case v.State == v1.Ignored:
-		return v.closed(r, "🔕 Ignored: ", "It or its namespace has unjam.io/ignore. It may still be stuck")
-	case v.State == v1.Resolved && result == v1.Waiting:
-		return v.closed(r, "⏳ Applied, waiting: ", "The audit no longer reports it")
-	case v.State == v1.Resolved && result == v1.StillStuck:
-		return v.closed(r, "⚪ No longer reported: ", "unjam did not see the fix work")
-	case v.State == v1.Resolved:
-		return v.closed(r, "✅ Resolved: ", "Resolved by the audit of "+text.Time(v.ChangedAt.Time))
-	case v.State == v1.Absorbed:
-		return v.closed(r, "↪️ Held up by something else: ", "Its root cause is finding "+v.AbsorbedBy)
-	case v.fixes.Cleared() != nil:
-		return v.closed(r, "✅ No longer stuck: ", "The next audit will confirm it")
-	case v.Dismissed():
-		m := v.closed(r, "🔕 Dismissed: ", fmt.Sprintf("Dismissed by %s until it changes", v.Silence.By))
-		m.addText(code(v.auditLine()))
-		return m
+	if mark, note := v.closedAs(); mark != "" {
+		return v.closed(r, mark, note)
 	}
-	m := v.begin(r, marks[v.Report.Severity], v.since())
-	cut := v.addDetails(&m, r)
+	m := v.begin(marks[v.Report.Severity])
+	m.addText(line(append(mentions(v.mention()), span(text.Clip(v.Report.Summary, max(r.chars, 300)), nil))...))
+	m.addText(bullets(v.mainChanges(r)))
+	if advice := v.Report.Advice; len(advice) > 0 {
+		m.addText(withCommand(text.Clip(advice[0], r.chars))...)
+	}
+	m.addText(v.history())
 	v.addOutcomes(&m, r)
 	for i, action := range v.Report.Actions {
 		v.addAction(&m, action, i < r.actions)
 	}
-	if cut {
-		m.addText(paragraph("", "This is cut to fit. For the rest:"), code(v.auditLine()))
-	}
-	v.addSilence(&m)
+	v.addUndo(&m, r)
+	v.addMute(&m)
+	m.addContext("Details in the thread", v.Report.ID)
 	return m
+}
+
+// closedAs returns how to mark a finding that asks nothing more of anyone, or nothing if it still does.
+// A green tick says that it is fixed, and nothing else.
+func (v view) closedAs() (mark string, note slack.RichTextElement) {
+	undo, _ := v.fixes.Undone()
+	switch result := v.result(); {
+	case v.State == v1.Moved:
+		return "➡️ Moved", paragraph("", "It belongs to another route now, and has a new message there.")
+	case v.State == v1.Ignored:
+		return "🔕 Ignored", paragraph("", "It or its namespace has unjam.io/ignore. It may still be stuck.")
+	case v.State == v1.Absorbed:
+		return "↪️ Held up by something else", paragraph("", "Its root cause is finding "+v.AbsorbedBy+".")
+	case v.Dismissed() && v.State == v1.Open:
+		return "🔕 Dismissed", paragraph("", fmt.Sprintf("Dismissed by %s until it changes.", v.Silence.By))
+	case undo != nil && (v.State == v1.Resolved && v.earlier || undo.Status.FinishedAt.After(v.ChangedAt.Time)):
+		return "↩️ Undone", nil
+	case v.State == v1.Resolved && result == v1.Waiting:
+		return "⏳ Applied, waiting", nil
+	case v.State == v1.Resolved && result == v1.StillStuck:
+		return "⚪ No longer reported", paragraph("", "unjam did not see the fix work.")
+	case v.Recurred:
+		return "🔁 Happened again", paragraph("", "This one ended, and the same problem has a newer message.")
+	case v.State == v1.Resolved:
+		return "✅ Resolved", line(span("The audit found it gone on ", nil), date(v.ChangedAt.Time), span(".", nil))
+	case v.fixes.Cleared() != nil:
+		return "✅ No longer stuck", nil
+	}
+	return "", nil
 }
 
 // result is that of the latest applied fix. A wait that nobody ended counts for nothing after twice its time.
@@ -90,108 +116,85 @@ func (v view) result() v1.ResultState {
 	return ""
 }
 
-func (v view) begin(r room, mark, note string) message {
-	report := v.Report
-	title := mark + report.Object.String()
-	m := newMessage(title, title+". "+report.Summary)
-	m.addContext(slices.DeleteFunc([]string{v.settings.ClusterName, report.Reason, note, report.ID}, func(s string) bool { return s == "" })...)
-	m.addText(paragraph("", text.Clip(report.Summary, max(r.chars, 300))))
-	return m
+// where words the cluster, the namespace and the object, such as "prod-eu · shop: Deployment web".
+func (v view) where() string {
+	object := v.Report.Object
+	place := slices.DeleteFunc([]string{v.settings.ClusterName, object.Namespace}, func(s string) bool { return s == "" })
+	return strings.TrimPrefix(strings.Join(place, " · ")+": "+object.Kind+" "+object.Name, ": ")
 }
 
-// closed is the short form, for a finding that asks nothing more of anyone.
-func (v view) closed(r room, mark, note string) message {
-	m := v.begin(r, mark, note)
+func (v view) begin(mark string) message {
+	title := mark + " · " + v.where()
+	return newMessage(title, title+". "+v.Report.Summary)
+}
+
+func (v view) closed(r room, mark string, note slack.RichTextElement) message {
+	m := v.begin(mark)
+	m.addText(paragraph("", text.Clip(v.Report.Summary, max(r.chars, 300))), note)
+	if v.State == v1.Moved {
+		return m
+	}
 	v.addOutcomes(&m, r)
+	v.addUndo(&m, r)
+	if v.Dismissed() && v.State == v1.Open && len(v.policy().Approvers) > 0 {
+		m.addButtons(button(undismissID, v.buttonValue(v.Facts, 0), "Undismiss"))
+	}
+	m.addContext(v.Report.ID)
 	return m
 }
 
-func (v view) since() string {
-	if v.Report.Since.IsZero() {
-		return ""
+// mention returns who is woken by the finding.
+func (v view) mention() []string {
+	switch {
+	case v.Report.Severity != audit.Critical:
+		return nil
+	case v.Routing.Route == "":
+		return v.settings.Policy.Mention
 	}
-	return fmt.Sprintf("Since %s (%s when found)", text.Time(v.Report.Since), text.Age(v.OpenedAt.Sub(v.Report.Since)))
+	return v.settings.Policy.Route(v.Routing.Route).Mention
 }
 
-// addDetails reports whether it left anything out.
-func (v view) addDetails(m *message, r room) (cut bool) {
-	var elements []slack.RichTextElement
-	add := func(title string, items []string, more int) {
-		if len(items) == 0 {
-			return
+// changesInMessage is how many changed values stand in the message itself. The thread has the rest.
+const changesInMessage = 3
+
+func (v view) mainChanges(r room) (lines []string) {
+	for _, c := range v.Report.Changes {
+		if c.Type == audit.Changed && c.Want != "" && c.Live != "" && len(lines) < min(changesInMessage, r.items) {
+			lines = append(lines, text.Clip(fmt.Sprintf("%s %s: %s → %s", c.Object.Name, strings.TrimPrefix(c.Path, "."), c.Want, c.Live), r.chars))
 		}
-		var shown []string
-		for _, item := range items[:min(len(items), r.items)] {
-			shown = append(shown, text.Clip(item, r.chars))
-		}
-		cut = cut || more > 0 || !slices.Equal(shown, items)
-		if more += len(items) - len(shown); more > 0 {
-			shown = append(shown, fmt.Sprintf("and %d more", more))
-		}
-		elements = append(elements, paragraph(title, ""), bullets(shown))
 	}
-	add("Why", v.Report.Evidence, 0)
-	add("Changes", worded(v.Report.Changes, describe.Change), v.MoreChanges)
-	add("Holds up", worded(v.Report.Blocks, audit.Ref.String), v.MoreBlocks)
-	add("Advice", v.Report.Advice, 0)
-	m.addText(elements...)
-	return cut
+	return lines
 }
 
-func worded[T any](items []T, word func(T) string) []string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = word(item)
+// history says since when it is stuck, how often it has been, and how much it holds up.
+func (v view) history() slack.RichTextElement {
+	var parts []slack.RichTextSectionElement
+	if !v.Report.Since.IsZero() {
+		parts = append(parts, span("Since ", nil), date(v.Report.Since), span(". ", nil))
 	}
-	return words
-}
-
-var verdicts = map[v1.Phase]string{
-	v1.Approved: "⏳ About to apply %s.", v1.Applying: "⏳ Applying %s.", v1.Applied: "Applied %s.",
-	v1.Failed: "❌ %s failed.", v1.Unknown: "❓ The outcome of %s is unknown.", v1.Refused: "🚫 Did not apply %s.",
-}
-
-var results = map[v1.ResultState]string{v1.Waiting: "⏳ Applied %s, waiting.", v1.StillStuck: "⚠️ Applied %s, but it is still stuck."}
-
-// verdict has a green tick only if a re-check saw the fix work.
-func verdict(fix *v1.Fix) string {
-	status := fix.Status
-	words := fmt.Sprintf(cmp.Or(results[status.Result.State], verdicts[status.Phase], "%s"), fix.Spec.Action.Name)
-	if status.Phase == v1.Applied && status.Cleared {
-		return "✅ " + words
-	}
-	return words
-}
-
-// outcomesShown is how many of the latest fixes a message tells of; the log has all.
-const outcomesShown = 3
-
-func (v view) addOutcomes(m *message, r room) {
-	var elements []slack.RichTextElement
-	for _, fix := range v.fixes[max(len(v.fixes)-outcomesShown, 0):] {
-		if fix.Status.Phase == v1.Pending {
-			continue
+	if earlier := len(v.Repeat.Earlier); earlier > 0 {
+		repeat := ordinal(earlier+1) + " time in 7 days"
+		if v.Repeat.Streak >= earlier {
+			repeat += ", always by " + v.Repeat.By
 		}
-		approved := "Approved by " + text.Clip(text.List(fix.Approvers(), 5), 300)
-		if fix.Status.Terminal {
-			approved += " in a terminal"
-		}
-		elements = append(elements, paragraph(verdict(fix),
-			approved+". "+text.Clip(fix.Outcome(), 2*r.chars)))
+		parts = append(parts, span(repeat+". ", bold))
 	}
-	m.addText(elements...)
+	if held := len(v.Report.Blocks) + v.MoreBlocks; held > 0 {
+		parts = append(parts, span("Holds up "+text.Count(held, "object")+".", nil))
+	}
+	return line(parts...)
 }
 
-func (v view) addSilence(m *message) {
+func (v view) addMute(m *message) {
 	if v.Snoozed(v.now) {
-		m.addContext(fmt.Sprintf("Snoozed by %s until %s", v.Silence.By, text.Time(v.Silence.Until.Time)))
+		m.addText(line(span(fmt.Sprintf("Snoozed by %s until ", v.Silence.By), nil), date(v.Silence.Until.Time), span(".", nil)))
 	}
-	if len(v.settings.Policy.Approvers) == 0 || v.busy() {
+	if len(v.policy().Approvers) == 0 || v.busy() {
 		return
 	}
-	value := buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: v.Facts}.String()
+	value := v.buttonValue(v.Facts, 0)
 	buttons := []slack.BlockElement{button(dismissID, value, "Dismiss").WithConfirm(dialog("Dismiss this finding?",
-		"Its buttons and reminders go until the finding changes. It can still be fixed from a terminal.", "Dismiss"))}
+		v.where()+". Its buttons, reminders and approvals go until the finding changes. You can undismiss it.", "Dismiss"))}
 	// Only a critical finding reminds, so only it has anything to snooze.
 	if v.Report.Severity == audit.Critical && !v.Snoozed(v.now) {
 		buttons = append([]slack.BlockElement{button(snoozeDayID, value, "Snooze a day"), button(snoozeWeekID, value, "Snooze a week")}, buttons...)
@@ -199,15 +202,18 @@ func (v view) addSilence(m *message) {
 	m.addButtons(buttons...)
 }
 
+func (v view) buttonValue(digest string, number int) string {
+	return buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: digest, Number: number}.String()
+}
+
 // busy reports whether a fix is under way.
 func (v view) busy() bool {
 	return slices.ContainsFunc(v.fixes, func(f *v1.Fix) bool { return !f.Finished() && f.Status.Phase != v1.Pending })
 }
 
-func (v view) auditLine() string {
-	args := []string{"unjam", "audit", "--check", v.Report.Check}
-	if namespace := v.Report.Object.Namespace; namespace != "" {
-		args = append(args, "-n", namespace)
+func ordinal(n int) string {
+	if last := n % 10; last >= 1 && last <= 3 && n/10%10 != 1 {
+		return fmt.Sprint(n, []string{"st", "nd", "rd"}[last-1])
 	}
-	return text.Command(args...)
+	return fmt.Sprint(n, "th")
 }

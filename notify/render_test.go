@@ -64,7 +64,7 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 		Policy: policy.Policy{Approvers: []string{"U1"}, HighRiskApprovals: 2}, ClusterName: p.sentence(50),
 	}
 	n := New(settings, nil, slackapi.New(settings.Slack, nil), slog.New(slog.DiscardHandler))
-	at, err := n.post(t.Context(), n.notice("first"), v1.Message{})
+	at, err := n.post(t.Context(), fakeslack.Channel, n.notice("first"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +98,10 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 				}
 			}
 		}
-		if len(o.Report.Changes) > 12 && !strings.Contains(body, "unjam audit --check helm") {
+		if err := n.update(t.Context(), at, n.view(o, fixes).details()); err != nil {
+			t.Fatalf("round %d: %v", round, err)
+		}
+		if len(o.Report.Changes) > 12 && !strings.Contains(slack.Messages()[0].Body(), "For the rest:\n"+"unjam audit --check helm") {
 			t.Fatalf("round %d: the message is cut and does not say how to see the rest", round)
 		}
 	}
@@ -110,10 +113,10 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 func TestConfirmDialogKeepsWholeConsequences(t *testing.T) {
 	long := strings.Repeat("x", 200) + "."
 	for want, consequences := range map[string][]string{
-		"One. Two.":                        {"One.", "Two."},
-		long + " (2 more in the message.)": {long, long, "Short."},
+		"prod: Lease a. One. Two.":                             {"One.", "Two."},
+		"prod: Lease a. " + long + " (2 more in the message.)": {long, long, "Short."},
 	} {
-		if got := confirmation(audit.Action{Consequences: consequences}); got != want {
+		if got := confirmation("prod: Lease a", audit.Action{Consequences: consequences}, ""); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

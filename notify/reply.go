@@ -1,12 +1,15 @@
 package notify
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/slack-go/slack"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -22,6 +25,19 @@ func ephemeral(words string, commands ...string) message {
 	return m
 }
 
+// approversNamed is how many approvers a refusal names.
+const approversNamed = 20
+
+// refusalMessage also says who can approve, if the person cannot.
+func refusalMessage(refusal error) message {
+	m := ephemeral(refusal.Error() + " Nothing was changed.")
+	if not, is := errors.AsType[policy.NotAnApprover](refusal); is && len(not.Approvers) > 0 {
+		ids := not.Approvers[:min(len(not.Approvers), approversNamed)]
+		m.addText(line(append([]slack.RichTextSectionElement{span("Ask one of these: ", nil)}, mentions(ids)...)...))
+	}
+	return m
+}
+
 // reply answers a click, for the eyes of whoever made it. The click's own
 // address reaches even somebody who has not joined the channel.
 func (n *Notifier) reply(ctx context.Context, c click, content message) error {
@@ -30,11 +46,11 @@ func (n *Notifier) reply(ctx context.Context, c click, content message) error {
 	}) {
 		return nil
 	}
-	return n.postEphemeral(ctx, c.actor, content)
+	return n.postEphemeral(ctx, c.channel, c.actor, content)
 }
 
-func (n *Notifier) postEphemeral(ctx context.Context, to v1.Actor, content message) error {
-	return n.slack.PostEphemeral(ctx, n.settings.Slack.Channel, to.ID, content.options()...)
+func (n *Notifier) postEphemeral(ctx context.Context, channel string, to v1.Actor, content message) error {
+	return n.slack.PostEphemeral(ctx, cmp.Or(channel, n.settings.Slack.Channel), to.ID, content.options()...)
 }
 
 // TellApprovers tells those who approved a fix in Slack that it was not applied, or did not help.
@@ -61,7 +77,13 @@ func (r *Receiver) TellHeldUp(ctx context.Context, fix *v1.Fix, cause error) {
 func (r *Receiver) tellApprovers(ctx context.Context, fix *v1.Fix, content func(context.Context) message) {
 	for _, approval := range fix.Status.Approvals {
 		if approval.Seal != "" {
-			r.later(ctx, approval.Actor, func(ctx context.Context) error { return r.notifier.postEphemeral(ctx, approval.Actor, content(ctx)) })
+			r.later(ctx, approval.Actor, func(ctx context.Context) error {
+				channel := ""
+				if finding, err := r.notifier.store.Finding(ctx, fix.Spec.Finding); err == nil {
+					channel = finding.Spec.Message.Channel
+				}
+				return r.notifier.postEphemeral(ctx, channel, approval.Actor, content(ctx))
+			})
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	slackapi "github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // Sync brings the channel up to date after an audit whose report the store has
@@ -20,27 +22,51 @@ import (
 // reminds. What it could not deliver stays due for the next call.
 func (n *Notifier) Sync(ctx context.Context, report audit.Report) error {
 	return n.inTurn(ctx, func(ctx context.Context, t *turn) error {
-		// No step's trouble, such as one message that cannot be edited, may hold back the next.
-		edited := t.editAll(ctx)
-		if err := t.plan(ctx, report); err != nil {
-			return errors.Join(edited, err)
+		// No step's trouble, such as one channel that refuses, may hold back the next.
+		note := func(err error) { t.problems = append(t.problems, err) }
+		note(t.editAll(ctx))
+		for _, channel := range t.channels() {
+			if err := t.plan(ctx, channel, report); err != nil {
+				return err
+			}
+			note(t.inChannel(channel, t.deliver(ctx, channel)))
 		}
-		t.problems = append(t.problems, edited, t.deliver(ctx), t.tellGaps(ctx, report.Gaps))
-		return t.remind(ctx)
+		note(t.tellGaps(ctx, report.Gaps))
+		if err := t.load(ctx); err != nil {
+			return err
+		}
+		for _, channel := range t.channels() {
+			note(t.inChannel(channel, t.followUp(ctx, channel)))
+		}
+		return nil
 	})
+}
+
+// inChannel names a route's channel in an error.
+func (n *Notifier) inChannel(id string, err error) error {
+	if _, routes := n.channelWithKey(n.channelKey(id)); err != nil && id != n.settings.Slack.Channel {
+		return fmt.Errorf("channel %s of route %s in UNJAM_ROUTES: %w", id, text.List(routes, 3), err)
+	}
+	return err
 }
 
 // PostRequested posts what is due, such as the findings that somebody asked for
 // with the summary's button. It is busy if that has to wait for another process.
 func (n *Notifier) PostRequested(ctx context.Context) (busy bool, err error) {
 	delivery, err := n.store.Delivery(ctx)
-	if err != nil || len(delivery.Channel.Due) == 0 {
+	due := slices.DeleteFunc(n.channels(), func(id string) bool { return len(n.channelIn(delivery, id).Due) == 0 })
+	if err != nil || len(due) == 0 {
 		return false, err
 	}
 	if !n.watchdog.Free(delivery.Channel.Claim, time.Now()) {
 		return true, nil
 	}
-	return false, n.inTurn(ctx, func(ctx context.Context, t *turn) error { return t.deliver(ctx) })
+	return false, n.inTurn(ctx, func(ctx context.Context, t *turn) error {
+		for _, channel := range due {
+			t.problems = append(t.problems, t.inChannel(channel, t.deliver(ctx, channel)))
+		}
+		return nil
+	})
 }
 
 // turn is one process's exclusive right to post, with the state as it then stood.
@@ -63,7 +89,7 @@ func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn
 		return err
 	}
 	alive, stop := state.KeepAlive(ctx, func(ctx context.Context) error {
-		_, err := t.edit(ctx, func(*v1.Channel) {})
+		_, err := t.editDelivery(ctx, func(*v1.DeliveryStatus) {})
 		return err
 	})
 	err := t.load(alive)
@@ -71,7 +97,7 @@ func (n *Notifier) inTurn(ctx context.Context, speak func(context.Context, *turn
 		err = speak(alive, t)
 	}
 	stop()
-	_, releaseErr := t.edit(context.WithoutCancel(ctx), func(c *v1.Channel) { c.Claim = v1.Claim{} })
+	_, releaseErr := t.editDelivery(context.WithoutCancel(ctx), func(d *v1.DeliveryStatus) { d.Channel.Claim = v1.Claim{} })
 	problems := slices.DeleteFunc(append(t.problems, cmp.Or(err, releaseErr)), func(err error) bool { return err == nil })
 	return errors.Join(slices.CompactFunc(problems, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
@@ -101,20 +127,20 @@ func (t *turn) load(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *turn) edit(ctx context.Context, change func(*v1.Channel)) (v1.DeliveryStatus, error) {
+func (t *turn) editDelivery(ctx context.Context, change func(*v1.DeliveryStatus)) (v1.DeliveryStatus, error) {
 	return t.store.UpdateDelivery(ctx, func(o *v1.DeliveryStatus) error {
 		if o.Channel.Claim.Token != t.token {
 			return state.ErrClaimLost
 		}
 		o.Channel.Claim.Beat = v1.Now()
-		change(&o.Channel)
+		change(o)
 		return nil
 	})
 }
 
 // save changes what is stored of the channel, if it is still this turn.
-func (t *turn) save(ctx context.Context, change func(*v1.Channel)) error {
-	delivery, err := t.edit(context.WithoutCancel(ctx), change)
+func (t *turn) save(ctx context.Context, channel string, change func(*v1.Channel)) error {
+	delivery, err := t.editDelivery(context.WithoutCancel(ctx), func(d *v1.DeliveryStatus) { t.editChannel(d, channel, change) })
 	if err == nil {
 		t.delivery = delivery
 	}

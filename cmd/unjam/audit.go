@@ -193,6 +193,9 @@ func (f *auditFlags) print(cmd *cobra.Command, report audit.Report) error {
 		if len(f.from) > 0 {
 			return "A dump cannot be fixed. Audit the cluster itself: " + program + " audit " + text.Command(args...)
 		}
+		if report.Cluster != "" {
+			args = append(args, "--expect-cluster", report.Cluster)
+		}
 		return describe.FixLine(program, finding, action, args...)
 	})
 	return nil

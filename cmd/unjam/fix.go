@@ -42,6 +42,7 @@ the stored ones, or else by auditing, which -n and --check narrow.`,
 	scope.bind(cmd)
 	cmd.Flags().StringVar(&wish.Action, "action", "", "which action (default the gentlest; a high-risk one must be named)")
 	cmd.Flags().StringVar(&wish.Digest, "expect", "", "refuse unless the action still has this digest")
+	cmd.Flags().StringVar(&wish.Cluster, "expect-cluster", "", "the cluster that this command was printed for, to name if the finding is not here")
 	cmd.Flags().BoolVar(&wish.DryRun, "dry-run", false, "have the API server try the writes without storing them, and print them")
 	cmd.Flags().StringVar(&wish.Reason, "reason", "", "why you approve, such as a ticket; it goes into the audit log")
 	cmd.Flags().BoolVarP(&wish.Yes, "yes", "y", false, "do not ask")

@@ -128,7 +128,7 @@ func (n reconciler) present(f *v1.Finding, found audit.Finding) (entries []v1.En
 		return entries
 	}
 	if len(entries) > 0 {
-		current.ChangedAt = n.started
+		current.ChangedAt, current.Recurred = n.started, true
 	}
 	if current.Message.TS != "" || len(current.Pointers) > 0 {
 		f.Earlier = append(f.Earlier, *current)

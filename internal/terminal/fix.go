@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
@@ -28,9 +30,11 @@ type Wish struct {
 	ID string
 	// Action and Digest may be empty.
 	Action, Digest string
-	DryRun, Yes    bool
 	// Reason is logged with the approval.
 	Reason string
+	// Cluster, if set, names the cluster that the command was printed for.
+	Cluster     string
+	DryRun, Yes bool
 	// Wait is how long to wait for the result of a fix that needs a controller.
 	Wait time.Duration
 }
@@ -54,11 +58,11 @@ type Console struct {
 func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 	c.In = bufio.NewReader(c.In)
 	screen := NewTerminal(c.Out)
-	err := c.Store.Ready(ctx)
+	stateErr := c.Store.Ready(ctx)
 	// Without unjam's state, or the right to read it, the fix can still be shown.
-	hasState := err == nil
-	if !hasState && !errors.Is(err, state.ErrNotInstalled) && !kube.Refused(err) {
-		return nil, err
+	hasState := stateErr == nil
+	if !hasState && !errors.Is(stateErr, state.ErrNotInstalled) && !kube.Refused(stateErr) {
+		return nil, stateErr
 	}
 	if hasState && !wish.DryRun {
 		if earlier, err := c.settle(ctx, screen, wish.ID); earlier != nil || err != nil {
@@ -67,8 +71,12 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 	}
 	began := time.Now()
 	finding, err := c.find(ctx, wish, hasState)
+	if _, refused := errors.AsType[policy.Refusal](err); refused && apierrors.IsForbidden(stateErr) {
+		err = refuse("You may not list unjam's Findings, Fixes and Records, so the ID could not be looked up there; "+
+			"the role unjam-fix-user allows that. An audit with your own rights says: %v", err)
+	}
 	if err != nil {
-		return nil, err
+		return nil, c.onOtherCluster(wish, err)
 	}
 	screen.Finding(finding, began)
 	action, err := choose(finding, wish)
@@ -76,10 +84,13 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 		for _, offered := range finding.Actions {
 			screen.Action(offered)
 		}
-		return nil, err
+		return nil, c.onOtherCluster(wish, err)
 	}
 	screen.Action(action)
 	screen.Writes(action)
+	if !action.Undoable {
+		screen.section("Undo", "unjam cannot undo this.")
+	}
 	fmt.Fprintln(c.Out)
 	if wish.DryRun {
 		return nil, c.dryRun(ctx, screen, action)
@@ -96,11 +107,31 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 	switch {
 	case err == nil:
 		fix = c.awaitResult(ctx, fix, wish.Wait)
-		return fix, verdict(screen, fix)
+		err = verdict(screen, fix)
+		if err == nil && action.Undoable && fix.Status.Terminal && fix.Spec.Action.Digest == action.Digest {
+			c.commands("To undo it, as long as the values are still those that it wrote:", remediate.UndoByHand(action, c.ClusterName))
+		}
+		return fix, err
 	case fix != nil && (fix.Wrote() || !fix.Status.Terminal && fix.Status.Phase != v1.Pending):
 		return fix, fmt.Errorf("%w\nthe fix may have been applied; run this again to find out and to record its outcome", err)
 	}
 	return nil, c.unrecorded(err, action)
+}
+
+// onOtherCluster explains a refusal. Names differ between kubeconfigs, so a name alone refuses nothing.
+func (c Console) onOtherCluster(wish Wish, err error) error {
+	if _, refused := errors.AsType[policy.Refusal](err); !refused || wish.Cluster == "" || wish.Cluster == c.ClusterName {
+		return err
+	}
+	return refuse("That command is for cluster %s, but you are connected to %s. Choose the cluster with --context.\n%v",
+		wish.Cluster, cmp.Or(c.ClusterName, "another"), err)
+}
+
+func (c Console) commands(lead string, commands []string) {
+	fmt.Fprintln(c.Out, lead)
+	for _, command := range commands {
+		fmt.Fprintln(c.Out, " ", text.Line(command))
+	}
 }
 
 // settle first sees any terminal fix that is under way to its end. If that leaves nothing to do, it returns it.
@@ -203,10 +234,8 @@ func (c Console) dryRun(ctx context.Context, screen *Terminal, action audit.Acti
 	} else if err != nil {
 		return err
 	}
-	screen.Verdict(true, "Dry run passed.", "Nothing was changed. By hand, and without a record, it is:")
-	for _, command := range remediate.ByHand(action, c.ClusterName) {
-		fmt.Fprintln(c.Out, " ", text.Line(command))
-	}
+	screen.Verdict(true, "Dry run passed.", "Nothing was changed.")
+	c.commands("By hand, and without a record, it is:", remediate.ByHand(action, c.ClusterName))
 	return nil
 }
 

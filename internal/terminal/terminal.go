@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -66,9 +65,6 @@ func (t *Terminal) row(label, painted string) {
 	fmt.Fprintf(t.out, "  %s%s%s\n", paint(t.faint, label), strings.Repeat(" ", labelWidth-len(label)), painted)
 }
 
-// commandAfterColon finds the command that ends a piece of advice.
-var commandAfterColon = regexp.MustCompile(`: ((?:[A-Z_]+=\S+ )?(?:kubectl|helm|flux|tofu|terraform|svcat|unjam) .*)$`)
-
 // wrap fits prose to the terminal. A command at its end gets a line of its own,
 // unbroken, so that it can be copied.
 func (t *Terminal) wrap(prose string) string {
@@ -76,9 +72,9 @@ func (t *Terminal) wrap(prose string) string {
 	if t.width == 0 {
 		return prose
 	}
-	command := ""
-	if at := commandAfterColon.FindStringSubmatchIndex(prose); at != nil {
-		prose, command = prose[:at[0]+1], "\n"+paint(t.command, prose[at[2]:])
+	prose, command := text.CutCommand(prose)
+	if command != "" {
+		command = "\n" + paint(t.command, command)
 	}
 	indent := strings.Repeat(" ", labelWidth+4)
 	return strings.ReplaceAll(wordwrap.WrapString(prose, uint(t.width-len(indent)))+command, "\n", "\n"+indent)

@@ -2,6 +2,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -85,7 +86,7 @@ func (w *Writer) request(step audit.Step, dryRun []string) (*rest.Request, error
 	for _, mode := range dryRun {
 		req.Param("dryRun", mode)
 	}
-	return req.Param("fieldManager", FieldManager), nil
+	return req.Param("fieldManager", cmp.Or(step.FieldManager, FieldManager)), nil
 }
 
 func at(req *rest.Request, step audit.Step) *rest.Request {

@@ -128,6 +128,8 @@ spec:
                         type: string
                     type: object
                   type: object
+                recurred:
+                  type: boolean
                 refused:
                   items:
                     type: string
@@ -681,6 +683,8 @@ spec:
                       type: string
                   type: object
                 type: object
+              recurred:
+                type: boolean
               refused:
                 items:
                   type: string

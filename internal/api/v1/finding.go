@@ -94,6 +94,8 @@ type Occurrence struct {
 	ChangedAt Time `json:"changedAt"`
 	// SeenAt is when the first audit began that still reported it after its latest Fix.
 	SeenAt Time `json:"seenAt,omitzero"`
+	// Recurred says that it is Resolved only because a newer occurrence took its place.
+	Recurred bool `json:"recurred,omitempty"`
 	// AbsorbedBy is the ID of the root cause.
 	AbsorbedBy string `json:"absorbedBy,omitempty"`
 

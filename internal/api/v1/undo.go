@@ -43,6 +43,8 @@ func (f *Fix) UndoAction() audit.Action {
 		undo.Steps = append(undo.Steps, audit.Step{
 			Verb: audit.Patch, Object: step.Object, Resource: step.Resource, Subresource: step.Subresource, UID: step.UID,
 			Body: []byte(f.Status.Undo.Patches[i]), Description: "undo: " + step.Description,
+			// Under unjam's own name, a later fix would hand these values to Helm.
+			FieldManager: "unjam-undo",
 		})
 	}
 	undo.Consequences = append(undo.Consequences, "Pods restart if their template changes. The drift comes back as dismissed.")

@@ -32,6 +32,8 @@ var (
 		"link":      object(keys{"url": upTo(3000)}, keys{"text": upTo(unlimited), "style": styled["style"]}),
 		"user":      object(keys{"user_id": identifier}, styled),
 		"usergroup": object(keys{"usergroup_id": identifier}, styled),
+		"channel":   object(keys{"channel_id": identifier}, styled),
+		"date":      object(keys{"timestamp": number, "format": identifier}, keys{"fallback": upTo(unlimited), "style": styled["style"]}),
 		"broadcast": object(keys{"range": enum("here", "channel", "everyone")}, styled),
 	}))}
 	richTextRule = byType(keys{
@@ -137,6 +139,8 @@ type node struct {
 	URL         string      `json:"url"`
 	UserID      string      `json:"user_id"`
 	UsergroupID string      `json:"usergroup_id"`
+	ChannelID   string      `json:"channel_id"`
+	Fallback    string      `json:"fallback"`
 	Range       string      `json:"range"`
 	Offset      int         `json:"offset"`
 	Fields      []node      `json:"fields"`

@@ -24,6 +24,9 @@ type content struct {
 	blocksJSON json.RawMessage
 	paragraphs []paragraph
 	pings      []string
+	// channel and broadcast are set by a post, and an edit keeps them.
+	channel   string
+	broadcast bool
 }
 
 func readContent(args url.Values) (content, *refusal) {
@@ -49,7 +52,7 @@ func readContent(args url.Values) (content, *refusal) {
 // enter checks the channel argument. Only the posting methods take a name, or do without membership.
 func (s *Slack) enter(channel string, posting bool) *refusal {
 	named := posting && strings.TrimPrefix(channel, "#") == channelName
-	if channel != Channel && !named {
+	if channel != Channel && !named && !slices.Contains(s.moreChannels, channel) {
 		return refuse("channel_not_found")
 	}
 	if public := posting && slices.Contains(s.scopes, "chat:write.public"); !s.inChannel && !public {
@@ -68,11 +71,14 @@ func (s *Slack) add(c content, threadTS, recipient string) *post {
 		}
 	}
 	s.posts = append(s.posts, p)
-	s.pings = append(s.pings, c.pings...)
+	if recipient == "" { // Nobody else sees an ephemeral message.
+		s.pings = append(s.pings, c.pings...)
+	}
 	return p
 }
 
 func (s *Slack) edit(p *post, c content) {
+	c.channel, c.broadcast = p.channel, p.broadcast
 	p.content = c
 	p.edits++
 	s.pings = append(s.pings, c.pings...)
@@ -86,8 +92,13 @@ func (s *Slack) postMessage(args url.Values) (reply, *refusal) {
 	if refused != nil {
 		return nil, refused
 	}
-	out := reply{"channel": Channel}
+	channel := Channel
+	if slices.Contains(s.moreChannels, args.Get("channel")) {
+		channel = args.Get("channel")
+	}
+	out := reply{"channel": channel}
 	for _, part := range split(c, args, out) {
+		part.channel, part.broadcast = channel, args.Get("reply_broadcast") == "true"
 		p := s.add(part, args.Get("thread_ts"), "")
 		out["ts"], out["message"] = p.ts, p.wire()
 	}
@@ -118,7 +129,7 @@ func (s *Slack) update(args url.Values) (reply, *refusal) {
 		return nil, refused
 	}
 	p := s.find(args.Get("ts"))
-	if p == nil || p.recipient != "" || p.deleted {
+	if p == nil || p.recipient != "" || p.deleted || cmp.Or(p.channel, Channel) != args.Get("channel") {
 		return nil, &refusal{code: "message_not_found", blameless: p != nil && p.deleted}
 	}
 	c, refused := readContent(args)
@@ -131,7 +142,7 @@ func (s *Slack) update(args url.Values) (reply, *refusal) {
 		return nil, refuse("block_mismatch")
 	}
 	s.edit(p, c)
-	return reply{"channel": Channel, "ts": p.ts, "text": c.text, "message": p.wire()}, nil
+	return reply{"channel": args.Get("channel"), "ts": p.ts, "text": c.text, "message": p.wire()}, nil
 }
 
 func countRichText(blocks []node) (n int) {

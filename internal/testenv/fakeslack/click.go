@@ -94,6 +94,9 @@ func (s *Slack) interaction(user string, b Button) []byte {
 	action.setUnlessEmpty("value", b.Value)
 	action.setUnlessEmpty("style", b.Style)
 	if p := s.find(b.MessageTS); p != nil {
+		if p.channel != "" {
+			container["channel_id"], payload["channel"] = p.channel, reply{"id": p.channel}
+		}
 		container.setUnlessEmpty("thread_ts", p.threadTS)
 		container["is_ephemeral"] = p.recipient != ""
 		if p.recipient == "" {

@@ -103,10 +103,13 @@ func layOutRichText(n node) []paragraph {
 func inlineSpans(elements []node) []span {
 	var spans []span
 	for _, e := range elements {
-		s := span{Text: cmp.Or(e.Text.literal, e.URL), Style: e.Style.flags}
+		s := span{Text: cmp.Or(e.Text.literal, e.URL, e.Fallback), Style: e.Style.flags}
 		s.Style.Link = e.Type == "link"
 		if form := mentionForm(e); form != "" {
 			s = activeForm(form, s.Style)
+		}
+		if e.Type == "channel" {
+			s.Text, s.Style.Mention = "#"+e.ChannelID, true
 		}
 		spans = append(spans, s)
 	}

@@ -1,6 +1,7 @@
 package fakeslack
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -8,11 +9,14 @@ import (
 
 // A Message is a snapshot of one message.
 type Message struct {
+	Channel  string
 	TS       string
 	ThreadTS string // the parent's TS, for a reply
 	Text     string // the top-level text, as sent
-	Edits    int
-	Buttons  []Button
+	// Broadcast says that a reply is also shown in the channel.
+	Broadcast bool
+	Edits     int
+	Buttons   []Button
 
 	paragraphs []paragraph
 }
@@ -103,7 +107,7 @@ func (s *Slack) find(ts string) *post {
 }
 
 func (p *post) snapshot() Message {
-	m := Message{TS: p.ts, ThreadTS: p.threadTS, Text: p.text, Edits: p.edits, paragraphs: p.paragraphs}
+	m := Message{Channel: cmp.Or(p.channel, Channel), Broadcast: p.broadcast, TS: p.ts, ThreadTS: p.threadTS, Text: p.text, Edits: p.edits, paragraphs: p.paragraphs}
 	for _, paragraph := range p.paragraphs {
 		for _, c := range paragraph.Controls {
 			c.MessageTS = p.ts

@@ -10,7 +10,7 @@ var (
 	anyPing       = regexp.MustCompile(bracketedPing.String() + `|\B@(?:here|channel|everyone)\b`)
 )
 
-// Pings lists whatever could have notified someone, in every post, edit and ephemeral message so far: any <!…> or <@…>
+// Pings lists whatever could have notified someone, in every post and edit so far: any <!…> or <@…>
 // in mrkdwn or top-level text, a bare @here, @channel or @everyone where Slack would link it, and the mention elements
 // of rich text, which are written as their <…> form.
 func (s *Slack) Pings() []string {

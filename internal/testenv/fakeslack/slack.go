@@ -36,24 +36,25 @@ type Slack struct {
 	address string
 	server  *http.Server
 
-	mu        sync.Mutex
-	closed    bool
-	posts     []*post // oldest first
-	lastMicro int64
-	pings     []string
-	refusals  []string
-	calls     map[string]int
-	groups    map[string][]string
-	scopes    []string
-	inChannel bool
-	faults    map[string][]plannedFault
-	healed    chan struct{}
-	callback  string
-	responses map[string]*responseURL
-	tickets   map[string]bool
-	sockets   []*socket
-	tooMany   bool
-	acks      map[string]chan struct{}
+	mu           sync.Mutex
+	closed       bool
+	posts        []*post // oldest first
+	lastMicro    int64
+	pings        []string
+	refusals     []string
+	calls        map[string]int
+	groups       map[string][]string
+	scopes       []string
+	inChannel    bool
+	moreChannels []string
+	faults       map[string][]plannedFault
+	healed       chan struct{}
+	callback     string
+	responses    map[string]*responseURL
+	tickets      map[string]bool
+	sockets      []*socket
+	tooMany      bool
+	acks         map[string]chan struct{}
 }
 
 // Start serves an empty channel on a free loopback port. The bot is a member and has every scope that a method needs.
@@ -122,6 +123,11 @@ func (s *Slack) SetGroup(id string, members ...string) {
 
 // SetScopes replaces the bot token's scopes.
 func (s *Slack) SetScopes(scopes ...string) { s.locked(func() { s.scopes = slices.Clone(scopes) }) }
+
+// AddChannels makes more channels exist, with the bot in them.
+func (s *Slack) AddChannels(ids ...string) {
+	s.locked(func() { s.moreChannels = append(s.moreChannels, ids...) })
+}
 
 // SetInChannel invites the bot to the channel or removes it.
 func (s *Slack) SetInChannel(member bool) { s.locked(func() { s.inChannel = member }) }

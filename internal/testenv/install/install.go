@@ -188,11 +188,31 @@ func Get(ctx context.Context, url string) (string, error) {
 // Message returns the newest message of the finding on the object.
 func (r *Installation) Message(object audit.Ref) (fakeslack.Message, error) {
 	for _, message := range slices.Backward(r.Slack.Messages()) {
-		if title, _, _ := strings.Cut(message.Body(), "\n"); message.ThreadTS == "" && strings.HasSuffix(title, ": "+object.String()) {
+		// Format 1's title ends with the second form.
+		title, _, _ := strings.Cut(message.Body(), "\n")
+		isAbout := strings.HasSuffix(title, strings.TrimPrefix(object.Namespace+": "+object.Kind+" "+object.Name, ":")) ||
+			strings.HasSuffix(title, ": "+object.String())
+		if message.ThreadTS == "" && isAbout && !strings.Contains(message.Body(), "The root cause is finding") {
 			return message, nil
 		}
 	}
 	return fakeslack.Message{}, fmt.Errorf("there is no message about %s", object)
+}
+
+// Thread returns the text of the replies to a message.
+func (r *Installation) Thread(parent fakeslack.Message) string {
+	var bodies []string
+	for _, message := range r.Slack.Messages() {
+		if message.ThreadTS == parent.TS {
+			bodies = append(bodies, message.Body())
+		}
+	}
+	return strings.Join(bodies, "\n")
+}
+
+// InChannel returns the messages that are seen without opening a thread.
+func (r *Installation) InChannel() []fakeslack.Message {
+	return slices.DeleteFunc(r.Slack.Messages(), func(m fakeslack.Message) bool { return m.ThreadTS != "" && !m.Broadcast })
 }
 
 // Await waits until the object's message says the words.

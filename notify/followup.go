@@ -1,0 +1,97 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/slack-go/slack"
+
+	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// followUp posts what the findings of one channel need beside their own messages.
+func (t *turn) followUp(ctx context.Context, channel string) error {
+	details, pointers := 0, 0
+	for _, finding := range t.findings {
+		v := t.view(finding.Spec, t.fixes)
+		if v.Message.TS == "" || !v.needsAttention() || v.Silenced(v.now) {
+			continue
+		}
+		var errs []error
+		if channelOf(t.settings, v.Routing.Route) == channel {
+			if v.Message.DetailsTS == "" && details < batch {
+				details++
+				errs = append(errs, t.postDetails(ctx, v))
+			}
+			errs = append(errs, t.remind(ctx, v))
+		}
+		for _, route := range slices.Sorted(maps.Keys(v.Routing.HeldUp)) {
+			if route != "" && channelOf(t.settings, route) == channel && channel != v.Message.Channel &&
+				v.Pointers[route].TS == "" && pointers < batch {
+				pointers++
+				errs = append(errs, t.postPointer(ctx, v, route))
+			}
+		}
+		for _, err := range errs {
+			if err := t.tolerate(err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *turn) postDetails(ctx context.Context, v view) error {
+	posted, err := t.post(ctx, v.Message.Channel, v.details(), slack.MsgOptionTS(v.Message.TS))
+	if err != nil {
+		return err
+	}
+	return t.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) { o.Message.DetailsTS, o.Message.DetailsShow = posted.TS, posted.Shows })
+}
+
+func (t *turn) postPointer(ctx context.Context, v view, route string) error {
+	posted, err := t.post(ctx, channelOf(t.settings, route), v.pointer(route))
+	if err != nil {
+		return err
+	}
+	return t.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) {
+		if o.Pointers == nil {
+			o.Pointers = map[string]v1.Message{}
+		}
+		o.Pointers[route] = posted
+	})
+}
+
+// remind tells the channel of a finding that has become critical, or is critical and
+// has gone unanswered. An edit or a plain reply would notify nobody.
+func (t *turn) remind(ctx context.Context, v view) error {
+	reminder, due := v.reminder()
+	if !due {
+		return nil
+	}
+	if _, err := t.post(ctx, v.Message.Channel, reminder, slack.MsgOptionTS(v.Message.TS), slack.MsgOptionBroadcast()); err != nil {
+		return err
+	}
+	return t.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) { o.Message.ToldAt = v1.Now() })
+}
+
+func (v view) reminder() (m message, due bool) {
+	switch {
+	case v.Report.Severity != audit.Critical:
+		return m, false
+	case v.EscalatedAt.After(v.Message.ToldAt.Time):
+		m.fallback = fmt.Sprintf("🔴 Now critical · %s. %s", v.where(), v.Report.Summary)
+	case v.Snoozed(v.now) || v.busy() || v.now.Sub(v.Message.ToldAt.Time) < v.settings.RemindAfter:
+		return m, false
+	case v.Report.Since.IsZero():
+		m.fallback = "🔴 Still stuck · " + v.where()
+	default:
+		m.fallback = fmt.Sprintf("🔴 Still stuck after %s · %s", text.Age(v.now.Sub(v.Report.Since)), v.where())
+	}
+	m.addText(line(append(mentions(v.mention()), span(text.Clip(m.fallback, noticeChars), nil))...))
+	return m, true
+}
