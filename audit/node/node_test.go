@@ -138,6 +138,10 @@ func TestDeadNodes(t *testing.T) {
 	try(t, cases{
 		"a pod past its grace period":       {Objects: []string{dead, deleted}, Want: "warning NodeHoldsPods a", Says: "out-of-service"},
 		"a StatefulSet's pod":               {Objects: []string{dead, edit(deleted, "ReplicaSet", "StatefulSet")}, Want: "critical NodeHoldsPods a"},
+		"a made-up owner": {
+			Objects: []string{dead, edit(deleted, "ReplicaSet, name: web-1", "StatefulSet, name: "+strings.Repeat("x", 1000))},
+			Want:    "warning NodeHoldsPods a", Says: "blocks [Pod shop/web-1-a]",
+		},
 		"a pod within its grace":            {Objects: []string{dead, edit(deleted, "deletionTimestamp: $OLD", `deletionTimestamp: "2025-06-01T13:00:00Z"`)}},
 		"a pod that only a finalizer holds": {Objects: []string{dead, edit(deleted, "Seconds: 30", "Seconds: 0")}},
 		"a pod that is not deleted":         {Objects: []string{dead, webPod}},

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unjam/unjam/audit/internal/dataloss"
 	"github.com/unjam/unjam/audit/internal/pods"
@@ -116,5 +117,5 @@ func deploymentOf(pod *corev1.Pod) (name cluster.Name, found bool) {
 	}
 	name.Namespace = pod.Namespace
 	name.Name, found = strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	return name, found && name.Name != ""
+	return name, found && validation.IsDNS1123Subdomain(name.Name) == nil
 }

@@ -69,14 +69,14 @@ func TestScalingUpLetsADrainFinish(t *testing.T) {
 	s.foundInDump(finding)
 
 	// With no node for the second pod, the write alone achieves nothing, and is not offered again.
-	s.fix(finding, "scale-up")
+	fix := s.fix(finding, "scale-up")
 	s.await(s.budget("web"), `"expectedPods":2`)
 	s.is(s.only(s.budget("web"), node.Ref), audit.Warning, "BudgetBlocksDrain")
 
 	s.addNode("b")
-	s.awaitOutcome(finding, "is still on Node "+node.Ref.Name)
+	s.awaitResult(fix, "is still on Node "+node.Ref.Name)
 	s.followAdvice(finding, "kubectl drain")
-	s.awaitOutcome(finding, "")
+	s.awaitResult(fix, "")
 	s.awaitSilent()
 }
 
@@ -90,10 +90,10 @@ func TestABudgetThatProtectsOnlyBrokenPods(t *testing.T) {
 	finding := s.only(s.budget("web"), node.Ref)
 	s.is(finding, audit.Warning, "BudgetBlocksDrain", "allow-eviction medium")
 
-	s.fix(finding, "allow-eviction")
-	s.awaitOutcome(finding, "is still on Node")
+	fix := s.fix(finding, "allow-eviction")
+	s.awaitResult(fix, "is still on Node")
 	s.followAdvice(finding, "kubectl drain")
-	s.awaitOutcome(finding, "")
+	s.awaitResult(fix, "")
 	s.awaitSilent()
 }
 

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +11,7 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/cluster"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/dump"
 	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -40,35 +39,22 @@ func (s scene) followAdvice(finding audit.Finding, start string) {
 	s.Fatalf("%q has no command that starts with %q", finding.Advice, start)
 }
 
-// outcome returns nil if a fix of the finding has its result, and otherwise says what it waits for.
-func (s scene) outcome(finding audit.Finding) error {
+// awaitResult has the gate check a fix until it waits with these words or, if there are none, calls it fixed.
+func (s scene) awaitResult(fix *v1.Fix, waiting string) {
 	s.Helper()
-	check, reader := s.checkOf(finding), testkit.Reader(s)
-	if _, err := audit.Recheck(s.Context(), reader, check, finding.Object); !errors.Is(err, audit.ErrGone) {
-		return errors.Join(errors.New("it is still reported"), err)
-	}
-	var written []audit.Ref
-	for _, step := range finding.Actions[0].Steps {
-		written = append(written, step.Object)
-	}
-	src := testkit.Must(cluster.Open(s.Context(), reader, nil))(s)
-	in := audit.Input{Source: src, Now: time.Now(), Focus: &finding.Object}
-	if waiting := testkit.Must(check.(audit.Verifier).Verify(s.Context(), in, written))(s); waiting != "" {
-		return errors.New(waiting)
-	}
-	return nil
-}
-
-// awaitOutcome waits until the outcome holds the text or, if that is empty, until the fix has its result.
-func (s scene) awaitOutcome(finding audit.Finding, waiting string) {
-	s.Helper()
-	s.eventually(time.Second, func(context.Context) error {
-		err := s.outcome(finding)
-		if waiting == "" {
+	gate, _ := s.gate()
+	s.eventually(time.Second, func(ctx context.Context) error {
+		checked, err := gate.CheckResult(ctx, fix)
+		if err != nil {
 			return err
 		}
-		if !strings.Contains(fmt.Sprint(err), waiting) {
-			return errors.Join(fmt.Errorf("want to wait for %q", waiting), err)
+		*fix = *checked
+		result := fix.Status.Result
+		if result.State == v1.Fixed && waiting != "" {
+			s.Fatalf("it is called fixed, and should wait for %q", waiting)
+		}
+		if result.State != v1.Fixed && (waiting == "" || !strings.Contains(result.Detail, waiting)) {
+			return fmt.Errorf("the result is %+v, want %q", result, waiting)
 		}
 		return nil
 	})

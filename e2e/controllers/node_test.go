@@ -116,8 +116,8 @@ func TestARebootLockOutlivesItsNode(t *testing.T) {
 	finding := s.only(set)
 	s.is(finding, audit.Warning, "RebootLockOrphaned", "unlock medium")
 	s.foundInDump(finding)
-	s.fix(finding, "unlock")
-	s.awaitOutcome(finding, "")
+	fix := s.fix(finding, "unlock")
+	s.awaitResult(fix, "")
 	if left := testkit.Must(s.cluster.Get(t.Context(), set))(t).GetAnnotations()["weave.works/kured-node-lock"]; left != "" {
 		t.Errorf("the lock is still %s", left)
 	}

@@ -110,12 +110,12 @@ func TestAnAttachmentToARemovedNode(t *testing.T) {
 	s.silent(s.defaultAges())
 	s.foundInDump(finding)
 
-	s.fix(finding, "detach")
+	fix := s.fix(finding, "detach")
 	s.is(s.only(stale, s.ref("v1", "Pod", "db")), audit.Warning, "DetachPending")
 	s.delete(s.ref("v1", "Pod", "db"))
-	s.awaitOutcome(finding, "has not yet detached")
+	s.awaitResult(fix, "has not yet detached")
 	s.finishDetach(stale)
-	s.awaitOutcome(finding, "")
+	s.awaitResult(fix, "")
 }
 
 func TestASharedVolumeMayStayAttachedElsewhere(t *testing.T) {
@@ -186,8 +186,8 @@ func TestAReleasedVolumeBlocksAClaim(t *testing.T) {
 			s.apply(claimOn(c.claim, c.volume, "ReadWriteOnce"), podWith("db", "app", "", c.claim))
 			finding := s.only(s.volume(), s.claim(c.claim), s.ref("v1", "Pod", "db"))
 			s.is(finding, audit.Warning, "ReleasedVolumeBlocksClaim", "rebind medium")
-			s.fix(finding, "rebind")
-			s.awaitOutcome(finding, "")
+			fix := s.fix(finding, "rebind")
+			s.awaitResult(fix, "")
 			s.await(s.claim(c.claim), `"phase":"Bound"`, `"volumeName":"`+s.namespace)
 			s.silent(atOnce)
 		})
@@ -233,11 +233,11 @@ volumeBindingMode: WaitForFirstConsumer`, claimOn("data", "", "ReadWriteOnce"))
 	finding := s.only(claim, s.ref("v1", "Pod", "db"))
 	s.is(finding, audit.Warning, "SelectedNodeRemoved", "reschedule medium")
 	s.foundInDump(finding)
-	s.fix(finding, "reschedule")
+	fix := s.fix(finding, "reschedule")
 	s.await(claim, `selected-node":"`+second.Ref.Name)
-	s.awaitOutcome(finding, "has no volume yet")
+	s.awaitResult(fix, "has no volume yet")
 	s.apply(csiVolume("$NS", "ReadWriteOnce", "claimRef: {namespace: $NS, name: data}"))
-	s.awaitOutcome(finding, "")
+	s.awaitResult(fix, "")
 }
 
 func tiedTo(key, value string) string {
@@ -288,8 +288,8 @@ allowVolumeExpansion: true`, csiVolume("$NS", "ReadWriteOnce", ""), claimOn("dat
 	s.is(finding, audit.Warning, "ResizeInfeasible", "lower-request medium")
 	s.says(finding.Evidence, "the largest disk has 64 TiB")
 	s.foundInDump(finding)
-	s.fix(finding, "lower-request")
-	s.awaitOutcome(finding, "has 1Gi of the 2Gi")
+	fix := s.fix(finding, "lower-request")
+	s.awaitResult(fix, "has 1Gi of the 2Gi")
 	s.setStatus(claim, `{"capacity":{"storage":"2Gi"},"allocatedResourceStatuses":null,"conditions":null}`)
-	s.awaitOutcome(finding, "")
+	s.awaitResult(fix, "")
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/rollout"
@@ -66,7 +67,9 @@ func StatefulSet(pod *corev1.Pod) (set audit.Ref, found bool) {
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		set = audit.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: pod.Namespace, Name: owner.Name}
 	}
-	return set, set.GroupKind() == rollout.StatefulSetKind
+	// The API server lets an owner reference hold any text.
+	return set, set.APIVersion == "apps/v1" && set.Kind == rollout.StatefulSetKind.Kind &&
+		validation.IsDNS1123Subdomain(set.Name) == nil
 }
 
 // Waits says that the pods, and their StatefulSets, wait for the cause.
