@@ -33,7 +33,8 @@ func (r *run) judgeBudget(b *budget, around workloads) {
 		}
 	}
 	finding.Summary = fmt.Sprintf("%s blocks the drain of %s.", finding.Object, text.List(nodes, listLimit))
-	finding.Evidence = append(finding.Evidence, fmt.Sprintf("%s cannot be evicted.", text.List(pods.Refs(b.refused), listLimit)))
+	finding.Evidence = append(finding.Evidence,
+		fmt.Sprintf("%s cannot be evicted.", text.List(pods.Refs(b.refused), listLimit)))
 
 	if len(b.overlaps) > 0 {
 		explainOverlap(&finding, b)
@@ -45,13 +46,17 @@ func (r *run) judgeBudget(b *budget, around workloads) {
 			"Then start the drain again, if it has given up: "+drainCommand(first),
 			"If the node is not meant to be drained: "+text.Command("kubectl", "uncordon", first.node.Name))
 	}
-	finding.Advice = append(finding.Advice, "Do not delete the pod or the budget to get past it, unless the application may go down.")
+	finding.Advice = append(finding.Advice,
+		"Do not delete the pod or the budget to get past it, unless the application may go down.")
 	if !b.started {
 		finding.Severity = audit.Info
 		finding.Summary = fmt.Sprintf("%s would block a drain of %s.", finding.Object, text.List(nodes, listLimit))
-		finding.Evidence = append(finding.Evidence, "Pods that a drain could evict are still there, so no drain seems to be running.")
+		finding.Evidence = append(finding.Evidence,
+			"Pods that a drain could evict are still there, so no drain seems to be running.")
 	}
-	r.result.Suspects = append(r.result.Suspects, audit.Suspect{Finding: finding, Threshold: r.age, OptedOut: audit.OptedOut(b)})
+	r.result.Suspects = append(r.result.Suspects, audit.Suspect{
+		Finding: finding, Threshold: r.age, OptedOut: audit.OptedOut(b),
+	})
 }
 
 func explainOverlap(finding *audit.Finding, b *budget) {
@@ -61,7 +66,8 @@ func explainOverlap(finding *audit.Finding, b *budget) {
 	}
 	finding.Reason = "OverlappingBudgets"
 	finding.Evidence = append(finding.Evidence, fmt.Sprintf(
-		"Budget %s covers the same pod. Kubernetes never evicts a pod that has more than one budget.", text.List(others, listLimit)))
+		"Budget %s covers the same pod. Kubernetes never evicts a pod that has more than one budget.",
+		text.List(others, listLimit)))
 	finding.Advice = []string{"Change the selectors, or remove one budget, so that each pod has only one: " +
 		text.Command("kubectl", "get", "poddisruptionbudgets", "--namespace", b.Namespace, "--output", "yaml")}
 }
@@ -75,7 +81,9 @@ func (r *run) explainBudget(finding *audit.Finding, b *budget, around workloads)
 	}
 	if condition != nil && condition.Reason == policyv1.SyncFailedReason {
 		finding.Evidence = append(finding.Evidence, "Kubernetes cannot count the budget's pods: "+quote(condition.Message))
-		finding.Advice = []string{"Let the budget select only pods whose owner can be scaled, or give it minAvailable as a whole number."}
+		finding.Advice = []string{
+			"Let the budget select only pods whose owner can be scaled, or give it minAvailable as a whole number.",
+		}
 		return
 	}
 	if status.ObservedGeneration < b.Generation {
@@ -83,8 +91,9 @@ func (r *run) explainBudget(finding *audit.Finding, b *budget, around workloads)
 		finding.Advice = []string{"Check that kube-controller-manager is running."}
 		return
 	}
-	finding.Evidence = append(finding.Evidence, fmt.Sprintf("The budget (%s) needs %s and has %d, so it allows no disruption.",
-		b.rule(), text.Count(int(status.DesiredHealthy), "healthy pod"), status.CurrentHealthy))
+	finding.Evidence = append(finding.Evidence,
+		fmt.Sprintf("The budget (%s) needs %s and has %d, so it allows no disruption.",
+			b.rule(), text.Count(int(status.DesiredHealthy), "healthy pod"), status.CurrentHealthy))
 
 	unready := around.unready[b]
 	if len(unready) > 0 {
@@ -121,5 +130,6 @@ func (b *budget) rule() string {
 }
 
 func (b *budget) patchCommand(patch string) string {
-	return text.Command("kubectl", "patch", "poddisruptionbudget", b.Name, "--namespace", b.Namespace, "--type=merge", "--patch", patch)
+	return text.Command("kubectl", "patch", "poddisruptionbudget", b.Name, "--namespace", b.Namespace, "--type=merge",
+		"--patch", patch)
 }

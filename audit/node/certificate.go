@@ -110,21 +110,26 @@ func judgeCertificates(nodes []*corev1.Node, byNode map[string][]*request) (find
 		return finding, false
 	}
 	finding.Reason, finding.Severity, finding.Object = "KubeletCertificatesPending", audit.Warning, servingRequests
-	finding.Summary = fmt.Sprintf("Nobody approves the kubelet serving certificates of %s.", text.Count(len(names), "node"))
+	finding.Summary = fmt.Sprintf("Nobody approves the kubelet serving certificates of %s.",
+		text.Count(len(names), "node"))
 	finding.Evidence = append([]string{
 		fmt.Sprintf("Waiting: %s.", text.List(names, listLimit)),
 		"Without a valid certificate, kubectl logs, kubectl exec and metrics fail on a node with a TLS error.",
 	}, doubts[:min(len(doubts), listLimit)]...)
 	finding.Advice = []string{
-		"Kubernetes never approves these requests by itself. Install or repair an approver, because they come back at each renewal.",
-		"Never approve them all unseen: a certificate for the wrong names lets its holder pose as another machine. List them: " +
-			text.Command("kubectl", "get", "csr", "--field-selector", "spec.signerName="+certificatesv1.KubeletServingSignerName),
+		"Kubernetes never approves these requests by itself. " +
+			"Install or repair an approver, because they come back at each renewal.",
+		"Never approve them all unseen: a certificate for the wrong names lets its holder pose as another machine. " +
+			"List them: " +
+			text.Command("kubectl", "get", "csr", "--field-selector",
+				"spec.signerName="+certificatesv1.KubeletServingSignerName),
 	}
 	if len(matching) > 0 {
 		const most = 20
-		finding.Advice = append(finding.Advice, "These come from their own node, and ask only for addresses that the node reports. "+
-			"Compare those with your machines, then: "+
-			text.Command(append([]string{"kubectl", "certificate", "approve"}, matching[:min(len(matching), most)]...)...))
+		finding.Advice = append(finding.Advice,
+			"These come from their own node, and ask only for addresses that the node reports. "+
+				"Compare those with your machines, then: "+
+				text.Command(append([]string{"kubectl", "certificate", "approve"}, matching[:min(len(matching), most)]...)...))
 	}
 	return finding, true
 }
@@ -146,7 +151,8 @@ func mismatch(csr *request, node *corev1.Node) string {
 		foreign.Delete(address.Address)
 	}
 	if len(foreign) > 0 {
-		return fmt.Sprintf("it asks for %s, which the node does not report as its address", quote(text.List(sets.List(foreign), listLimit)))
+		return fmt.Sprintf("it asks for %s, which the node does not report as its address",
+			quote(text.List(sets.List(foreign), listLimit)))
 	}
 	return ""
 }

@@ -117,7 +117,8 @@ func (r *run) judgeDeadNode(d deadNode) {
 	threshold := r.age
 	if len(held) == 0 {
 		finding.Reason = "NodeHoldsVolumes"
-		finding.Summary = fmt.Sprintf("%s does not answer, and volumes that are needed elsewhere stay attached to it.", target)
+		finding.Summary = fmt.Sprintf("%s does not answer, and volumes that are needed elsewhere stay attached to it.",
+			target)
 		if threshold > 0 {
 			threshold = max(threshold, attachment.ForcedDetach)
 		}

@@ -168,7 +168,9 @@ func blame(pod *corev1.Pod, budgets []*budget) *budget {
 	if len(covering) == 0 || len(covering) == 1 && !covering[0].refuses(pod) {
 		return nil
 	}
-	newest := slices.MaxFunc(covering, func(a, b *budget) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	newest := slices.MaxFunc(covering, func(a, b *budget) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	if len(newest.overlaps) == 0 {
 		newest.overlaps = slices.DeleteFunc(covering, func(b *budget) bool { return b == newest })
 	}
@@ -222,7 +224,8 @@ func (r *run) findBlockedDrains(ctx context.Context) {
 func (r *run) waitForTerminatingPods(drains []*drain) {
 	for _, d := range drains {
 		for _, pod := range d.pods {
-			if d.cordoned && d.node.DeletionTimestamp == nil && pod.DeletionTimestamp != nil && !pod.DeletionTimestamp.After(r.Now) {
+			if d.cordoned && d.node.DeletionTimestamp == nil && pod.DeletionTimestamp != nil &&
+				!pod.DeletionTimestamp.After(r.Now) {
 				r.result.Waits = append(r.result.Waits, audit.Wait{Waiter: nodeRef(d.node), On: pods.Ref(pod)})
 			}
 		}

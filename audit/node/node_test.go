@@ -65,16 +65,20 @@ func TestDrains(t *testing.T) {
 		"cordoned":           {Objects: node(cordoned), Want: scales, Says: "blocks [Node a]"},
 		"not cordoned":       {Objects: node(healthy)},
 		"only just cordoned": {Objects: node(edit(cordoned, "timeAdded: $OLD", "timeAdded: $NEW"))},
-		"cordoned before the controller dates it": {Objects: node(edit(healthy, "spec: {}", "spec: {unschedulable: true}", "name: a}",
+		"cordoned before the controller dates it": {Objects: node(edit(healthy, "spec: {}", "spec: {unschedulable: true}",
+			"name: a}",
 			`name: a, managedFields: [{manager: kubectl, time: $NEW, fieldsV1: {"f:spec": {}}}]}`))},
 		"being deleted": {Objects: node(edit(healthy, "name: a}", "name: a, deletionTimestamp: $OLD}")), Want: scales},
 		"marked by Karpenter": {
-			Objects: node(edit(healthy, "spec: {}", "spec: {taints: [{key: karpenter.sh/disrupted, effect: NoSchedule}]}")), Want: scales,
+			Objects: node(edit(healthy, "spec: {}", "spec: {taints: [{key: karpenter.sh/disrupted, effect: NoSchedule}]}")),
+			Want:    scales,
 		},
 		"a node that opted out": {Objects: node(edit(cordoned, "name: a}", `name: a, labels: {unjam.io/ignore: "true"}}`))},
 		"a dead node":           {Objects: node(edit(cordoned, `"True"`, "Unknown"))},
 		"an empty node":         {Objects: pod("nodeName: a", "nodeName: b")},
-		"no drain has begun":    {Objects: append(node(cordoned), bystander), Want: "info BudgetBlocksDrain web scale-up:medium"},
+		"no drain has begun": {
+			Objects: append(node(cordoned), bystander), Want: "info BudgetBlocksDrain web scale-up:medium",
+		},
 		"another team adds a pod later": {
 			Objects: append(node(cordoned), edit(bystander, "creationTimestamp: $OLD", "creationTimestamp: $NEW")), Want: scales,
 		},
@@ -88,38 +92,57 @@ func TestDrains(t *testing.T) {
 			Objects: pod("nodeName: a", "nodeName: a, volumes: [{name: cache, emptyDir: {}}]"), Want: blocked + " scale-up:high",
 		},
 
-		"a budget with room":          {Objects: budget("disruptionsAllowed: 0", "disruptionsAllowed: 1")},
-		"a drain that goes on":        {Objects: budget("lastTransitionTime: $OLD", "lastTransitionTime: $NEW")},
-		"another team's budget":       {Objects: budget("shop", "other")},
-		"a budget with no selector":   {Objects: budget(", selector: {matchLabels: {app: web}}", "")},
-		"a budget that selects all":   {Objects: budget("{matchLabels: {app: web}}", "{}"), Want: scales},
-		"a percentage":                {Objects: budget("minAvailable: 1", "minAvailable: 60%"), Want: scales, Says: "from 1 pod to 3"},
-		"every pod, at any size":      {Objects: budget("minAvailable: 1", "minAvailable: 100%"), Want: blocked, Says: "maxUnavailable"},
-		"a budget under Helm":         {Objects: budget("namespace: shop", helm), Want: blocked, Says: "Helm manages PodDisruptionBudget"},
-		"pods that cannot be counted": {Objects: budget("reason: InsufficientPods", "reason: SyncFailed, message: no scale"), Want: blocked, Says: "no scale"},
+		"a budget with room":        {Objects: budget("disruptionsAllowed: 0", "disruptionsAllowed: 1")},
+		"a drain that goes on":      {Objects: budget("lastTransitionTime: $OLD", "lastTransitionTime: $NEW")},
+		"another team's budget":     {Objects: budget("shop", "other")},
+		"a budget with no selector": {Objects: budget(", selector: {matchLabels: {app: web}}", "")},
+		"a budget that selects all": {Objects: budget("{matchLabels: {app: web}}", "{}"), Want: scales},
+		"a percentage": {
+			Objects: budget("minAvailable: 1", "minAvailable: 60%"), Want: scales, Says: "from 1 pod to 3",
+		},
+		"every pod, at any size": {
+			Objects: budget("minAvailable: 1", "minAvailable: 100%"), Want: blocked, Says: "maxUnavailable",
+		},
+		"a budget under Helm": {
+			Objects: budget("namespace: shop", helm), Want: blocked, Says: "Helm manages PodDisruptionBudget",
+		},
+		"pods that cannot be counted": {
+			Objects: budget("reason: InsufficientPods", "reason: SyncFailed, message: no scale"), Want: blocked,
+			Says: "no scale",
+		},
 
 		"a Deployment under Helm": {Objects: deployment("namespace: shop", helm), Want: blocked, Says: "--replicas=2"},
-		"one pod at a time":       {Objects: deployment("spec: {replicas", "spec: {strategy: {type: Recreate}, replicas"), Want: blocked},
-		"a shared volume": {
-			Objects: deployment("spec: {}", "spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: d}}]}"), Want: blocked,
+		"one pod at a time": {
+			Objects: deployment("spec: {replicas", "spec: {strategy: {type: Recreate}, replicas"), Want: blocked,
 		},
-		"during a rollout": {Objects: deployment("updatedReplicas: 1", "updatedReplicas: 0"), Want: blocked, Says: "during a rollout"},
+		"a shared volume": {
+			Objects: deployment("spec: {}", "spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: d}}]}"),
+			Want:    blocked,
+		},
+		"during a rollout": {
+			Objects: deployment("updatedReplicas: 1", "updatedReplicas: 0"), Want: blocked, Says: "during a rollout",
+		},
 		"an autoscaler": {Objects: append(node(cordoned), `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler,
 			metadata: {name: h, namespace: shop}, spec: {scaleTargetRef: {kind: Deployment, name: web}}}`), Want: blocked, Says: "minReplicas"},
-		"unknown autoscalers": {Objects: node(cordoned), Unsaved: "HorizontalPodAutoscaler", Want: blocked + ", gap HorizontalPodAutoscaler"},
-		"unknown pods":        {Objects: node(cordoned), Unsaved: "Pod", Want: "gap Pod, gap PodDisruptionBudget"},
+		"unknown autoscalers": {
+			Objects: node(cordoned), Unsaved: "HorizontalPodAutoscaler", Want: blocked + ", gap HorizontalPodAutoscaler",
+		},
+		"unknown pods": {Objects: node(cordoned), Unsaved: "Pod", Want: "gap Pod, gap PodDisruptionBudget"},
 
 		"a broken pod": {Objects: broken("currentHealthy: 1", "currentHealthy: 0"), Want: blocked + " allow-eviction:medium"},
 		"a broken pod under Helm": {
-			Objects: broken("currentHealthy: 1", "currentHealthy: 0", "namespace: shop", helm), Want: blocked, Says: "AlwaysAllow",
+			Objects: broken("currentHealthy: 1", "currentHealthy: 0", "namespace: shop", helm), Want: blocked,
+			Says: "AlwaysAllow",
 		},
 		"a broken pod beside enough healthy ones": {Objects: broken("expectedPods: 1", "expectedPods: 2")},
 		"a broken pod that may be evicted": {
-			Objects: broken("currentHealthy: 1", "currentHealthy: 0", "minAvailable: 1", "minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow"),
+			Objects: broken("currentHealthy: 1", "currentHealthy: 0", "minAvailable: 1",
+				"minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow"),
 		},
 		"a broken pod that nothing replaces": {
-			Objects: []string{cordoned, edit(webPod, `"True"`, `"False"`, owner, ""), edit(webBudget, "currentHealthy: 1", "currentHealthy: 0")},
-			Want:    blocked + " allow-eviction:high", Says: "Nothing replaces",
+			Objects: []string{cordoned, edit(webPod, `"True"`, `"False"`, owner, ""),
+				edit(webBudget, "currentHealthy: 1", "currentHealthy: 0")},
+			Want: blocked + " allow-eviction:high", Says: "Nothing replaces",
 		},
 	})
 }
@@ -136,18 +159,28 @@ func TestDeadNodes(t *testing.T) {
 			spec: {nodeName: b, volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]}, status: {phase: Pending}}`
 	)
 	try(t, cases{
-		"a pod past its grace period":       {Objects: []string{dead, deleted}, Want: "warning NodeHoldsPods a", Says: "out-of-service"},
-		"a StatefulSet's pod":               {Objects: []string{dead, edit(deleted, "ReplicaSet", "StatefulSet")}, Want: "critical NodeHoldsPods a"},
+		"a pod past its grace period": {
+			Objects: []string{dead, deleted}, Want: "warning NodeHoldsPods a", Says: "out-of-service",
+		},
+		"a StatefulSet's pod": {
+			Objects: []string{dead, edit(deleted, "ReplicaSet", "StatefulSet")}, Want: "critical NodeHoldsPods a",
+		},
 		"a made-up owner": {
 			Objects: []string{dead, edit(deleted, "ReplicaSet, name: web-1", "StatefulSet, name: "+strings.Repeat("x", 1000))},
 			Want:    "warning NodeHoldsPods a", Says: "blocks [Pod shop/web-1-a]",
 		},
-		"a pod within its grace":            {Objects: []string{dead, edit(deleted, "deletionTimestamp: $OLD", `deletionTimestamp: "2025-06-01T13:00:00Z"`)}},
+		"a pod within its grace": {
+			Objects: []string{dead, edit(deleted, "deletionTimestamp: $OLD", `deletionTimestamp: "2025-06-01T13:00:00Z"`)},
+		},
 		"a pod that only a finalizer holds": {Objects: []string{dead, edit(deleted, "Seconds: 30", "Seconds: 0")}},
 		"a pod that is not deleted":         {Objects: []string{dead, webPod}},
 		"a node that still reports":         {Objects: []string{edit(healthy, `"True"`, `"False"`), deleted}},
-		"a node that has only just stopped": {Objects: []string{edit(dead, "lastTransitionTime: $OLD", "lastTransitionTime: $NEW"), deleted}},
-		"a volume":                          {Objects: []string{dead, volume, attached, waiting}, Want: "critical NodeHoldsVolumes a"},
+		"a node that has only just stopped": {
+			Objects: []string{edit(dead, "lastTransitionTime: $OLD", "lastTransitionTime: $NEW"), deleted},
+		},
+		"a volume": {
+			Objects: []string{dead, volume, attached, waiting}, Want: "critical NodeHoldsVolumes a",
+		},
 		"a volume that nobody needs":        {Objects: []string{dead, volume, attached}},
 		"a shared volume":                   {Objects: []string{dead, edit(volume, "Once", "Many"), attached, waiting}},
 		"another team's claim of that name": {Objects: []string{dead, volume, attached, edit(waiting, "shop", "other")}},
@@ -174,18 +207,24 @@ func TestRebootLocks(t *testing.T) {
 	)
 	ttl := func(d time.Duration) []string { return lock(edit(gone, `"TTL":0`, fmt.Sprint(`"TTL":`, int64(d)))) }
 	try(t, cases{
-		"its node is gone":    {Objects: lock(gone), Want: "warning " + orphaned, Says: `"op":"remove"`},
-		"its node exists":     {Objects: lock(present)},
-		"paused by hand":      {Objects: lock(`{"nodeID":"manual"}`)},
-		"paused by any name":  {Objects: lock(`{"nodeID":"maintenance"}`)},
-		"expired":             {Objects: ttl(time.Hour)},
-		"about to expire":     {Objects: ttl(2*time.Hour + time.Minute)},
-		"expires in a month":  {Objects: ttl(720 * time.Hour), Want: "warning " + orphaned},
-		"not JSON":            {Objects: lock("locked")},
-		"no node's name":      {Objects: lock(edit(gone, "gone", strings.Repeat("x", 1000)))},
-		"unknown nodes":       {Objects: lock(gone), Unsaved: "Node", Want: "gap Node, gap DaemonSet"},
-		"every slot":          {Objects: lock(`{"maxOwners":2,"locks":[` + gone + `,` + edit(gone, "gone", "lost") + `]}`), Want: "warning " + orphaned},
-		"one slot of several": {Objects: lock(`{"maxOwners":2,"locks":[` + gone + `,` + present + `]}`), Want: "info " + orphaned, Says: `\"locks\":[{\"nodeID\":\"a\"`},
+		"its node is gone":   {Objects: lock(gone), Want: "warning " + orphaned, Says: `"op":"remove"`},
+		"its node exists":    {Objects: lock(present)},
+		"paused by hand":     {Objects: lock(`{"nodeID":"manual"}`)},
+		"paused by any name": {Objects: lock(`{"nodeID":"maintenance"}`)},
+		"expired":            {Objects: ttl(time.Hour)},
+		"about to expire":    {Objects: ttl(2*time.Hour + time.Minute)},
+		"expires in a month": {Objects: ttl(720 * time.Hour), Want: "warning " + orphaned},
+		"not JSON":           {Objects: lock("locked")},
+		"no node's name":     {Objects: lock(edit(gone, "gone", strings.Repeat("x", 1000)))},
+		"unknown nodes":      {Objects: lock(gone), Unsaved: "Node", Want: "gap Node, gap DaemonSet"},
+		"every slot": {
+			Objects: lock(`{"maxOwners":2,"locks":[` + gone + `,` + edit(gone, "gone", "lost") + `]}`),
+			Want:    "warning " + orphaned,
+		},
+		"one slot of several": {
+			Objects: lock(`{"maxOwners":2,"locks":[` + gone + `,` + present + `]}`), Want: "info " + orphaned,
+			Says: `\"locks\":[{\"nodeID\":\"a\"`,
+		},
 	})
 }
 
@@ -203,14 +242,21 @@ func TestKubeletCertificates(t *testing.T) {
 	}
 	const pending = "warning KubeletCertificatesPending kubelet-serving"
 	try(t, cases{
-		"the kubelet keeps asking":      {Objects: []string{healthy, first, last}, Want: pending, Says: "kubectl certificate approve last"},
+		"the kubelet keeps asking": {
+			Objects: []string{healthy, first, last}, Want: pending, Says: "kubectl certificate approve last",
+		},
 		"its first request":             {Objects: []string{healthy, last}},
 		"the newest is approved":        {Objects: []string{healthy, first, approve(last)}},
 		"the approved one is cleared":   {Objects: []string{healthy, first}},
 		"a renewal has only just begun": {Objects: []string{healthy, approve(first), last}},
 		"its node is gone":              {Objects: []string{edit(healthy, "name: a}", "name: b}"), first, last}},
 		"another signer":                {Objects: []string{healthy, edit(first, "kubelet-serving", "other"), last}},
-		"another machine's name":        {Objects: []string{healthy, first, csr("last", "$NEW", "b.invalid")}, Want: pending, Says: "Do not approve the request for node a: it asks for b.invalid"},
-		"another user":                  {Objects: []string{healthy, first, edit(last, `"system:node:a"`, "ci")}, Want: pending, Says: "it was made by ci"},
+		"another machine's name": {
+			Objects: []string{healthy, first, csr("last", "$NEW", "b.invalid")}, Want: pending,
+			Says: "Do not approve the request for node a: it asks for b.invalid",
+		},
+		"another user": {
+			Objects: []string{healthy, first, edit(last, `"system:node:a"`, "ci")}, Want: pending, Says: "it was made by ci",
+		},
 	})
 }

@@ -85,7 +85,9 @@ func (r *run) findRebootLocks(ctx context.Context) {
 	}))
 }
 
-func judgeRebootLock(set *cluster.Metadata, nodes sets.Set[string], now time.Time, age time.Duration) (audit.Suspect, bool) {
+func judgeRebootLock(
+	set *cluster.Metadata, nodes sets.Set[string], now time.Time, age time.Duration,
+) (audit.Suspect, bool) {
 	holders, slots := parseLock(set.Annotations[lockAnnotation])
 	var (
 		removed []holder
@@ -109,8 +111,10 @@ func judgeRebootLock(set *cluster.Metadata, nodes sets.Set[string], now time.Tim
 		Instance: first.Node + "@" + first.Created.UTC().Format(time.RFC3339),
 		Summary:  fmt.Sprintf("No node can reboot: the lock on %s is held by node %s, which no longer exists.", target, gone),
 		Evidence: []string{fmt.Sprintf("kured took the lock at %s. Only its holder releases it.", text.Time(first.Created))},
-		Advice:   []string{"Remove the lock. To keep this from happening again, give kured a --lock-ttl that is longer than a reboot."},
-		Actions:  []audit.Action{unlock(set, gone, sharedLock{slots, kept})},
+		Advice: []string{
+			"Remove the lock. To keep this from happening again, give kured a --lock-ttl that is longer than a reboot.",
+		},
+		Actions: []audit.Action{unlock(set, gone, sharedLock{slots, kept})},
 	}
 	if len(removed) < slots {
 		finding.Severity = audit.Info

@@ -51,8 +51,9 @@ func offerEviction(finding *audit.Finding, b *budget, around workloads) {
 func offerScaleUp(finding *audit.Finding, b *budget, around workloads) {
 	replicas, helps := b.replicasWithRoom()
 	if !helps {
-		finding.Advice = append(finding.Advice, "If the application can lose one pod for a moment, let the budget allow that: "+
-			b.patchCommand(`{"spec":{"minAvailable":null,"maxUnavailable":1}}`))
+		finding.Advice = append(finding.Advice,
+			"If the application can lose one pod for a moment, let the budget allow that: "+
+				b.patchCommand(`{"spec":{"minAvailable":null,"maxUnavailable":1}}`))
 		if tool := manager.Name(b); tool != "" {
 			finding.Advice = append(finding.Advice, managedAdvice(tool, b.ref()))
 		}
@@ -68,7 +69,8 @@ func offerScaleUp(finding *audit.Finding, b *budget, around workloads) {
 	}
 	target := ref(rollout.DeploymentKind, "v1", deployment)
 	finding.Advice = append(finding.Advice, fmt.Sprintf("If the application can run %d pods, scale it up: %s", replicas,
-		text.Command("kubectl", "scale", "deployment", target.Name, "--namespace", target.Namespace, fmt.Sprintf("--replicas=%d", replicas))))
+		text.Command("kubectl", "scale", "deployment", target.Name, "--namespace", target.Namespace,
+			fmt.Sprintf("--replicas=%d", replicas))))
 	if why := around.whyNotScale(b, deployment); why != "" {
 		finding.Advice = append(finding.Advice, why)
 		return
@@ -77,7 +79,8 @@ func offerScaleUp(finding *audit.Finding, b *budget, around workloads) {
 	finding.Actions = []audit.Action{withEvictions(audit.Action{
 		Name: "scale-up", Risk: audit.Medium,
 		Basis: []string{strconv.Itoa(int(now)), strconv.Itoa(int(replicas))},
-		Consequences: []string{fmt.Sprintf("%s goes from %s to %d, which run side by side. unjam does not scale it down again.",
+		Consequences: []string{fmt.Sprintf("%s goes from %s to %d, which run side by side. "+
+			"unjam does not scale it down again.",
 			target, text.Count(int(now), "pod"), replicas)},
 		Steps: []audit.Step{{
 			Verb: audit.Patch, Object: target, Resource: "deployments", Subresource: "scale",
@@ -121,7 +124,8 @@ func (w workloads) onlyDeployment(b *budget) *appsv1.Deployment {
 
 // whyNotScale returns a sentence of advice, or "" if nothing speaks against another pod.
 func (w workloads) whyNotScale(b *budget, deployment *appsv1.Deployment) string {
-	target, name := ref(rollout.DeploymentKind, "v1", deployment), cluster.Name{Namespace: b.Namespace, Name: deployment.Name}
+	target := ref(rollout.DeploymentKind, "v1", deployment)
+	name := cluster.Name{Namespace: b.Namespace, Name: deployment.Name}
 	mountsClaim := slices.ContainsFunc(deployment.Spec.Template.Spec.Volumes,
 		func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
 	switch {

@@ -71,7 +71,8 @@ func (r *run) readUnready(ctx context.Context, inNamespace map[string][]*budget)
 	if len(inNamespace) == 0 {
 		return unready, nil
 	}
-	err := cluster.Each(ctx, r.Source, cluster.Covering(r.Source, pods.Kind, sets.KeySet(inNamespace)), func(pod *corev1.Pod) {
+	query := cluster.Covering(r.Source, pods.Kind, sets.KeySet(inNamespace))
+	err := cluster.Each(ctx, r.Source, query, func(pod *corev1.Pod) {
 		if ready(pod) || finished(pod) {
 			return
 		}

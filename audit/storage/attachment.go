@@ -55,7 +55,9 @@ func judgeAttachment(hold attachment.Hold, nodeGone bool) (suspect audit.Suspect
 	if name := attachment.VolumeName(hold.VolumeAttachment); name != "" {
 		disk = attachment.VolumeRef(name).String()
 	}
-	finding := audit.Finding{Severity: audit.Warning, Object: attachment.Ref(hold.VolumeAttachment), Instance: string(hold.UID)}
+	finding := audit.Finding{
+		Severity: audit.Warning, Object: attachment.Ref(hold.VolumeAttachment), Instance: string(hold.UID),
+	}
 	if nodeGone {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("Node %s no longer exists.", node))
 	}
@@ -67,7 +69,8 @@ func judgeAttachment(hold attachment.Hold, nodeGone bool) (suspect audit.Suspect
 	case hold.DeletionTimestamp == nil:
 		finding.Reason, finding.Since = "AttachedToRemovedNode", since
 		finding.Summary = fmt.Sprintf("%s is still attached to node %s, which no longer exists.", disk, node)
-		finding.Advice = []string{"Make sure that the machine is off. Then delete the attachment, which asks the driver to detach: " +
+		finding.Advice = []string{"Make sure that the machine is off. " +
+			"Then delete the attachment, which asks the driver to detach: " +
 			text.Command("kubectl", "delete", "volumeattachment", hold.Name)}
 		finding.Actions = []audit.Action{detach(hold, disk)}
 	case failure != "":
@@ -81,9 +84,11 @@ func judgeAttachment(hold attachment.Hold, nodeGone bool) (suspect audit.Suspect
 		}
 	default:
 		finding.Reason, finding.Since = "DetachPending", hold.DeletionTimestamp.Time
-		finding.Summary = fmt.Sprintf("%s is still attached to node %s, and its driver has not answered the request to detach.", disk, node)
+		finding.Summary = fmt.Sprintf("%s is still attached to node %s, and its driver has not answered the request to "+
+			"detach.", disk, node)
 		finding.Advice = []string{
-			fmt.Sprintf("Check that the controller of driver %s is running, and read the log of its csi-attacher.", hold.Spec.Attacher),
+			fmt.Sprintf("Check that the controller of driver %s is running, and read the log of its csi-attacher.",
+				hold.Spec.Attacher),
 			attachment.KeepFinalizer,
 		}
 		// The deletions check says the same, and also whether the driver is running.
@@ -99,22 +104,26 @@ func detach(hold attachment.Hold, disk string) audit.Action {
 		Name: "detach", Risk: audit.High,
 		Basis: []string{hold.Volume.Name, hold.Spec.NodeName},
 		Consequences: []string{
-			fmt.Sprintf("If the machine of node %s is still running, it loses the disk and any data that it has not yet written.",
+			fmt.Sprintf("If the machine of node %s is still running, it loses the disk and any data that it has not yet "+
+				"written.",
 				hold.Spec.NodeName),
 			fmt.Sprintf("%s is detached from that machine, and can then be attached to another.", disk),
 		},
 		Steps: []audit.Step{{
-			Verb: audit.Delete, Object: target, Resource: "volumeattachments", UID: hold.UID, ResourceVersion: hold.ResourceVersion,
-			Description: fmt.Sprintf("delete %s", target),
+			Verb: audit.Delete, Object: target, Resource: "volumeattachments", UID: hold.UID,
+			ResourceVersion: hold.ResourceVersion,
+			Description:     fmt.Sprintf("delete %s", target),
 		}},
 	}
 	if hold.VolumeDeleted() {
 		policy := hold.Volume.Spec.PersistentVolumeReclaimPolicy
 		action.Basis = append(action.Basis, "deleted", string(policy))
-		action.Consequences[1] = fmt.Sprintf("%s is detached from that machine, and its deletion goes on. Its data is kept.", disk)
+		action.Consequences[1] = fmt.Sprintf("%s is detached from that machine, and its deletion goes on. Its data is kept.",
+			disk)
 		if policy != retain {
 			action.Consequences = []string{
-				fmt.Sprintf("%s is detached, its deletion goes on, and its data may be destroyed (reclaim policy %s).", disk, policy),
+				fmt.Sprintf("%s is detached, its deletion goes on, and its data may be destroyed (reclaim policy %s).", disk,
+					policy),
 				action.Consequences[0],
 			}
 		}

@@ -63,7 +63,8 @@ func (r *run) wantedAgain(ctx context.Context) map[*volume]*claim {
 		if !released(v) {
 			continue
 		}
-		if c := r.claims[earlierClaim(v)]; c != nil && c.Status.Phase == corev1.ClaimPending && c.Spec.VolumeName == "" && fits(v, c) {
+		if c := r.claims[earlierClaim(v)]; c != nil && c.Status.Phase == corev1.ClaimPending && c.Spec.VolumeName == "" &&
+			fits(v, c) {
 			if candidates[c] = append(candidates[c], v); v.Spec.StorageClassName != "" {
 				classes = append(classes, cluster.Name{Name: v.Spec.StorageClassName})
 			}
@@ -145,7 +146,9 @@ func blocksClaim(v *volume, c *claim) audit.Finding {
 		Reason: "ReleasedVolumeBlocksClaim", Severity: audit.Warning, Since: blockedSince(v, c), Object: target,
 		Instance: string(c.UID),
 		Summary:  fmt.Sprintf("%s is Released, so %s cannot bind to it.", target, claimRef(c)),
-		Evidence: []string{fmt.Sprintf("It is still reserved for a deleted claim, %s, and keeps that claim's data.", earlierClaim(v))},
+		Evidence: []string{
+			fmt.Sprintf("It is still reserved for a deleted claim, %s, and keeps that claim's data.", earlierClaim(v)),
+		},
 		Advice: []string{
 			"If the new claim should have the old data, reserve the volume for it. If not, give the claim another volume.",
 			"Do not remove the whole claimRef, or any claim may take the data. Do not set the reclaim policy to Delete.",
@@ -159,14 +162,17 @@ func unavailable(v *volume, c *claim) audit.Finding {
 	why := "Several claims name the volume. Delete all but the one that should have it."
 	switch {
 	case earlierClaim(v).Namespace != c.Namespace:
-		why = "The volume is not reserved for this namespace. Ask an administrator whether its data is yours, or use another volume."
+		why = "The volume is not reserved for this namespace. " +
+			"Ask an administrator whether its data is yours, or use another volume."
 	case !reusable(v):
 		why = "The volume is being deleted, or its reclaim policy is not Retain. Use another volume. " +
 			"If its data is wanted, tell an administrator at once."
 	}
 	return audit.Finding{
-		Reason: "VolumeNotAvailable", Severity: audit.Warning, Since: blockedSince(v, c), Object: claimRef(c), Instance: string(c.UID),
-		Summary: fmt.Sprintf("%s waits for %s, which is reserved for another claim.", claimRef(c), attachment.VolumeRef(v.Name)),
-		Advice:  []string{why},
+		Reason: "VolumeNotAvailable", Severity: audit.Warning, Since: blockedSince(v, c), Object: claimRef(c),
+		Instance: string(c.UID),
+		Summary: fmt.Sprintf("%s waits for %s, which is reserved for another claim.", claimRef(c),
+			attachment.VolumeRef(v.Name)),
+		Advice: []string{why},
 	}
 }

@@ -87,11 +87,13 @@ func (r *run) findRemovedNodes() (found []blockedClaim) {
 	for _, v := range r.volumes {
 		name, bound := attachment.BoundClaim(v)
 		c, machines := r.claims[name], pinsOf(v)
-		if bound && c.Spec.VolumeName == v.Name && !r.nodes.names.HasAny(machines...) && !r.nodes.labelled.HasAny(machines...) {
-			found = append(found, blockedClaim{claim: c, optedOut: audit.OptedOut(v), judge: func(waiting []*corev1.Pod) (audit.Finding, bool) {
+		if bound && c.Spec.VolumeName == v.Name && !r.nodes.names.HasAny(machines...) &&
+			!r.nodes.labelled.HasAny(machines...) {
+			judge := func(waiting []*corev1.Pod) (audit.Finding, bool) {
 				finding, stuck := volumeNodeRemoved(v, c, waiting)
 				return finding, stuck && r.provesRemoved(c)
-			}})
+			}
+			found = append(found, blockedClaim{claim: c, judge: judge, optedOut: audit.OptedOut(v)})
 		}
 	}
 	return found
@@ -109,10 +111,13 @@ func selectedNodeRemoved(c *claim, waiting []*corev1.Pod) audit.Finding {
 	target, node := claimRef(c), quote(selectedNode(c))
 	path := []string{"metadata", "annotations", selectedNodeKey}
 	finding := audit.Finding{
-		Reason: "SelectedNodeRemoved", Severity: audit.Warning, Since: c.CreationTimestamp.Time, Object: target, Instance: string(c.UID),
+		Reason: "SelectedNodeRemoved", Severity: audit.Warning, Since: c.CreationTimestamp.Time, Object: target,
+		Instance: string(c.UID),
 		Summary:  fmt.Sprintf("%s waits for a volume on node %s, which no longer exists.", target, node),
-		Evidence: []string{"The scheduler chose that node, and does not choose again by itself. The claim has no volume yet."},
-		Advice:   []string{fmt.Sprintf("Remove the annotation %s, and the scheduler chooses another node.", selectedNodeKey)},
+		Evidence: []string{
+			"The scheduler chose that node, and does not choose again by itself. The claim has no volume yet.",
+		},
+		Advice: []string{fmt.Sprintf("Remove the annotation %s, and the scheduler chooses another node.", selectedNodeKey)},
 		Actions: []audit.Action{{
 			Name: "reschedule", Risk: audit.Medium, Basis: []string{selectedNode(c)},
 			Consequences: []string{"The scheduler chooses another node for the claim's pod, and a new volume is made there."},
@@ -140,8 +145,10 @@ func volumeNodeRemoved(v *volume, c *claim, waiting []*corev1.Pod) (finding audi
 		deletePods = append(deletePods, pod.Name)
 	}
 	return audit.Finding{
-		Reason: "VolumeNodeRemoved", Severity: audit.Warning, Since: pods.WaitingSince(waiting), Object: target, Instance: string(c.UID),
-		Summary: fmt.Sprintf("The volume of %s is on node %s, which no longer exists.", target, text.List(pinsOf(v), listLimit)),
+		Reason: "VolumeNodeRemoved", Severity: audit.Warning, Since: pods.WaitingSince(waiting), Object: target,
+		Instance: string(c.UID),
+		Summary: fmt.Sprintf("The volume of %s is on node %s, which no longer exists.", target,
+			text.List(pinsOf(v), listLimit)),
 		Evidence: []string{
 			fmt.Sprintf("%s cannot be scheduled.", text.List(refs, listLimit)),
 			fmt.Sprintf("%s has reclaim policy %s.", attachment.VolumeRef(v.Name), v.Spec.PersistentVolumeReclaimPolicy),

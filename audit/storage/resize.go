@@ -25,7 +25,8 @@ func judgeResize(c *claim) (finding audit.Finding, stuck bool) {
 		return finding, false
 	}
 	onNode := failure == corev1.PersistentVolumeClaimNodeResizeError
-	want, has, tried := c.Spec.Resources.Requests.Storage(), c.Status.Capacity.Storage(), c.Status.AllocatedResources.Storage()
+	want, has := c.Spec.Resources.Requests.Storage(), c.Status.Capacity.Storage()
+	tried := c.Status.AllocatedResources.Storage()
 	// The resizer has yet to try a request that differs from the one that failed.
 	if want.Cmp(*has) <= 0 || !onNode && !tried.IsZero() && want.Cmp(*tried) != 0 {
 		return finding, false
@@ -51,7 +52,8 @@ func judgeResize(c *claim) (finding audit.Finding, stuck bool) {
 	} else {
 		offerSmallerSize(&finding, c)
 	}
-	finding.Advice = append(finding.Advice, "Do not delete the claim to make it again: with reclaim policy Delete, that destroys its data.")
+	finding.Advice = append(finding.Advice,
+		"Do not delete the claim to make it again: with reclaim policy Delete, that destroys its data.")
 	return finding, true
 }
 
@@ -61,21 +63,27 @@ func offerSmallerSize(finding *audit.Finding, c *claim) {
 	want, has := c.Spec.Resources.Requests.Storage(), c.Status.Capacity.Storage()
 	next := resource.NewQuantity((has.Value()/gibibyte+1)*gibibyte, resource.BinarySI)
 	if next.Cmp(*want) >= 0 {
-		finding.Advice = []string{"There is no smaller size to ask for. Copy the data to a new claim of a class that can grow."}
+		finding.Advice = []string{
+			"There is no smaller size to ask for. Copy the data to a new claim of a class that can grow.",
+		}
 		return
 	}
-	finding.Advice = []string{fmt.Sprintf("Ask for a size above %s that the storage system allows, such as %s: %s", has, next,
+	finding.Advice = []string{fmt.Sprintf("Ask for a size above %s that the storage system allows, such as %s: %s", has,
+		next,
 		text.Command("kubectl", "patch", "persistentvolumeclaim", c.Name, "--namespace", c.Namespace, "--patch",
 			fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":"%s"}}}}`, next)))}
 	if tool := manager.Name(c); tool != "" {
-		finding.Advice = append(finding.Advice, tool+" manages the claim and may undo a change by hand, so make the change there too.")
+		finding.Advice = append(finding.Advice,
+			tool+" manages the claim and may undo a change by hand, so make the change there too.")
 		return
 	}
 	finding.Actions = []audit.Action{{
 		Name: "lower-request", Risk: audit.Medium, Basis: []string{has.String(), want.String()},
-		Consequences: []string{fmt.Sprintf("The claim asks for %s in place of %s. Its volume grows from %s to %[1]s, and cannot shrink again.",
+		Consequences: []string{fmt.Sprintf("The claim asks for %s in place of %s. "+
+			"Its volume grows from %s to %[1]s, and cannot shrink again.",
 			next, want, has)},
-		Steps: []audit.Step{patchClaim(c, jsonpatch.Encode(jsonpatch.Replace(next, "spec", "resources", "requests", "storage")),
+		Steps: []audit.Step{patchClaim(c,
+			jsonpatch.Encode(jsonpatch.Replace(next, "spec", "resources", "requests", "storage")),
 			fmt.Sprintf("set the request of %s to %s", claimRef(c), next), "spec.resources.requests.storage: "+want.String())},
 	}}
 }

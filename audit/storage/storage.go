@@ -194,8 +194,9 @@ func claimRef(c *claim) audit.Ref {
 
 func patchClaim(c *claim, body []byte, description, earlier string) audit.Step {
 	return audit.Step{
-		Verb: audit.Patch, Object: claimRef(c), Resource: "persistentvolumeclaims", UID: c.UID, ResourceVersion: c.ResourceVersion,
-		Body: body, Description: description, Earlier: []string{earlier},
+		Verb: audit.Patch, Object: claimRef(c), Resource: "persistentvolumeclaims", UID: c.UID,
+		ResourceVersion: c.ResourceVersion,
+		Body:            body, Description: description, Earlier: []string{earlier},
 	}
 }
 

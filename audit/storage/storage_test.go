@@ -46,26 +46,36 @@ func TestAttachments(t *testing.T) {
 	failing := edit(deleting, "attached: true", "attached: true, detachError: {message: busy, time: $NEW}")
 	deletedDisk := edit(releasedDisk, "name: v}", "name: v, deletionTimestamp: $OLD}")
 	try(t, age, cases{
-		"a pod waits":           {Objects: []string{node, disk, stale, pod}, Want: removed, Says: "blocks [Pod shop/db]"},
-		"nothing waits":         {Objects: []string{node, disk, stale}},
-		"the pod has started":   {Objects: []string{node, disk, stale, edit(pod, "Pending", "Running")}},
-		"the pod has no node":   {Objects: []string{node, disk, stale, unscheduled}},
-		"another team's pod":    {Objects: []string{node, disk, stale, edit(pod, "shop", "other")}},
-		"ReadWriteMany":         {Objects: []string{node, edit(disk, "Once", "Many"), stale, pod}},
-		"ReadOnlyMany":          {Objects: []string{node, edit(disk, "WriteOnce", "OnlyMany"), stale, pod}},
-		"ReadWriteOncePod":      {Objects: []string{node, edit(disk, "Once", "OncePod"), stale, pod}, Want: removed},
-		"the node exists":       {Objects: []string{node, edit(node, "a.invalid", "gone"), disk, stale, pod}},
-		"attached to both":      {Objects: []string{node, disk, stale, edit(stale, "va", "vb", "gone", "a.invalid"), pod}},
-		"unknown nodes":         {Objects: []string{disk, stale, pod}, Unsaved: "Node", Want: "gap Node, gap VolumeAttachment"},
-		"unknown pods":          {Objects: []string{node, disk, stale}, Unsaved: "Pod", Want: "gap Pod, gap VolumeAttachment"},
-		"a deleted volume":      {Objects: []string{node, deletedDisk, stale}, Want: removed, Says: "Its data is kept"},
-		"data that goes next":   {Objects: []string{node, edit(deletedDisk, "Retain", "Delete"), stale}, Want: removed, Says: "may be destroyed"},
-		"an error at each try":  {Objects: []string{node, disk, failing}, Want: "warning DetachFailing va", Says: "busy"},
-		"a first error":         {Objects: []string{node, disk, edit(failing, "$OLD", "$NEW")}},
-		"no answer":             {Objects: []string{node, disk, deleting, pod}, Want: "warning DetachPending va"},
-		"back on the same node": {Objects: []string{node, disk, edit(deleting, "gone", "a.invalid"), pod}, Want: "warning DetachPending va"},
+		"a pod waits":         {Objects: []string{node, disk, stale, pod}, Want: removed, Says: "blocks [Pod shop/db]"},
+		"nothing waits":       {Objects: []string{node, disk, stale}},
+		"the pod has started": {Objects: []string{node, disk, stale, edit(pod, "Pending", "Running")}},
+		"the pod has no node": {Objects: []string{node, disk, stale, unscheduled}},
+		"another team's pod":  {Objects: []string{node, disk, stale, edit(pod, "shop", "other")}},
+		"ReadWriteMany":       {Objects: []string{node, edit(disk, "Once", "Many"), stale, pod}},
+		"ReadOnlyMany":        {Objects: []string{node, edit(disk, "WriteOnce", "OnlyMany"), stale, pod}},
+		"ReadWriteOncePod":    {Objects: []string{node, edit(disk, "Once", "OncePod"), stale, pod}, Want: removed},
+		"the node exists":     {Objects: []string{node, edit(node, "a.invalid", "gone"), disk, stale, pod}},
+		"attached to both":    {Objects: []string{node, disk, stale, edit(stale, "va", "vb", "gone", "a.invalid"), pod}},
+		"unknown nodes": {
+			Objects: []string{disk, stale, pod}, Unsaved: "Node", Want: "gap Node, gap VolumeAttachment",
+		},
+		"unknown pods": {
+			Objects: []string{node, disk, stale}, Unsaved: "Pod", Want: "gap Pod, gap VolumeAttachment",
+		},
+		"a deleted volume": {Objects: []string{node, deletedDisk, stale}, Want: removed, Says: "Its data is kept"},
+		"data that goes next": {
+			Objects: []string{node, edit(deletedDisk, "Retain", "Delete"), stale}, Want: removed, Says: "may be destroyed",
+		},
+		"an error at each try": {Objects: []string{node, disk, failing}, Want: "warning DetachFailing va", Says: "busy"},
+		"a first error":        {Objects: []string{node, disk, edit(failing, "$OLD", "$NEW")}},
+		"no answer":            {Objects: []string{node, disk, deleting, pod}, Want: "warning DetachPending va"},
+		"back on the same node": {
+			Objects: []string{node, disk, edit(deleting, "gone", "a.invalid"), pod}, Want: "warning DetachPending va",
+		},
 	})
-	try(t, time.Second, cases{"before the forced detach": {Objects: []string{node, disk, stale, edit(pod, "$OLD", "$NEW")}}})
+	try(t, time.Second, cases{
+		"before the forced detach": {Objects: []string{node, disk, stale, edit(pod, "$OLD", "$NEW")}},
+	})
 }
 
 func TestReleasedVolumes(t *testing.T) {
@@ -75,28 +85,45 @@ func TestReleasedVolumes(t *testing.T) {
 	inClass := func(object string) string { return edit(object, "spec: {", "spec: {storageClassName: fast, ") }
 	const class = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}}`
 	try(t, age, cases{
-		"made again":             {Objects: []string{releasedDisk, pendingData}, Want: blocks, Says: `"namespace":"shop","name":"data"`},
-		"only just made":         {Objects: []string{releasedDisk, edit(pendingData, "$OLD", "$NEW")}},
-		"nobody wants it":        {Objects: []string{releasedDisk, edit(data, "volumeName: v", "volumeName: w")}},
-		"another team's claim":   {Objects: []string{releasedDisk, edit(pendingData, "shop", "other")}, Want: unavailable + "data"},
-		"the earlier name wins":  {Objects: []string{releasedDisk, pendingData, renamed("b")}, Want: blocks + ", " + unavailable + "b"},
-		"two new names":          {Objects: []string{releasedDisk, renamed("a"), renamed("b")}, Want: unavailable + "a, " + unavailable + "b"},
-		"about to be destroyed":  {Objects: []string{edit(releasedDisk, "Retain", "Delete"), pendingData}, Want: unavailable + "data"},
+		"made again": {
+			Objects: []string{releasedDisk, pendingData}, Want: blocks, Says: `"namespace":"shop","name":"data"`,
+		},
+		"only just made":  {Objects: []string{releasedDisk, edit(pendingData, "$OLD", "$NEW")}},
+		"nobody wants it": {Objects: []string{releasedDisk, edit(data, "volumeName: v", "volumeName: w")}},
+		"another team's claim": {
+			Objects: []string{releasedDisk, edit(pendingData, "shop", "other")}, Want: unavailable + "data",
+		},
+		"the earlier name wins": {
+			Objects: []string{releasedDisk, pendingData, renamed("b")}, Want: blocks + ", " + unavailable + "b",
+		},
+		"two new names": {
+			Objects: []string{releasedDisk, renamed("a"), renamed("b")}, Want: unavailable + "a, " + unavailable + "b",
+		},
+		"about to be destroyed": {
+			Objects: []string{edit(releasedDisk, "Retain", "Delete"), pendingData}, Want: unavailable + "data",
+		},
 		"unnamed, with no class": {Objects: []string{releasedDisk, unnamed}, Want: blocks},
 		"unnamed and too large":  {Objects: []string{releasedDisk, edit(unnamed, "1Gi", "2Gi")}},
 		"a provisioner's job":    {Objects: []string{inClass(releasedDisk), inClass(unnamed), class}},
 		"two earlier volumes":    {Objects: []string{releasedDisk, edit(releasedDisk, "name: v}", "name: w}"), unnamed}},
-		"unknown volumes":        {Objects: []string{pendingData}, Unsaved: "PersistentVolume", Want: "gap PersistentVolume, gap PersistentVolumeClaim"},
+		"unknown volumes": {
+			Objects: []string{pendingData}, Unsaved: "PersistentVolume", Want: "gap PersistentVolume, gap PersistentVolumeClaim",
+		},
 		"another team opts out": {
-			Objects: []string{releasedDisk, pendingData, edit(pendingData, "shop", `other, labels: {unjam.io/ignore: "true"}`)}, Want: blocks,
+			Objects: []string{releasedDisk, pendingData, edit(pendingData, "shop", `other, labels: {unjam.io/ignore: "true"}`)},
+			Want:    blocks,
 		},
 	})
 }
 
 func TestRemovedNodes(t *testing.T) {
-	selected := edit(pendingData, "volumeName: v, ", "", "shop", "shop, annotations: {volume.kubernetes.io/selected-node: gone}")
+	selected := edit(pendingData, "volumeName: v, ", "", "shop",
+		"shop, annotations: {volume.kubernetes.io/selected-node: gone}")
 	tied := func(terms string) []string {
-		return []string{node, data, unscheduled, edit(disk, "spec: {", "spec: {nodeAffinity: {required: {nodeSelectorTerms: ["+terms+"]}}, ")}
+		return []string{
+			node, data, unscheduled,
+			edit(disk, "spec: {", "spec: {nodeAffinity: {required: {nodeSelectorTerms: ["+terms+"]}}, "),
+		}
 	}
 	label := func(key, values string) string {
 		return "{matchExpressions: [{key: " + key + ", operator: In, values: [" + values + "]}]}"
@@ -105,19 +132,25 @@ func TestRemovedNodes(t *testing.T) {
 	noPod := tied(label(hostname, "gone"))
 	noPod[2] = edit(unscheduled, "claimName: data", "claimName: other")
 	try(t, age, cases{
-		"selected":              {Objects: []string{node, selected, unscheduled}, Want: "warning SelectedNodeRemoved data reschedule:medium"},
+		"selected": {
+			Objects: []string{node, selected, unscheduled}, Want: "warning SelectedNodeRemoved data reschedule:medium",
+		},
 		"selected, with no pod": {Objects: []string{node, selected}, Want: "info SelectedNodeRemoved data reschedule:medium"},
 		"selected and there":    {Objects: []string{node, edit(selected, "gone", "a.invalid"), unscheduled}},
 		"selected and bound":    {Objects: []string{node, edit(selected, "Pending", "Bound"), unscheduled}},
-		"unknown nodes":         {Objects: []string{selected, unscheduled}, Unsaved: "Node", Want: "gap Node, gap PersistentVolumeClaim"},
-		"by host name":          {Objects: tied(label(hostname, "gone")), Want: lost, Says: "This gives it up"},
-		"by a driver's label":   {Objects: tied(label("topology.topolvm.io/node", "gone")), Want: lost},
-		"by name":               {Objects: tied("{matchFields: [{key: metadata.name, operator: In, values: [gone]}]}"), Want: lost},
-		"the host is there":     {Objects: tied(label(hostname, "a"))},
-		"one host of two":       {Objects: tied(label(hostname, "gone, a"))},
-		"a zone with no node":   {Objects: tied(label("topology.kubernetes.io/zone", "gone"))},
-		"a host or a zone":      {Objects: tied(label(hostname, "gone") + ", " + label("topology.kubernetes.io/zone", "b"))},
-		"no pod needs it":       {Objects: noPod},
+		"unknown nodes": {
+			Objects: []string{selected, unscheduled}, Unsaved: "Node", Want: "gap Node, gap PersistentVolumeClaim",
+		},
+		"by host name":        {Objects: tied(label(hostname, "gone")), Want: lost, Says: "This gives it up"},
+		"by a driver's label": {Objects: tied(label("topology.topolvm.io/node", "gone")), Want: lost},
+		"by name": {
+			Objects: tied("{matchFields: [{key: metadata.name, operator: In, values: [gone]}]}"), Want: lost,
+		},
+		"the host is there":   {Objects: tied(label(hostname, "a"))},
+		"one host of two":     {Objects: tied(label(hostname, "gone, a"))},
+		"a zone with no node": {Objects: tied(label("topology.kubernetes.io/zone", "gone"))},
+		"a host or a zone":    {Objects: tied(label(hostname, "gone") + ", " + label("topology.kubernetes.io/zone", "b"))},
+		"no pod needs it":     {Objects: noPod},
 	})
 }
 
@@ -128,13 +161,17 @@ func TestResizes(t *testing.T) {
 	with := func(pairs ...string) []string { return []string{edit(failed, pairs...)} }
 	const infeasible = "warning ResizeInfeasible data"
 	try(t, age, cases{
-		"infeasible":             {Objects: with(), Want: infeasible + " lower-request:medium", Says: "asks for 11Gi in place of 100Ti"},
+		"infeasible": {
+			Objects: with(), Want: infeasible + " lower-request:medium", Says: "asks for 11Gi in place of 100Ti",
+		},
 		"only just refused":      {Objects: with("lastTransitionTime: $OLD", "lastTransitionTime: $NEW")},
 		"an error that may pass": {Objects: with("Infeasible", "InProgress")},
 		"waiting for a mount":    {Objects: with("ControllerResizeInfeasible", "NodeResizePending")},
 		"lowered already":        {Objects: with("requests: {storage: 100Ti", "requests: {storage: 20Gi")},
 		"on the node":            {Objects: with("Controller", "Node"), Want: infeasible, Says: "too large"},
 		"nothing smaller":        {Objects: with("100Ti", "11Gi"), Want: infeasible, Says: "no smaller size"},
-		"under Helm":             {Objects: with("shop", "shop, annotations: {meta.helm.sh/release-name: db}"), Want: infeasible, Says: "kubectl patch"},
+		"under Helm": {
+			Objects: with("shop", "shop, annotations: {meta.helm.sh/release-name: db}"), Want: infeasible, Says: "kubectl patch",
+		},
 	})
 }

@@ -47,7 +47,8 @@ func TestPodsThatNeverStartAreNotStuck(t *testing.T) {
 	for image, state := range map[string]string{
 		"broken": "ImagePullBackOff", "creating": "ContainerCreating", "crashing": "CrashLoopBackOff", "app": `"podIP"`,
 	} {
-		s.apply(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s}\nspec: {containers: [{name: app, image: %[1]s}]}", image))
+		s.apply(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s}\nspec: {containers: [{name: app, image: "+
+			"%[1]s}]}", image))
 		s.await(s.ref("v1", "Pod", image), state)
 	}
 	s.silent(atOnce)

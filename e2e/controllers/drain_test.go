@@ -148,7 +148,8 @@ func TestBlockedDrainsThatGetAdvice(t *testing.T) {
 func TestABudgetSpeaksOnlyForItsNamespace(t *testing.T) {
 	s := newScene(t)
 	other := scene{t, s.cluster, testkit.Namespace(t)}
-	other.apply("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: all}\nspec: {selector: {}, minAvailable: 9}")
+	other.apply("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: all}\nspec: {selector: " +
+		"{}, minAvailable: 9}")
 	node := s.addNode("a")
 	s.apply(onOwnNodes("Deployment", "web", "app", 1, "", ""))
 	s.await(s.ref("apps/v1", "Deployment", "web"), `"readyReplicas":1`)

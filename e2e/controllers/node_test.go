@@ -61,7 +61,8 @@ func TestADeadNodeHoldsPodsAndRollouts(t *testing.T) {
 func TestADeadNodeHoldsAVolume(t *testing.T) {
 	s := newScene(t)
 	dead := s.addNode("a")
-	s.apply(csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"), podWith("old", "app", dead.Ref.Name, "data"))
+	s.apply(csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"),
+		podWith("old", "app", dead.Ref.Name, "data"))
 	held := s.attach(dead.Ref.Name)
 	s.apply(fmt.Sprintf("apiVersion: v1\nkind: Node\nmetadata: {name: %s, labels: {kubernetes.io/os: linux}, "+
 		"annotations: {volumes.kubernetes.io/controller-managed-attach-detach: 'true'}}\n"+
@@ -82,7 +83,9 @@ spec:
   selector: {matchLabels: {app: new}}
   template:
     metadata: {labels: {app: new}}
-    spec: {containers: [{name: app, image: creating}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}`)
+    spec:
+      containers: [{name: app, image: creating}]
+      volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]`)
 	s.await(deployment, "ProgressDeadlineExceeded")
 	finding := s.only(dead.Ref, held, deployment)
 	s.is(finding, audit.Critical, "NodeHoldsVolumes")
@@ -118,7 +121,8 @@ func TestARebootLockOutlivesItsNode(t *testing.T) {
 	s.foundInDump(finding)
 	fix := s.fix(finding, "unlock")
 	s.awaitResult(fix, "")
-	if left := testkit.Must(s.cluster.Get(t.Context(), set))(t).GetAnnotations()["weave.works/kured-node-lock"]; left != "" {
+	annotations := testkit.Must(s.cluster.Get(t.Context(), set))(t).GetAnnotations()
+	if left := annotations["weave.works/kured-node-lock"]; left != "" {
 		t.Errorf("the lock is still %s", left)
 	}
 }
@@ -147,7 +151,8 @@ subjects: [{kind: User, name: "system:node:$NS-a"}]`)
 			Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageServerAuth},
 		},
 	}))(t)
-	requests := dynamic.NewForConfigOrDie(kubelet).Resource(certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests"))
+	resource := certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests")
+	requests := dynamic.NewForConfigOrDie(kubelet).Resource(resource)
 	for range 2 {
 		testkit.Eventually(t, func(ctx context.Context) error {
 			_, err := requests.Create(ctx, &unstructured.Unstructured{Object: request}, metav1.CreateOptions{})
@@ -181,7 +186,8 @@ func TestSomeoneWhoMayListOnlyTheirNamespace(t *testing.T) {
 		rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"list"}}))(t)
 	reader := testkit.Must(audit.Connect(user.Config))(t)
 	unread := func() (kinds []string) {
-		report := testkit.Must(audit.Run(t.Context(), reader, nodesAndStorage, audit.Options{Namespaces: []string{s.namespace}}))(t)
+		report := testkit.Must(audit.Run(t.Context(), reader, nodesAndStorage,
+			audit.Options{Namespaces: []string{s.namespace}}))(t)
 		if len(report.Findings) > 0 {
 			t.Errorf("what cannot be read is taken for gone: %+v", report.Findings)
 		}
@@ -197,7 +203,8 @@ func TestSomeoneWhoMayListOnlyTheirNamespace(t *testing.T) {
 	if kinds := unread(); len(kinds) > 0 {
 		t.Errorf("nothing waits in the namespace, and yet there are gaps: %q", kinds)
 	}
-	s.apply(kured(`{"nodeID":"`+testenv.SharedNode+`","created":"2024-05-06T07:08:09Z"}`), claimForNode("new", testenv.SharedNode))
+	s.apply(kured(`{"nodeID":"`+testenv.SharedNode+`","created":"2024-05-06T07:08:09Z"}`),
+		claimForNode("new", testenv.SharedNode))
 	s.says(unread(), "nodes Node", "nodes DaemonSet", "storage Node", "storage PersistentVolumeClaim")
 }
 
@@ -229,13 +236,15 @@ func TestRequestsDoNotGrowWithNodesAndVolumes(t *testing.T) {
 	stage := func() {
 		for range 5 {
 			s := scene{t, cluster, testkit.Namespace(t)}
-			s.apply("apiVersion: v1\nkind: Node\nmetadata: {name: $NS, labels: {kubernetes.io/os: linux}}\nspec: {unschedulable: true}",
+			s.apply("apiVersion: v1\nkind: Node\nmetadata: {name: $NS, labels: {kubernetes.io/os: linux}}\nspec: "+
+				"{unschedulable: true}",
 				podWith("web", "app", "$NS", "none")+"\nstatus: {phase: Running}",
 				"apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec: {selector: {}, minAvailable: 9}",
 				claimForNode("new", "removed"), csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"),
 				podWith("db", "creating", testenv.SharedNode, "data"), attachmentTo("removed"))
 			t.Cleanup(func() {
-				_, err := cluster.Run(context.WithoutCancel(t.Context()), testenv.Kubectl, "delete", "node", s.namespace, "--wait=false")
+				_, err := cluster.Run(context.WithoutCancel(t.Context()), testenv.Kubectl, "delete", "node", s.namespace,
+					"--wait=false")
 				testkit.Check(t, err)
 			})
 		}

@@ -22,7 +22,8 @@ apiVersion: v1
 kind: PersistentVolume
 metadata: {name: %[1]s}
 spec:
-  {storageClassName: $NS, capacity: {storage: 1Gi}, accessModes: [%[2]s], csi: {driver: disk.acme.test, volumeHandle: %[1]s}, %[3]s}`,
+  {storageClassName: $NS, capacity: {storage: 1Gi}, accessModes: [%[2]s],
+   csi: {driver: disk.acme.test, volumeHandle: %[1]s}, %[3]s}`,
 		name, mode, spec)
 }
 
@@ -31,7 +32,8 @@ func claimOn(name, volume, mode string) string {
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: %s}
-spec: {storageClassName: $NS, volumeName: %q, accessModes: [%s], resources: {requests: {storage: 1Gi}}}`, name, volume, mode)
+spec: {storageClassName: $NS, volumeName: %q, accessModes: [%s], resources: {requests: {storage: 1Gi}}}`,
+		name, volume, mode)
 }
 
 func claimForNode(name, node string) string {
@@ -77,7 +79,8 @@ func (s scene) volume() audit.Ref {
 
 func (s scene) setStatus(object audit.Ref, status string) {
 	s.Helper()
-	s.kubectl("patch", object.Kind, object.Name, "--subresource=status", "--type=merge", "--patch", `{"status":`+status+`}`)
+	s.kubectl("patch", object.Kind, object.Name, "--subresource=status", "--type=merge", "--patch",
+		`{"status":`+status+`}`)
 }
 
 // attach answers the attachment that Kubernetes makes for the scene's volume on the node.
@@ -129,7 +132,8 @@ func TestASharedVolumeMayStayAttachedElsewhere(t *testing.T) {
 func TestADetachThatFailsHoldsAPodAndThenTheVolume(t *testing.T) {
 	s := newScene(t)
 	node := s.addNode("a").Ref.Name
-	s.apply(csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"), podWith("old", "app", node, "data"))
+	s.apply(csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"),
+		podWith("old", "app", node, "data"))
 	held := s.attach(node)
 	s.merge(s.volume(), attacherFinalizer)
 	s.silent(atOnce)
@@ -241,14 +245,16 @@ volumeBindingMode: WaitForFirstConsumer`, claimOn("data", "", "ReadWriteOnce"))
 }
 
 func tiedTo(key, value string) string {
-	return fmt.Sprintf("nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %s, operator: In, values: [%s]}]}]}}",
+	return fmt.Sprintf("nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %s, operator: "+
+		"In, values: [%s]}]}]}}",
 		key, value)
 }
 
 func TestALocalVolumeOnARemovedNode(t *testing.T) {
 	s := newScene(t)
 	node, pod := s.addNode("a"), s.ref("v1", "Pod", "db")
-	s.apply(csiVolume("$NS", "ReadWriteOnce", tiedTo("kubernetes.io/hostname", "$NS-a")), claimOn("data", "$NS", "ReadWriteOnce"),
+	s.apply(csiVolume("$NS", "ReadWriteOnce", tiedTo("kubernetes.io/hostname", "$NS-a")),
+		claimOn("data", "$NS", "ReadWriteOnce"),
 		csiVolume("$NS-zonal", "ReadWriteOnce", tiedTo("topology.kubernetes.io/zone", "empty")),
 		claimOn("zonal", "$NS-zonal", "ReadWriteOnce"), podWith("zonal", "app", "", "zonal"))
 	s.await(s.volume(), `"phase":"Bound"`)
@@ -278,7 +284,8 @@ provisioner: disk.acme.test
 allowVolumeExpansion: true`, csiVolume("$NS", "ReadWriteOnce", ""), claimOn("data", "$NS", "ReadWriteOnce"))
 	s.await(claim, `"phase":"Bound"`)
 	s.merge(claim, `{"spec":{"resources":{"requests":{"storage":"100Ti"}}}}`)
-	s.setStatus(claim, `{"allocatedResources":{"storage":"100Ti"},"allocatedResourceStatuses":{"storage":"NodeResizePending"},
+	s.setStatus(claim, `{"allocatedResources":{"storage":"100Ti"},
+		"allocatedResourceStatuses":{"storage":"NodeResizePending"},
 		"conditions":[{"type":"FileSystemResizePending","status":"True"}]}`)
 	s.silent(atOnce)
 

@@ -77,7 +77,8 @@ func (c Case) save(t *testing.T, kinds []string) string {
 	saved := string(testkit.Must(json.Marshal(&list))(t))
 	for _, versioned := range kinds {
 		version, kind, _ := strings.Cut(versioned, " ")
-		if kind != c.Unsaved && !slices.ContainsFunc(list.Items, func(o unstructured.Unstructured) bool { return o.GetKind() == kind }) {
+		ofKind := func(object unstructured.Unstructured) bool { return object.GetKind() == kind }
+		if kind != c.Unsaved && !slices.ContainsFunc(list.Items, ofKind) {
 			saved += fmt.Sprintf("\n"+`{"apiVersion":%q,"kind":"%sList","items":[]}`, version, kind)
 		}
 	}
