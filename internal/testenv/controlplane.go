@@ -23,7 +23,7 @@ import (
 	"github.com/unjam/unjam/internal/kube"
 )
 
-// AdminName is the user that the lab's own kubeconfig acts as.
+// AdminName is the user that the control plane's own kubeconfig acts as.
 const AdminName = "lab-admin"
 
 // ControlPlane is a running control plane. Its own Identity is the administrator's.
@@ -54,7 +54,7 @@ func Start(ctx context.Context) (*ControlPlane, error) {
 	}
 	l := &ControlPlane{Dir: dir}
 	if err := l.start(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("start the lab: %w", err), l.Stop())
+		return nil, errors.Join(fmt.Errorf("start the control plane: %w", err), l.Stop())
 	}
 	return l, nil
 }
@@ -143,7 +143,7 @@ func (l *ControlPlane) startComponent(ctx context.Context, tool Tool, args ...st
 		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000")...))
 }
 
-// Stop kills every process that the lab started and removes its files.
+// Stop kills every process that the control plane started and removes its files.
 func (l *ControlPlane) Stop() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

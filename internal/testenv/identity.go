@@ -15,7 +15,7 @@ import (
 	"github.com/unjam/unjam/internal/kube"
 )
 
-// Identity is one user's way into the lab.
+// Identity is one user's way into the control plane.
 type Identity struct {
 	Config *rest.Config
 	// Kubeconfig is the path of a file that holds the same.

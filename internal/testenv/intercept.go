@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Hook receives a request on its way to the lab. It passes it on by calling api, or does not.
+// Hook receives a request on its way to the control plane. It passes it on by calling api, or does not.
 type Hook = func(w http.ResponseWriter, r *http.Request, api http.Handler)
 
 // Through returns an identity with the same rights, whose every request goes to

@@ -15,13 +15,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Env returns an environment that reaches this lab and nothing of the user's:
+// Env returns an environment that reaches this control plane and nothing of the user's:
 // no kubeconfig, proxy, Helm or Slack setting is inherited.
 func (l *ControlPlane) Env() []string {
 	return []string{"PATH=" + os.Getenv("PATH"), "GOGC=" + os.Getenv("GOGC"), "HOME=" + l.Dir, "KUBECONFIG=" + l.Kubeconfig, "KUBE_CONFIG_PATH=" + l.Kubeconfig}
 }
 
-// Command prepares a program to run against the lab as its administrator.
+// Command prepares a program to run against the control plane as its administrator.
 func (l *ControlPlane) Command(ctx context.Context, path string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = l.Env()
@@ -108,7 +108,7 @@ func (p *Process) Until(ctx context.Context, ready func(context.Context) error) 
 
 var errGiveUp = errors.New("the process ended")
 
-// patience is long because two busy cores may be serving several labs.
+// patience is long because two busy cores may be serving several control planes.
 const patience = 2 * time.Minute
 
 // Until polls ready until it returns nil. On giving up it returns the last error.

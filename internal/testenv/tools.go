@@ -11,7 +11,7 @@ import (
 // Tool is a program that `make tools` installs, by its path under .tools.
 type Tool string
 
-// The lab's programs.
+// The control plane's programs.
 const (
 	Etcd              Tool = "lab/bin/etcd"
 	APIServer         Tool = "lab/bin/kube-apiserver"

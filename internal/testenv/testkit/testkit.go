@@ -1,4 +1,4 @@
-// Package testkit shares one lab among the tests of a package.
+// Package testkit shares one control plane among the tests of a package.
 package testkit
 
 import (
@@ -25,7 +25,7 @@ var (
 	})
 )
 
-// Main is the body of a TestMain. It stops the lab, if any test started it.
+// Main is the body of a TestMain. It stops the control plane, if any test started it.
 func Main(m *testing.M) {
 	status := m.Run()
 	if started != nil {
@@ -37,7 +37,7 @@ func Main(m *testing.M) {
 	os.Exit(status)
 }
 
-// ControlPlane returns the package's lab, started on first use, once the tools are known
+// ControlPlane returns the package's control plane, started on first use, once the tools are known
 // to be installed.
 func ControlPlane(t testing.TB, tools ...testenv.Tool) *testenv.ControlPlane {
 	t.Helper()
@@ -56,7 +56,7 @@ func Cluster(t testing.TB, tools ...testenv.Tool) *testenv.ControlPlane {
 	return started
 }
 
-// Own starts a lab for this test alone. That costs seconds, so it is for tests
+// Own starts a control plane for this test alone. That costs seconds, so it is for tests
 // that need the whole cluster to hold nothing else.
 func Own(t testing.TB) *testenv.ControlPlane {
 	t.Helper()
@@ -113,14 +113,14 @@ var lister = sync.OnceValues(func() (audit.Reader, error) {
 	return audit.Connect(user.Config)
 })
 
-// Reader reads the lab as a user who may only list.
+// Reader reads the control plane as a user who may only list.
 func Reader(t testing.TB) audit.Reader {
 	t.Helper()
 	ControlPlane(t)
 	return Must(lister())(t)
 }
 
-// Audit runs the checks on the namespaces, or on the whole lab, as a user who
+// Audit runs the checks on the namespaces, or on the whole control plane, as a user who
 // may only list.
 func Audit(t testing.TB, checks []audit.Check, namespaces ...string) audit.Report {
 	t.Helper()
@@ -128,7 +128,7 @@ func Audit(t testing.TB, checks []audit.Check, namespaces ...string) audit.Repor
 }
 
 // Fix applies one of a finding's actions with the gate's writes and without its
-// ledger. It fails unless a re-check derives the same digest.
+// records. It fails unless a re-check derives the same digest.
 func Fix(t testing.TB, check audit.Check, finding audit.Finding, name string) {
 	t.Helper()
 	shown, offered := finding.Action(name)
