@@ -126,10 +126,10 @@ func judgeCertificates(nodes []*corev1.Node, byNode map[string][]*request) (find
 	}
 	if len(matching) > 0 {
 		const most = 20
+		approve := append([]string{"kubectl", "certificate", "approve"}, matching[:min(len(matching), most)]...)
 		finding.Advice = append(finding.Advice,
 			"These come from their own node, and ask only for addresses that the node reports. "+
-				"Compare those with your machines, then: "+
-				text.Command(append([]string{"kubectl", "certificate", "approve"}, matching[:min(len(matching), most)]...)...))
+				"Compare those with your machines, then: "+text.Command(approve...))
 	}
 	return finding, true
 }

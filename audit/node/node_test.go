@@ -37,7 +37,8 @@ const (
 	cordon = `unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule, timeAdded: $OLD}]`
 	owner  = `ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-1, uid: rs, controller: true}]`
 	webPod = `{apiVersion: v1, kind: Pod,
-		metadata: {name: web-1-a, namespace: shop, creationTimestamp: $OLD, labels: {app: web, pod-template-hash: "1"}, ` + owner + `},
+		metadata: {name: web-1-a, namespace: shop, creationTimestamp: $OLD,
+		labels: {app: web, pod-template-hash: "1"}, ` + owner + `},
 		spec: {nodeName: a}, status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`
 	webBudget = `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web, namespace: shop},
 		spec: {minAvailable: 1, selector: {matchLabels: {app: web}}},
@@ -123,7 +124,8 @@ func TestDrains(t *testing.T) {
 			Objects: deployment("updatedReplicas: 1", "updatedReplicas: 0"), Want: blocked, Says: "during a rollout",
 		},
 		"an autoscaler": {Objects: append(node(cordoned), `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler,
-			metadata: {name: h, namespace: shop}, spec: {scaleTargetRef: {kind: Deployment, name: web}}}`), Want: blocked, Says: "minReplicas"},
+			metadata: {name: h, namespace: shop}, spec: {scaleTargetRef: {kind: Deployment, name: web}}}`),
+			Want: blocked, Says: "minReplicas"},
 		"unknown autoscalers": {
 			Objects: node(cordoned), Unsaved: "HorizontalPodAutoscaler", Want: blocked + ", gap HorizontalPodAutoscaler",
 		},
@@ -232,7 +234,8 @@ func TestKubeletCertificates(t *testing.T) {
 	key := testkit.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
 	csr := func(name, created, address string) string {
 		pem := testkit.Must(cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:a"}, []string{address}, nil))(t)
-		return fmt.Sprintf(`{apiVersion: certificates.k8s.io/v1, kind: CertificateSigningRequest, metadata: {name: %s, creationTimestamp: %s},
+		return fmt.Sprintf(`{apiVersion: certificates.k8s.io/v1, kind: CertificateSigningRequest,
+			metadata: {name: %s, creationTimestamp: %s},
 			spec: {signerName: kubernetes.io/kubelet-serving, username: "system:node:a", request: %q}, status: {}}`,
 			name, created, base64.StdEncoding.EncodeToString(pem))
 	}

@@ -21,7 +21,8 @@ func (r *run) findStaleAttachments(ctx context.Context) {
 		case r.Focus != nil && r.Focus.Name != a.Name:
 		case a.DeletionTimestamp == nil && r.nodes.names.Has(a.Spec.NodeName):
 		case a.DeletionTimestamp == nil && !r.nodes.complete:
-			if r.wholeCluster() {
+			// noteGaps decides whether an audit of some namespaces hears of an error.
+			if r.wholeCluster() || r.nodesErr == nil {
 				r.undecided(attachment.Kind, cluster.Name{}, "whether an attachment's node exists is unknown")
 			}
 		default:
@@ -84,8 +85,7 @@ func judgeAttachment(hold attachment.Hold, nodeGone bool) (suspect audit.Suspect
 		}
 	default:
 		finding.Reason, finding.Since = "DetachPending", hold.DeletionTimestamp.Time
-		finding.Summary = fmt.Sprintf("%s is still attached to node %s, and its driver has not answered the request to "+
-			"detach.", disk, node)
+		finding.Summary = fmt.Sprintf("%s is still attached to node %s. Its driver has not answered.", disk, node)
 		finding.Advice = []string{
 			fmt.Sprintf("Check that the controller of driver %s is running, and read the log of its csi-attacher.",
 				hold.Spec.Attacher),
@@ -104,26 +104,24 @@ func detach(hold attachment.Hold, disk string) audit.Action {
 		Name: "detach", Risk: audit.High,
 		Basis: []string{hold.Volume.Name, hold.Spec.NodeName},
 		Consequences: []string{
-			fmt.Sprintf("If the machine of node %s is still running, it loses the disk and any data that it has not yet "+
-				"written.",
-				hold.Spec.NodeName),
+			fmt.Sprintf("If the machine of node %s is still running, it loses the disk "+
+				"and any data that it has not yet written.", hold.Spec.NodeName),
 			fmt.Sprintf("%s is detached from that machine, and can then be attached to another.", disk),
 		},
 		Steps: []audit.Step{{
-			Verb: audit.Delete, Object: target, Resource: "volumeattachments", UID: hold.UID,
-			ResourceVersion: hold.ResourceVersion,
-			Description:     fmt.Sprintf("delete %s", target),
+			Verb: audit.Delete, Object: target, Resource: "volumeattachments",
+			UID: hold.UID, ResourceVersion: hold.ResourceVersion,
+			Description: fmt.Sprintf("delete %s", target),
 		}},
 	}
 	if hold.VolumeDeleted() {
 		policy := hold.Volume.Spec.PersistentVolumeReclaimPolicy
 		action.Basis = append(action.Basis, "deleted", string(policy))
-		action.Consequences[1] = fmt.Sprintf("%s is detached from that machine, and its deletion goes on. Its data is kept.",
-			disk)
+		action.Consequences[1] = fmt.Sprintf("%s is detached, and its deletion goes on. Its data is kept.", disk)
 		if policy != retain {
 			action.Consequences = []string{
-				fmt.Sprintf("%s is detached, its deletion goes on, and its data may be destroyed (reclaim policy %s).", disk,
-					policy),
+				fmt.Sprintf("%s is detached, its deletion goes on, and its data may be destroyed (reclaim policy %s).",
+					disk, policy),
 				action.Consequences[0],
 			}
 		}

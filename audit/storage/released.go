@@ -63,8 +63,8 @@ func (r *run) wantedAgain(ctx context.Context) map[*volume]*claim {
 		if !released(v) {
 			continue
 		}
-		if c := r.claims[earlierClaim(v)]; c != nil && c.Status.Phase == corev1.ClaimPending && c.Spec.VolumeName == "" &&
-			fits(v, c) {
+		c := r.claims[earlierClaim(v)]
+		if c != nil && c.Status.Phase == corev1.ClaimPending && c.Spec.VolumeName == "" && fits(v, c) {
 			if candidates[c] = append(candidates[c], v); v.Spec.StorageClassName != "" {
 				classes = append(classes, cluster.Name{Name: v.Spec.StorageClassName})
 			}

@@ -68,8 +68,8 @@ func offerSmallerSize(finding *audit.Finding, c *claim) {
 		}
 		return
 	}
-	finding.Advice = []string{fmt.Sprintf("Ask for a size above %s that the storage system allows, such as %s: %s", has,
-		next,
+	finding.Advice = []string{fmt.Sprintf("Ask for a size above %s that the storage system allows, such as %s: %s",
+		has, next,
 		text.Command("kubectl", "patch", "persistentvolumeclaim", c.Name, "--namespace", c.Namespace, "--patch",
 			fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":"%s"}}}}`, next)))}
 	if tool := manager.Name(c); tool != "" {

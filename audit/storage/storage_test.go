@@ -29,7 +29,8 @@ const (
 	data = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: shop, creationTimestamp: $OLD},
 		spec: {volumeName: v, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}, status: {phase: Bound}}`
 	pod = `{apiVersion: v1, kind: Pod, metadata: {name: db, namespace: shop, creationTimestamp: $OLD},
-		spec: {nodeName: a.invalid, volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]}, status: {phase: Pending}}`
+		spec: {nodeName: a.invalid, volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]},
+		status: {phase: Pending}}`
 	stale = `{apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: va},
 		spec: {attacher: disk, nodeName: gone, source: {persistentVolumeName: v}}, status: {attached: true}}`
 )
