@@ -50,10 +50,10 @@ func (s scene) awaitResult(fix *v1.Fix, waiting string) {
 		}
 		*fix = *checked
 		result := fix.Status.Result
-		if result.State == v1.Fixed && waiting != "" {
+		if fix.Status.Cleared && waiting != "" {
 			s.Fatalf("it is called fixed, and should wait for %q", waiting)
 		}
-		if result.State != v1.Fixed && (waiting == "" || !strings.Contains(result.Detail, waiting)) {
+		if !fix.Status.Cleared && (waiting == "" || !strings.Contains(result.Detail, waiting)) {
 			return fmt.Errorf("the result is %+v, want %q", result, waiting)
 		}
 		return nil

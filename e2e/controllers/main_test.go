@@ -47,7 +47,11 @@ type scene struct {
 func newScene(t *testing.T, tools ...testenv.Tool) scene {
 	t.Helper()
 	t.Parallel()
-	return scene{t, testkit.Cluster(t, tools...), testkit.Namespace(t)}
+	s := scene{t, testkit.Cluster(t, tools...), testkit.Namespace(t)}
+	// This comes first, because an audit can have a gap while kinds are being added.
+	installed.Do(func() { installed.err = s.store().Install(t.Context()) })
+	testkit.Check(t, installed.err)
+	return s
 }
 
 // apply writes the scene's namespace wherever a manifest says $NS.
@@ -211,13 +215,17 @@ var installed struct {
 	err error
 }
 
+var quiet = slog.New(slog.DiscardHandler)
+
+func (s scene) store() *state.Store {
+	s.Helper()
+	return testkit.Must(state.New(s.cluster.Config, "unjam", "test", quiet))(s)
+}
+
 // gate returns the real gate, with the administrator's rights, and its store.
 func (s scene) gate() (*remediate.Gate, *state.Store) {
 	s.Helper()
-	quiet := slog.New(slog.DiscardHandler)
-	store := testkit.Must(state.New(s.cluster.Config, "unjam", "test", quiet))(s)
-	installed.Do(func() { installed.err = store.Install(s.Context()) })
-	testkit.Check(s, installed.err)
+	store := s.store()
 	return testkit.Must(remediate.New(remediate.Config{
 		Cluster: s.cluster.Config, Store: store, Checks: s.checks(atOnce), Worker: "test/" + s.namespace, Log: quiet,
 	}))(s), store
