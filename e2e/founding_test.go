@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
 	"github.com/unjam/unjam/internal/testenv/incident"
 	"github.com/unjam/unjam/internal/testenv/install"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -90,9 +92,15 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 
 	for _, staged := range incidents {
 		s.click(install.OnCall, s.button(staged.Object, staged.Action))
-		message := s.await(staged.Object, "Applied "+staged.Action)
+		if staged == release { // No controller runs here, so the test does the Deployment's rollout.
+			s.await(staged.Object, "Applied repair, waiting")
+			s.logs(staged.Object, "opened approved intent applied")
+			testkit.Must(l.Run(ctx, testenv.Kubectl, "patch", "deployment", "proxy", "-n", staged.Object.Namespace, "--subresource=status", "-p",
+				`{"status": {"observedGeneration": 99, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`))(t)
+		}
+		message := s.await(staged.Object, "✅ Applied "+staged.Action)
 		contains(t, message.Body(), "Approved by oncall", "A re-check finds nothing wrong")
-		if len(message.Buttons) > 0 {
+		if slices.ContainsFunc(message.Buttons, func(b fakeslack.Button) bool { return b.ActionID != "undo" }) {
 			t.Errorf("after the fix the message still has %v", message.Buttons)
 		}
 		testkit.Must(staged.Prove(ctx))(t)
@@ -106,10 +114,11 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	}
 	for i, staged := range incidents {
 		contains(t, s.message(staged.Object).Body(), "Resolved", "Approved by oncall")
-		if events := strings.Replace(s.events(staged.Object), " refused", "", 1); events != "opened approved intent applied resolved" {
+		want := []string{"opened refused approved intent applied", "opened approved intent applied", "opened approved intent applied fixed"}[i]
+		if events := s.events(staged.Object); events != want+" resolved" {
 			t.Fatalf("the log of %s has %q", staged.Object, events)
 		}
-		entries := exported[staged.Object]
+		entries := slices.DeleteFunc(exported[staged.Object], func(e v1.Chained) bool { return e.Event == v1.EventFixed })
 		approved, applied := entries[len(entries)-4], entries[len(entries)-2]
 		if applied.Finding != report.Findings[i].ID || applied.Actor != (v1.Actor{ID: install.OnCall, Name: "oncall"}) || applied.Action != staged.Action {
 			t.Errorf("the outcome is logged as %+v", applied)
@@ -118,7 +127,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 			t.Errorf("logged consequences (-shown +logged):\n%s", diff)
 		}
 	}
-	contains(t, s.run(0, s.Auditor, "log", "verify").Stdout, "17 records intact")
+	contains(t, s.run(0, s.Auditor, "log", "verify").Stdout, "18 records intact")
 	contains(t, testkit.Must(l.Run(ctx, testenv.Kubectl, "describe", "service", "-n", release.Object.Namespace))(t), "Unjammed", "approved by oncall")
 	contains(t, testkit.Must(install.Get(ctx, server.URL("/metrics")))(t), `unjam_fixes_total{outcome="applied"} 3`, "unjam_gaps 0")
 }

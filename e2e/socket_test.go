@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,6 +20,16 @@ func (s site) connections(want int) {
 	testkit.Eventually(s.t, func(context.Context) error {
 		if got := s.Slack.Connections(); got != want {
 			return fmt.Errorf("%d connections, want %d", got, want)
+		}
+		return nil
+	})
+}
+
+func (s site) closedProperly(want int) {
+	s.t.Helper()
+	testkit.Eventually(s.t, func(context.Context) error {
+		if got := s.Slack.ClosedProperly(); got != want {
+			return fmt.Errorf("%d connections were closed properly, want %d", got, want)
 		}
 		return nil
 	})
@@ -42,7 +53,8 @@ func TestSocketModeOutlastsDroppedConnections(t *testing.T) {
 
 	s.connections(1)
 	s.Slack.Disconnect("warning")
-	s.connections(2)
+	s.closedProperly(1)
+	s.connections(1)
 	s.click(install.Guest, s.button(second, "unlock"))
 	s.told(install.Guest, "not one of unjam's approvers")
 	s.click(install.OnCall, s.button(second, "unlock"))
@@ -50,6 +62,8 @@ func TestSocketModeOutlastsDroppedConnections(t *testing.T) {
 	if body := s.Slack.Payload(install.OnCall, fakeslack.Button{}); post(t, server, body, signed(body, "", 0)) != http.StatusNotFound {
 		t.Error("the HTTP route is open without a signing secret")
 	}
+	server.Signal(syscall.SIGTERM)
+	s.closedProperly(2)
 }
 
 func TestSocketModePacesItsReconnections(t *testing.T) {

@@ -89,7 +89,7 @@ func (v view) closedAs() (mark string, note slack.RichTextElement) {
 		return "🔕 Dismissed", paragraph("", fmt.Sprintf("Dismissed by %s until it changes.", v.Silence.By))
 	case undo != nil && (v.State == v1.Resolved && v.earlier || undo.Status.FinishedAt.After(v.ChangedAt.Time)):
 		return "↩️ Undone", nil
-	case v.State == v1.Resolved && result == v1.Waiting:
+	case result == v1.Waiting && (v.State == v1.Resolved || len(v.Report.Actions) == 1) && !v.Recurred:
 		return "⏳ Applied, waiting", nil
 	case v.State == v1.Resolved && result == v1.StillStuck:
 		return "⚪ No longer reported", paragraph("", "unjam did not see the fix work.")

@@ -35,9 +35,9 @@ func DriftOf(found audit.Finding) string {
 func (f *Fix) UndoAction() audit.Action {
 	undo := audit.Action{Name: UndoName, Risk: f.Spec.Action.Risk, Digest: Hash([]string{string(f.UID), Hash(f.Status.Undo.Patches)})}
 	for i, step := range f.Status.Steps {
-		earlier := fmt.Sprintf("%s goes back to how it was", step.Object)
+		earlier := fmt.Sprintf("%s loses what the fix added", step.Object)
 		if len(step.Earlier) > 0 {
-			earlier += ": " + strings.Join(step.Earlier, "; ")
+			earlier = fmt.Sprintf("%s goes back to how it was: %s", step.Object, strings.Join(step.Earlier, "; "))
 		}
 		undo.Consequences = append(undo.Consequences, earlier+".")
 		undo.Steps = append(undo.Steps, audit.Step{

@@ -36,25 +36,26 @@ type Slack struct {
 	address string
 	server  *http.Server
 
-	mu           sync.Mutex
-	closed       bool
-	posts        []*post // oldest first
-	lastMicro    int64
-	pings        []string
-	refusals     []string
-	calls        map[string]int
-	groups       map[string][]string
-	scopes       []string
-	inChannel    bool
-	moreChannels []string
-	faults       map[string][]plannedFault
-	healed       chan struct{}
-	callback     string
-	responses    map[string]*responseURL
-	tickets      map[string]bool
-	sockets      []*socket
-	tooMany      bool
-	acks         map[string]chan struct{}
+	mu             sync.Mutex
+	closed         bool
+	posts          []*post // oldest first
+	lastMicro      int64
+	pings          []string
+	refusals       []string
+	calls          map[string]int
+	groups         map[string][]string
+	scopes         []string
+	inChannel      bool
+	moreChannels   []string
+	faults         map[string][]plannedFault
+	healed         chan struct{}
+	callback       string
+	responses      map[string]*responseURL
+	tickets        map[string]bool
+	sockets        []*socket
+	closedProperly int
+	tooMany        bool
+	acks           map[string]chan struct{}
 }
 
 // Start serves an empty channel on a free loopback port. The bot is a member and has every scope that a method needs.

@@ -44,6 +44,12 @@ func (s *Slack) Connections() int {
 	return len(s.sockets)
 }
 
+// ClosedProperly counts the connections that the app ended with a close frame.
+func (s *Slack) ClosedProperly() (count int) {
+	s.locked(func() { count = s.closedProperly })
+	return count
+}
+
 // DropSockets cuts every Socket Mode connection without a word.
 func (s *Slack) DropSockets() {
 	s.mu.Lock()
@@ -146,7 +152,10 @@ func (s *Slack) readAcks(c *socket) {
 		var ack struct {
 			EnvelopeID string `json:"envelope_id"`
 		}
-		if c.conn.ReadJSON(&ack) != nil {
+		if err := c.conn.ReadJSON(&ack); err != nil {
+			if websocket.IsCloseError(err, websocket.CloseNormalClosure) {
+				s.locked(func() { s.closedProperly++ })
+			}
 			return
 		}
 		s.locked(func() {
