@@ -59,3 +59,4 @@ generate: tools ## Write the CRDs, the chart's copy of the action table, and the
 
 tools: ## Install the programs that the tests need into .tools
 	@hack/tools.sh
+	@hack/alertmanager.sh

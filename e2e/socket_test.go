@@ -42,7 +42,8 @@ func TestSocketModeOutlastsDroppedConnections(t *testing.T) {
 	s.audit()
 	server := s.serve()
 	contains(t, testkit.Must(install.Get(t.Context(), server.URL("/metrics")))(t),
-		"unjam_slack_connected 1", `unjam_findings_open{reason="TerraformLockHeld",severity="critical"} 2`)
+		"unjam_slack_connected 1", "unjam_slack_app_connections 1",
+		`unjam_findings_open{reason="TerraformLockHeld",route="",severity="critical",state="open"} 2`)
 
 	s.Slack.Fail("chat.update", 1, fakeslack.RateLimited(time.Second))
 	s.Slack.Fail("chat.update", 5, fakeslack.HTTPStatus(503))

@@ -139,3 +139,6 @@ func (a *app) adoptClusterName(ctx context.Context, store *state.Store) {
 }
 
 func (a *app) slackIsSetUp() bool { return a.settings.Slack.BotToken != "" }
+
+// notifies reports whether audits tell anybody, which they can only do from stored findings.
+func (a *app) notifies() bool { return a.slackIsSetUp() || len(a.settings.Alertmanagers) > 0 }

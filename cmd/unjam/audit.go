@@ -37,8 +37,8 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Report what is stuck, why, and how to fix it",
 		Long: `Report what is stuck, why, and how to fix it.
 
-An audit only lists. It needs no install and writes nothing, unless Slack is set up or
---record is given: then it also keeps its findings in the ledger.`,
+An audit only lists. It needs no install and writes nothing, unless Slack or Alertmanager is
+set up or --record is given: then it also keeps its findings in the ledger.`,
 		Example: `  unjam audit
   unjam audit -n payments --check helm --min-age 0s
   unjam audit -o json --fail-on critical
@@ -110,7 +110,7 @@ func (a *app) prepareAudit(cmd *cobra.Command, flags *auditFlags) (func(context.
 		if err := flags.print(cmd, report); err != nil {
 			return err
 		}
-		if (flags.record || a.slackIsSetUp()) && now.IsZero() && len(flags.from) == 0 && !oneRelease {
+		if (flags.record || a.notifies()) && now.IsZero() && len(flags.from) == 0 && !oneRelease {
 			if err := a.record(ctx, reader, report); err != nil {
 				return err
 			}

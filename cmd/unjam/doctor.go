@@ -67,6 +67,9 @@ func (a *app) doctor(cmd *cobra.Command, flags *doctorFlags) error {
 	if duties.Audit || duties.Serve || a.slackIsSetUp() {
 		show(doctor.Slack(ctx, a.settings, duties))
 	}
+	if duties.Audit {
+		show(doctor.Alertmanager(ctx, a.settings))
+	}
 	if ctx.Err() != nil {
 		return errors.New("the doctor was interrupted")
 	}
@@ -83,7 +86,7 @@ func (a *app) duties(flags *doctorFlags) (doctor.Duties, error) {
 	_, selectionErr := a.selected(&flags.selection)
 	duties := doctor.Duties{
 		Audit: slices.Contains(flags.duties, "audit"), Serve: slices.Contains(flags.duties, "serve"), Fix: slices.Contains(flags.duties, "fix"),
-		Record: flags.record || a.slackIsSetUp(), Namespaces: flags.namespaces,
+		Record: flags.record || a.notifies(), Namespaces: flags.namespaces,
 	}
 	for _, name := range checkNames {
 		if len(flags.checks) == 0 || slices.Contains(flags.checks, name) {

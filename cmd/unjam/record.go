@@ -15,19 +15,34 @@ import (
 	"github.com/unjam/unjam/remediate"
 )
 
-// record keeps the report in the cluster and, if Slack is set up, in the channel.
+// record keeps the report in the cluster and, where they are set up, in Slack and Alertmanager.
 func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Report) error {
 	store, err := a.store()
 	if err != nil {
 		return err
 	}
 	a.adoptClusterName(ctx, store)
-	notifier := notify.New(a.settings, store, a.slack(), a.log)
-	unstored, err := store.Reconcile(ctx, report, state.Options{Retention: a.settings.Retention, Policy: a.settings.Policy})
+	silences := store.SyncSilences(ctx, report)
+	unstored, err := store.Reconcile(ctx, report, state.Options{
+		Retention: a.settings.Retention, Policy: a.settings.Policy, Place: silences.Place,
+	})
 	for _, line := range describe.Gaps(unstored) {
 		a.log.Warn("a finding was left out", "gap", line)
 	}
 	report.Gaps = slices.Concat(report.Gaps, unstored)
+
+	// Side by side, so that neither waits for the other's trouble.
+	alerter := notify.Alerter{Settings: a.settings, Store: store, Silences: silences, Log: a.log}
+	alerted := make(chan error, 1)
+	go func() { alerted <- alerter.Sync(ctx, report) }()
+	return errors.Join(a.tellSlack(ctx, store, reader, report, err), <-alerted)
+}
+
+// tellSlack posts the report, or else err, which kept it from being stored.
+func (a *app) tellSlack(
+	ctx context.Context, store *state.Store, reader audit.Reader, report audit.Report, err error,
+) error {
+	notifier := notify.New(a.settings, store, a.slack(), a.log)
 	if err == nil && a.slackIsSetUp() {
 		return notifier.Sync(ctx, report)
 	}

@@ -63,11 +63,11 @@ func Settings(settings config.Config, duties Duties, problems error, unknown []s
 	for _, name := range unknown {
 		results = append(results, Warning.of(subject, "%s is not a setting, and is ignored. Check its spelling.", name))
 	}
-	if duties.Serve && len(settings.Policy.Approvers) == 0 {
+	if duties.Serve && len(settings.Policy.AllApprovers()) == 0 {
 		results = append(results, Warning.of(subject, "Nobody can approve a fix from Slack. Name approvers in UNJAM_APPROVERS."))
 	}
 	if duties.Serve && settings.Schedule.IsZero() {
 		results = append(results, Warning.of(subject, "Nobody is told if audits stop. Put their schedule in UNJAM_SCHEDULE."))
 	}
-	return results
+	return append(results, checkRoutes(settings.Policy, duties)...)
 }

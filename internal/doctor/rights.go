@@ -99,6 +99,8 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 	if duties.Audit && duties.Record {
 		needs = append(needs, need{"recording audits", policy.AuditState(state), Failure,
 			"Grant that, as the chart does for its auditor."})
+		needs = append(needs, need{"silences", policy.ReadSilences(state, duties.Namespaces), Warning,
+			"Grant that, or audits may not notice a silence."})
 	}
 	if duties.Fix {
 		needs = append(needs, need{"recording your fixes", policy.FixState(state), Failure,
@@ -112,6 +114,10 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 		deliveries.rights = policy.FixDeliveries(state)
 	}
 	needs = append(needs, deliveries)
+	if duties.Audit && duties.Record || duties.Serve {
+		needs = append(needs, need{"routes", routeRights(settings.Policy), Failure,
+			"Grant that, or no namespaceSelector matches and only UNJAM_APPROVERS can approve there."})
+	}
 	if !duties.Serve {
 		return needs
 	}

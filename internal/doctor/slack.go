@@ -15,7 +15,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// Slack reports on the tokens, their scopes, the channel and the approvers' groups.
+// Slack reports on the tokens, their scopes, the channels and the approvers' groups.
 func Slack(ctx context.Context, settings config.Config, duties Duties) []Result {
 	own := settings.Slack
 	if own.BotToken == "" || own.APIURL == "" {
@@ -51,7 +51,20 @@ func checkBot(ctx context.Context, api *slack.Client, settings config.Config) []
 	if channel := settings.Slack.Channel; channel != "" {
 		results = append(results, checkChannel(ctx, api, channel, bot))
 	}
-	for _, id := range settings.Policy.Approvers {
+	channels := map[string]Result{}
+	for _, route := range settings.Policy.Routes {
+		if route.Channel == "" {
+			continue
+		}
+		if _, checked := channels[route.Channel]; !checked {
+			channels[route.Channel] = checkChannel(ctx, api, route.Channel, bot)
+		}
+		result := channels[route.Channel]
+		result.Subject = "route " + route.Name
+		result.Detail = strings.ReplaceAll(result.Detail, "UNJAM_SLACK_CHANNEL", "the route's channel "+route.Channel)
+		results = append(results, result)
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(settings.Policy.AllApprovers()))) {
 		if policy.IsGroup(id) {
 			results = append(results, checkGroup(ctx, api, id))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/doctor"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/testenv/fakeslack"
 )
 
@@ -36,11 +37,17 @@ func TestSlack(t *testing.T) {
 		"wrong channel":    {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.Channel = "C0OTHER" }, "FAIL Slack channel:", "UNJAM_SLACK_CHANNEL"},
 		"archived channel": {failing("chat.postEphemeral", fakeslack.APIError("is_archived")), "FAIL Slack channel:", "unarchive"},
 		"unforeseen code":  {failing("chat.postEphemeral", fakeslack.APIError("fatal_error")), "warn Slack channel:", "could not be checked"},
-		"wrong group":      {func(_ *fakeslack.Slack, c *config.Config) { c.Policy.Approvers = []string{"S0OTHER"} }, "FAIL Slack group S0OTHER:", "UNJAM_APPROVERS"},
-		"empty group":      {func(s *fakeslack.Slack, _ *config.Config) { s.SetGroup("S0SRE") }, "warn Slack group S0SRE:", "Add people"},
-		"wrong app token":  {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.AppToken = "xapp-wrong" }, "FAIL Slack app token:", "copy the token again"},
-		"no socket scope":  {failing("apps.connections.open", fakeslack.APIError("missing_scope")), "FAIL Slack app token:", "connections:write"},
-		"signing secret":   {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.SigningSecret = fakeslack.SigningSecret }, "warn Slack signing secret:", "Only a click"},
+		"a route's channel": {func(_ *fakeslack.Slack, c *config.Config) {
+			c.Policy.Routes = []policy.Route{{Name: "ok", Channel: fakeslack.Channel}, {Name: "shop", Channel: "C0OTHER"}}
+		}, "FAIL route shop:", "the route's channel C0OTHER"},
+		"a route's group": {func(_ *fakeslack.Slack, c *config.Config) {
+			c.Policy.Routes = []policy.Route{{Name: "shop", Approvers: []string{"S0SRE", "S0OTHER"}}}
+		}, "FAIL Slack group S0OTHER:", "UNJAM_ROUTES"},
+		"wrong group":     {func(_ *fakeslack.Slack, c *config.Config) { c.Policy.Approvers = []string{"S0OTHER"} }, "FAIL Slack group S0OTHER:", "UNJAM_APPROVERS"},
+		"empty group":     {func(s *fakeslack.Slack, _ *config.Config) { s.SetGroup("S0SRE") }, "warn Slack group S0SRE:", "Add people"},
+		"wrong app token": {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.AppToken = "xapp-wrong" }, "FAIL Slack app token:", "copy the token again"},
+		"no socket scope": {failing("apps.connections.open", fakeslack.APIError("missing_scope")), "FAIL Slack app token:", "connections:write"},
+		"signing secret":  {func(_ *fakeslack.Slack, c *config.Config) { c.Slack.SigningSecret = fakeslack.SigningSecret }, "warn Slack signing secret:", "Only a click"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -15,6 +15,7 @@ const (
 	fixes      = "fixes.unjam.io"
 	records    = "records.unjam.io"
 	deliveries = "deliveries.unjam.io"
+	silences   = "silences.unjam.io"
 )
 
 // ApprovalKeySecret names the Secret in the state namespace that holds the key
@@ -81,6 +82,17 @@ func AuditState(state string) []Right {
 		on(findings, state, "list", "create", "update", "delete"),
 		on(fixes, state, "list"),
 		on(records, "", "list", "create"))
+}
+
+// ReadSilences returns what an audit of those namespaces, or else of all, needs to obey Silences.
+func ReadSilences(state string, namespaces []string) (rights []Right) {
+	if len(namespaces) > 0 {
+		rights = on(silences, state, "list")
+	}
+	for _, namespace := range OrEverywhere(namespaces) {
+		rights = append(rights, on(silences, namespace, "list")...)
+	}
+	return rights
 }
 
 // ServeState returns what a server needs to take clicks and record fixes.

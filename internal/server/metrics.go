@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -16,11 +17,17 @@ import (
 const scrapeTimeout = 5 * time.Second
 
 var (
-	openFindings = prometheus.NewDesc("unjam_findings_open", "Open findings at the last recorded audit.", []string{"reason", "severity"}, nil)
-	gaps         = prometheus.NewDesc("unjam_gaps", "Parts of the cluster that the last recorded audit could not read.", nil, nil)
-	lastAudit    = prometheus.NewDesc("unjam_last_audit_timestamp_seconds", "When the last recorded audit began; 0 if there was none.", nil, nil)
-	ledgerUp     = prometheus.NewDesc("unjam_ledger_up", "Whether unjam's state could be read for this scrape.", nil, nil)
-	connected    = prometheus.NewDesc("unjam_slack_connected", "Whether this replica has a Socket Mode connection. Absent in HTTP mode.", nil, nil)
+	openFindings = prometheus.NewDesc("unjam_findings_open", "Open findings at the last recorded audit.",
+		[]string{"reason", "severity", "route", "state"}, nil)
+	appConnections = prometheus.NewDesc("unjam_slack_app_connections",
+		"Socket Mode connections that the whole Slack app had when this replica last connected.", nil, nil)
+	gaps = prometheus.NewDesc("unjam_gaps",
+		"Parts of the cluster that the last recorded audit could not read.", nil, nil)
+	lastAudit = prometheus.NewDesc("unjam_last_audit_timestamp_seconds",
+		"When the last recorded audit began; 0 if there was none.", nil, nil)
+	ledgerUp  = prometheus.NewDesc("unjam_ledger_up", "Whether unjam's state could be read for this scrape.", nil, nil)
+	connected = prometheus.NewDesc("unjam_slack_connected",
+		"Whether this replica has a Socket Mode connection. Absent in HTTP mode.", nil, nil)
 )
 
 // metrics reads the audit's figures from the Delivery at each scrape, since the
@@ -57,7 +64,7 @@ func (m *metrics) count(fix *v1.Fix) {
 }
 
 func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{openFindings, gaps, lastAudit, ledgerUp, connected} {
+	for _, description := range []*prometheus.Desc{openFindings, gaps, lastAudit, ledgerUp, connected, appConnections} {
 		descriptions <- description
 	}
 }
@@ -69,6 +76,7 @@ func (m *metrics) Collect(samples chan<- prometheus.Metric) {
 	one := map[bool]int64{true: 1}
 	if m.server.socketMode() {
 		gauge(connected, one[m.server.slack.Connected()])
+		gauge(appConnections, int64(m.server.slack.AppConnections()))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
@@ -79,6 +87,7 @@ func (m *metrics) Collect(samples chan<- prometheus.Metric) {
 	gauge(lastAudit, max(delivery.AuditedAt.Unix(), 0))
 	gauge(gaps, int64(delivery.Gaps))
 	for _, tally := range delivery.Open {
-		gauge(openFindings, int64(tally.Count), tally.Reason, string(tally.Severity))
+		state := strings.ToLower(string(cmp.Or(tally.State, v1.Open)))
+		gauge(openFindings, int64(tally.Count), tally.Reason, string(tally.Severity), tally.Route, state)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 
@@ -62,9 +63,18 @@ func OldestOutbox(ctx context.Context, config *rest.Config) (oldest auditlog.Hol
 		}
 		return nil
 	}
-	err = everywhere.Findings.Each(ctx, "", func(f *v1.Finding) error { return see("Finding", f, f.Outbox) })
+	err = everywhere.Findings.Each(ctx, "", func(f *v1.Finding) error {
+		return errors.Join(see("Finding", f, f.Outbox), see("Finding", f, f.Overview.Outbox))
+	})
 	if err == nil {
 		err = everywhere.Fixes.Each(ctx, "", func(f *v1.Fix) error { return see("Fix", f, f.Status.Outbox) })
+	}
+	if err != nil {
+		return oldest, err
+	}
+	err = everywhere.Deliveries.Each(ctx, "", func(d *v1.Delivery) error { return see("Delivery", d, d.Status.Outbox) })
+	if errors.Is(err, ErrNotInstalled) {
+		return oldest, nil
 	}
 	return oldest, err
 }

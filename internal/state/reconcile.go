@@ -23,7 +23,7 @@ type Options struct {
 	Retention time.Duration
 	// Policy holds the routes.
 	Policy policy.Policy
-	// Place, if set, may edit each reported occurrence before it is stored.
+	// Place, if set, gives each open occurrence its SilencedUntil, whether or not it was reported.
 	Place func(*v1.Occurrence)
 }
 
@@ -49,10 +49,8 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, options Opti
 		} else {
 			s.logger.Warn("a finding's route could not be worked out", "object", found.Object.String(), "cause", err)
 		}
-		if options.Place != nil {
-			options.Place(&f.Spec)
-		}
 	}
+	audited.placeOpen = options.Place
 	known := map[string]*v1.Finding{}
 	for _, finding := range stored {
 		known[finding.Name] = finding
@@ -78,7 +76,10 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, options Opti
 		case err != nil:
 			return nil, err
 		case finding.Spec.State == v1.Open:
-			open[v1.Tally{Reason: finding.Spec.Report.Reason, Severity: finding.Spec.Report.Severity}]++
+			o := finding.Spec
+			open[v1.Tally{
+				Reason: o.Report.Reason, Severity: o.Report.Severity, Route: o.Routing.Route, State: o.Shown(time.Now()),
+			}]++
 		case finding.Spec.State.Closed() && audited.started.Sub(finding.Spec.ChangedAt.Time) > max(options.Retention, time.Hour):
 			if err := s.api.Findings.Remove(ctx, finding); err != nil {
 				return nil, err
@@ -121,10 +122,19 @@ func (s *Store) reconcile(ctx context.Context, known *v1.Finding, audited reconc
 				return err
 			}
 		}
-		if v1.Hash(finding.Spec) == before {
+		changed, silencedUntil := v1.Hash(finding.Spec) != before, finding.Spec.SilencedUntil
+		if finding.Spec.State == v1.Open && audited.placeOpen != nil && !newer(finding.Spec.ChangedAt, audited.started) {
+			audited.placeOpen(&finding.Spec)
+		}
+		if changed {
+			finding.Spec.ChangedAt = audited.started
+			return nil
+		}
+		// A snooze runs out without a write, and would stay in kubectl's column.
+		if finding.Spec.ID == "" || silencedUntil.Equal(&finding.Spec.SilencedUntil) &&
+			finding.Columns.State == string(finding.Spec.Shown(time.Now())) {
 			return ErrUnchanged
 		}
-		finding.Spec.ChangedAt = audited.started
 		return nil
 	})
 	if err != nil {
@@ -140,7 +150,8 @@ func (s *Store) sumUp(ctx context.Context, report audit.Report, open map[v1.Tall
 		tallies = append(tallies, tally)
 	}
 	slices.SortFunc(tallies, func(a, b v1.Tally) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Severity, b.Severity))
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Severity, b.Severity),
+			cmp.Compare(a.Route, b.Route), cmp.Compare(a.State, b.State))
 	})
 	return s.recordAudit(ctx, func(o *v1.DeliveryStatus) error {
 		if newer(o.AuditedAt, v1.At(report.Started)) {

@@ -28,6 +28,8 @@ type reconciler struct {
 	fixes  v1.Fixes
 	// place is nil at a terminal, which does not know the installation's routes.
 	place func(*v1.Finding, audit.Finding)
+	// placeOpen is Options.Place.
+	placeOpen func(*v1.Occurrence)
 }
 
 func newReconciler(report audit.Report, stored []*v1.Finding, fixes v1.Fixes) reconciler {

@@ -22,6 +22,8 @@ const (
 	Helm3             Tool = "lab/bin/helm"
 	Helm4             Tool = "helm4/bin/helm"
 	Tofu              Tool = "lab/bin/tofu"
+	// Alertmanager must be run in the folder that holds its usr folder.
+	Alertmanager Tool = "alertmanager/usr/bin/prometheus-alertmanager"
 	// TofuPlugins is the folder to give to `tofu init -plugin-dir`.
 	TofuPlugins Tool = "lab/plugins"
 )

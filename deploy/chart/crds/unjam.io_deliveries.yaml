@@ -166,7 +166,153 @@ spec:
                       type: integer
                     reason:
                       type: string
+                    route:
+                      type: string
                     severity:
+                      type: string
+                    state:
+                      type: string
+                  type: object
+                type: array
+              outbox:
+                properties:
+                  after:
+                    format: int64
+                    type: integer
+                  entries:
+                    items:
+                      properties:
+                        action:
+                          type: string
+                        actor:
+                          properties:
+                            id:
+                              type: string
+                            name:
+                              type: string
+                          type: object
+                        approvers:
+                          items:
+                            properties:
+                              id:
+                                type: string
+                              name:
+                                type: string
+                            type: object
+                          type: array
+                        cluster:
+                          type: string
+                        consequences:
+                          items:
+                            type: string
+                          type: array
+                        detail:
+                          type: string
+                        digest:
+                          type: string
+                        event:
+                          type: string
+                        externalID:
+                          type: string
+                        finding:
+                          type: string
+                        fix:
+                          type: string
+                        id:
+                          type: string
+                        object:
+                          properties:
+                            apiVersion:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - apiVersion
+                          - kind
+                          - name
+                          - namespace
+                          type: object
+                        occurrence:
+                          type: string
+                        policy:
+                          type: object
+                        pruned:
+                          type: object
+                        reason:
+                          type: string
+                        risk:
+                          type: string
+                        route:
+                          type: string
+                        severity:
+                          type: string
+                        steps:
+                          items:
+                            properties:
+                              description:
+                                type: string
+                              earlier:
+                                items:
+                                  type: string
+                                type: array
+                              handOverTo:
+                                type: string
+                              object:
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  name:
+                                    type: string
+                                  namespace:
+                                    type: string
+                                required:
+                                - apiVersion
+                                - kind
+                                - name
+                                - namespace
+                                type: object
+                              resent:
+                                type: boolean
+                              resource:
+                                type: string
+                              resourceVersion:
+                                type: string
+                              sentAt:
+                                format: date-time
+                                type: string
+                              state:
+                                type: string
+                              subresource:
+                                type: string
+                              uid:
+                                type: string
+                              verb:
+                                type: string
+                            type: object
+                          type: array
+                        time:
+                          format: date-time
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              silences:
+                items:
+                  properties:
+                    covers:
+                      type: string
+                    name:
+                      type: string
+                    uid:
+                      type: string
+                    until:
+                      format: date-time
                       type: string
                   type: object
                 type: array

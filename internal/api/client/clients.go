@@ -28,6 +28,8 @@ type Set struct {
 	Fixes      Client[v1.Fix, *v1.Fix]
 	Deliveries Client[v1.Delivery, *v1.Delivery]
 	Records    Records
+	// Silences returns the client for one namespace or, to list only, for all of them if that is empty.
+	Silences func(namespace string) Client[v1.Silence, *v1.Silence]
 }
 
 // New returns the clients of the installation whose state is in the namespace. It makes no request yet.
@@ -45,7 +47,11 @@ func New(config *rest.Config, namespace string) (Set, error) {
 		return Set{}, fmt.Errorf("the kubeconfig cannot be used: %w", err)
 	}
 	c := connection{api, scheme, config.Host}
+	addKind[v1.Silence](scheme, "Silence")
 	return Set{
+		Silences: func(namespace string) Client[v1.Silence, *v1.Silence] {
+			return clientFor[v1.Silence](c, "Silence", "silences", namespace)
+		},
 		Findings:   register[v1.Finding](c, "Finding", "findings", namespace),
 		Fixes:      register[v1.Fix](c, "Fix", "fixes", namespace),
 		Deliveries: register[v1.Delivery](c, "Delivery", "deliveries", namespace),
@@ -60,9 +66,17 @@ type connection struct {
 }
 
 func register[T any, P Object[T]](c connection, kind, resource, namespace string) Client[T, P] {
+	addKind[T, P](c.scheme, kind)
+	return clientFor[T, P](c, kind, resource, namespace)
+}
+
+func addKind[T any, P Object[T]](scheme *runtime.Scheme, kind string) {
+	scheme.AddKnownTypeWithName(v1.GroupVersion.WithKind(kind), P(new(T)))
+	scheme.AddKnownTypeWithName(v1.GroupVersion.WithKind(kind+"List"), &List[T]{})
+}
+
+func clientFor[T any, P Object[T]](c connection, kind, resource, namespace string) Client[T, P] {
 	newObject, newList := func() P { return new(T) }, func() *List[T] { return &List[T]{} }
-	c.scheme.AddKnownTypeWithName(v1.GroupVersion.WithKind(kind), newObject())
-	c.scheme.AddKnownTypeWithName(v1.GroupVersion.WithKind(kind+"List"), newList())
 	return Client[T, P]{
 		api:  gentype.NewClientWithList(resource, c.api, runtime.NewParameterCodec(c.scheme), namespace, newObject, newList),
 		kind: kind, host: c.host,

@@ -39,13 +39,19 @@ type DeliveryStatus struct {
 	// Channel is the installation's own. Channels holds those of the routes, by their IDs.
 	Channel  Channel            `json:"channel,omitzero"`
 	Channels map[string]Channel `json:"channels,omitempty"`
+	// Silences holds those that are logged as begun and not as ended. Outbox is for their entries.
+	Silences []LoggedSilence `json:"silences,omitempty"`
+	Outbox   Outbox          `json:"outbox,omitzero"`
 }
 
-// Tally counts the open findings of one reason and severity.
+// Tally counts the open findings of one reason, severity, route and state.
 type Tally struct {
 	Reason   string         `json:"reason"`
 	Severity audit.Severity `json:"severity"`
-	Count    int            `json:"count"`
+	Route    string         `json:"route,omitempty"`
+	// State is as Occurrence.Shown gives it. Format 1 has none.
+	State State `json:"state,omitempty"`
+	Count int   `json:"count"`
 }
 
 // Channel is what has been said in Slack, and what is still to be said.

@@ -17,8 +17,10 @@ import (
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.columns.state`
 // +kubebuilder:printcolumn:name="Severity",type=string,JSONPath=`.spec.report.severity`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.columns.reason`
+// +kubebuilder:printcolumn:name="Namespace",type=string,JSONPath=`.spec.report.object.namespace`
 // +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.columns.object`
 // +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.columns.since`
+// +kubebuilder:printcolumn:name="Route",type=string,priority=1,JSONPath=`.spec.routing.route`
 // +kubebuilder:printcolumn:name="Summary",type=string,priority=1,JSONPath=`.spec.report.summary`
 type Finding struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -29,6 +31,8 @@ type Finding struct {
 	// Earlier holds past occurrences until their messages say that they are over.
 	Earlier []Occurrence `json:"earlier,omitempty"`
 	Outbox  Outbox       `json:"outbox,omitzero"`
+	// Alerts holds what was sent to Alertmanager and is not known to have been ended.
+	Alerts []Alert `json:"alerts,omitempty"`
 	// Overview is where format 1 kept the Delivery: in a Finding of that name.
 	Overview DeliveryStatus `json:"overview,omitzero"`
 	Columns  Columns        `json:"columns"`
@@ -49,7 +53,10 @@ func (f *Finding) Prepare() {
 		return
 	}
 	report := f.Spec.Report
-	f.Columns = Columns{string(f.Spec.State), report.Reason, text.Line(report.Object.String()), report.Since.Format(time.RFC3339)}
+	f.Columns = Columns{
+		string(f.Spec.Shown(time.Now())), report.Reason,
+		text.Line(report.Object.String()), report.Since.Format(time.RFC3339),
+	}
 }
 
 // State says whether an occurrence still needs attention.
@@ -66,6 +73,13 @@ const (
 	Ignored State = "Ignored"
 	// Moved is found only among a Finding's Earlier. Its message belongs to a route that it has left.
 	Moved State = "Moved"
+)
+
+// These are shown in place of Open, and never stored as an occurrence's State.
+const (
+	Snoozed   State = "Snoozed"
+	Dismissed State = "Dismissed"
+	Silenced  State = "Silenced"
 )
 
 // Closed reports whether the occurrence is over. If the fault is reported again, that is a new one.
@@ -174,6 +188,21 @@ func (o Occurrence) Silenced(now time.Time) bool { return now.Before(o.SilencedU
 // Dismissed reports whether somebody dismissed the finding as it is now.
 // An audit clears a dismissal once the facts change.
 func (o Occurrence) Dismissed() bool { return o.Silence.While != "" }
+
+// Shown returns the state that lists, metrics and alerts go by.
+func (o Occurrence) Shown(now time.Time) State {
+	switch {
+	case o.State != Open:
+		return o.State
+	case o.Dismissed():
+		return Dismissed
+	case o.Silenced(now):
+		return Silenced
+	case o.Snoozed(now):
+		return Snoozed
+	}
+	return Open
+}
 
 // FromFormat1 reports whether no audit has seen the occurrence since an upgrade
 // from format 1. Its digests were made in a way that is never repeated.

@@ -1,0 +1,146 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/terminal"
+	"github.com/unjam/unjam/internal/testenv"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+)
+
+// elsewhere returns the same installation, with a new namespace to break that is not its state namespace.
+func (s site) elsewhere() site {
+	s.namespace = testkit.Namespace(s.t)
+	return s
+}
+
+// states returns the state of each listed finding, in the order of the objects.
+func (s site) states(objects ...audit.Ref) string {
+	s.t.Helper()
+	listed := map[audit.Ref]v1.State{}
+	for _, f := range decode[terminal.FindingList](s.t, s.run(0, s.Auditor, "list", "--all", "-o", "json").Stdout).Findings {
+		listed[f.Object] = f.State
+	}
+	var states []string
+	for _, object := range objects {
+		states = append(states, string(listed[object]))
+	}
+	return strings.Join(states, " ")
+}
+
+// silenceLog returns the entries about the namespace's Silences, a line each.
+func (s site) silenceLog() (lines []string) {
+	s.t.Helper()
+	testkit.Check(s.t, s.store.Records(s.t.Context(), func(record *v1.Record) error {
+		if e := decode[v1.Chained](s.t, record.Spec.Entry); e.Object.Kind == "Silence" && e.Object.Namespace == s.namespace {
+			lines = append(lines, fmt.Sprintf("%s by %s: %s", e.Event, e.Actor.ID, e.Detail))
+		}
+		return nil
+	}))
+	return lines
+}
+
+func same[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func TestATeamSilencesOnlyItsOwnNamespace(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	shop, bank := s.elsewhere(), s.elsewhere()
+	own, other := shop.lock("shop"), bank.lock("bank")
+	team := testkit.Must(s.User(t.Context(), "shop-silencer", shop.namespace, rbacv1.PolicyRule{
+		APIGroups: []string{"unjam.io"}, Resources: []string{"silences"}, Verbs: []string{"list", "create", "delete"},
+	}))(t)
+	silence := []string{"silence", "--for", "2h", "--reason", "migration"}
+
+	contains(t, s.run(1, team, silence...).Stderr, "you may not silence the whole cluster", "unjam-silence-user")
+	contains(t, s.run(1, team, append(silence, "-n", bank.namespace)...).Stderr, "you may not silence namespace")
+	contains(t, s.run(1, team, "list").Stderr, "you may not list findings")
+	contains(t, s.run(0, team, append(silence, "-n", shop.namespace)...).Stderr, "the next audit logs this")
+	contains(t, s.run(0, team, "silence", "--list", "-n", shop.namespace).Stdout, shop.namespace, "migration", "1 silence.")
+	shop.audit("-n", bank.namespace)
+	bank.audit()
+
+	same(t, "states", s.states(own, other), "Silenced Open")
+	s.message(other)
+	if _, err := s.Message(own); err == nil {
+		t.Error("the silenced finding was posted")
+	}
+
+	contains(t, s.run(0, team, "silence", "--end", "-n", shop.namespace).Stdout, "Ended 1 silence")
+	shop.audit()
+
+	s.message(own)
+	log := shop.silenceLog()
+	same(t, "entries", len(log), 2)
+	contains(t, log[0], "silenced by unjam:", `"migration"`, `shop-silencer" as its author, which unjam cannot check`)
+	contains(t, log[1], "unsilenced by unjam:", "ended early")
+}
+
+func TestASilenceOfTheWholeCluster(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).withoutSlack()
+	shop := s.elsewhere()
+	lock := shop.lock("shop")
+
+	// The state namespace can be silenced like any other.
+	s.run(0, s.Fixer, "silence", "--for", "1h", "--reason", "only here", "-n", s.namespace)
+	shop.audit("--record")
+	same(t, "beside a silence of the state namespace", s.states(lock), "Open")
+
+	s.run(0, s.Fixer, "silence", "--for", "1d", "--reason", "upgrade")
+	shop.audit("--record")
+	table := testkit.Must(s.ControlPlane.Run(t.Context(), testenv.Kubectl, "get", "findings", "-n", s.namespace))(t)
+	contains(t, strings.Join(strings.Fields(table), " "), "Silenced critical TerraformLockHeld "+shop.namespace)
+	contains(t, s.run(0, s.Auditor, "list").Stdout, "Silenced", shop.namespace, "until ", "1 finding")
+	contains(t, s.run(0, s.Auditor, "list", "-n", s.namespace).Stdout, "0 findings")
+
+	s.run(0, s.Fixer, "silence", "--end")
+	// A finding that this audit does not look at loses its silence too.
+	s.run(0, s.Auditor, "audit", "--record", "-n", shop.namespace, "--check", "helm")
+
+	same(t, "afterwards", s.states(lock), "Open")
+	log := s.silenceLog()
+	same(t, "entries", len(log), 3)
+	contains(t, log[1], "silenced by system:serviceaccount:", "the whole cluster", "upgrade")
+	contains(t, log[2], "unsilenced by system:serviceaccount:")
+}
+
+func TestASilenceWrittenByHand(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).withoutSlack().elsewhere()
+	lock := s.lock("shop")
+	silence := func(name, until, reason string) error {
+		return s.Apply(t.Context(), s.namespace, fmt.Sprintf(
+			`{apiVersion: unjam.io/v1, kind: Silence, metadata: {name: %s}, spec: {until: %q, reason: %q}}`,
+			name, until, reason))
+	}
+	if silence("a", "tomorrow", "x") == nil || silence("a", "2999-01-01T00:00:00Z", " ") == nil {
+		t.Error("a Silence without a time or a reason was accepted")
+	}
+	testkit.Check(t, silence("over", "2020-01-01T00:00:00Z", "long ago"))
+	testkit.Check(t, silence("forever", "2999-01-01T00:00:00+01:00", "for good"))
+	s.audit("--record")
+
+	until := testkit.Must(s.store.Finding(t.Context(), audit.ID("leases", lock)))(t).Spec.SilencedUntil
+	if left := time.Until(until.Time); left > v1.LongestSilence || left < v1.LongestSilence-time.Hour {
+		t.Errorf("it is silenced until %s, want 30 days", until)
+	}
+
+	testkit.Check(t, silence("forever", "2021-01-01T00:00:00Z", "for good"))
+	s.audit("--record")
+
+	same(t, "state", s.states(lock), "Open")
+	same(t, "entries", len(s.silenceLog()), 2)
+}

@@ -1,0 +1,7 @@
+package v1
+
+// Alert is an alert that Alertmanager may hold as firing. Only its exact labels can end it.
+type Alert struct {
+	Labels   map[string]string `json:"labels"`
+	StartsAt Time              `json:"startsAt"`
+}
