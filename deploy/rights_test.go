@@ -81,12 +81,17 @@ func TestTheChartGrantsWhatTheTableNeedsAndNoMore(t *testing.T) {
 		records, serves bool
 		actions         int
 	}{
-		"no values":      {},
-		"record":         {values: "audit: {record: true}", records: true},
-		"posting only":   {values: withSlack + "serve: {enabled: false}", records: true},
-		"no approvers":   {values: withSlack, records: true, serves: true},
-		"no grants":      {values: approving + "grants: []", records: true, serves: true},
-		"default grants": {values: approving, records: true, serves: true, actions: 5},
+		"no values":         {},
+		"record":            {values: "audit: {record: true}", records: true},
+		"posting only":      {values: withSlack + "serve: {enabled: false}", records: true},
+		"no approvers":      {values: withSlack, records: true, serves: true},
+		"no grants":         {values: approving + "grants: []", records: true, serves: true},
+		"default grants":    {values: approving, records: true, serves: true, actions: 5},
+		"Alertmanager only": {values: "alertmanager: {existingSecret: am}", records: true},
+		"only a route's approvers": {
+			values:  withSlack + "routes: [{name: shop, namespaceSelector: team=shop, approvers: [U0ANN]}]",
+			records: true, serves: true, actions: 5,
+		},
 		"each action": {
 			values:  fmt.Sprintf("%sgrants: %s", approving, testkit.Must(json.Marshal(eachAction))(t)),
 			records: true, serves: true, actions: len(policy.Actions),
@@ -104,6 +109,10 @@ grants:
 			want := map[string]rights{"ops/unjam-auditor": listing(), "unjam-fix-user": sets.New(policy.FixState("")...)}
 			want["unjam-fix-user"].Insert(policy.FixDeliveries("")...)
 			want["unjam-log-reader"], want["unjam-log-pruner"] = sets.New(policy.ReadLog()...), sets.New(policy.PruneLog()...)
+			want["unjam-silence-user"] = rights{}
+			for _, verb := range []string{"get", "list", "create", "delete"} {
+				want["unjam-silence-user"].Insert(policy.Right{Verb: verb, Kind: "silences.unjam.io"})
+			}
 			if test.records {
 				want["ops/unjam-auditor"] = listing(policy.AuditState(namespace), policy.Deliveries(namespace))
 			}

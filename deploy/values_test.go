@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
@@ -57,6 +59,13 @@ func TestValuesReachTheProgram(t *testing.T) {
 	same(t, "cluster name", `prod: "eu" #1`, settings.ClusterName)
 	same(t, "ignored paths", []string{".spec.replicas", ".spec.ports[port=443,protocol=UDP]"}, settings.IgnorePaths)
 	same(t, "trusted namespaces", []string{"kube-system", "123"}, settings.Policy.TrustedNamespaces)
+	same(t, "routes", []policy.Route{
+		{
+			Name: "pay", Namespaces: []string{"pay-*", "no"}, Channel: "C0PAY",
+			Approvers: []string{"U0ANN", "U0BOB"}, Mention: []string{"S0PAY"},
+		},
+		{Name: "shop", NamespaceSelector: "team in (shop, web)"},
+	}, settings.Policy.Routes)
 	same(t, "a large number", 1000000, settings.Burst)
 	same(t, "days", 36*time.Hour, settings.Ages.Lease)
 	same(t, "the next slot", "07:30", settings.Schedule.Next(time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)).Format("15:04"))
@@ -107,6 +116,9 @@ clusterName:
 settings:
 ignorePaths:
 trustedNamespaces:
+routes:
+mention:
+alertmanager:
 rules:
 image: {digest: , pullSecrets: }
 audit: {namespaces: , checks: }
@@ -150,8 +162,54 @@ func TestNothingAlertsWhileAllIsWell(t *testing.T) {
 	same(t, "how long a failed Job stays", new(int32(86400)), job.TTLSecondsAfterFinished)
 }
 
+func TestAnAlertsSeverityAndDelayCanBeSet(t *testing.T) {
+	values := withSlack + "alerts: {enabled: true, rules: {UnjamCriticalFinding: {severity: page, for: 0}}}"
+	type rule struct {
+		Alert, Expr, For string
+		Labels           map[string]string
+	}
+	var got []string
+	for _, object := range render(t, values) {
+		var rules struct {
+			Spec struct{ Groups []struct{ Rules []rule } }
+		}
+		testkit.Check(t, yaml.Unmarshal(testkit.Must(object.MarshalJSON())(t), &rules))
+		for _, group := range rules.Spec.Groups {
+			for _, r := range group.Rules {
+				got = append(got, r.Alert+" "+r.For+" "+r.Labels["severity"])
+				if strings.Contains(r.Expr, "unjam_findings_open") &&
+					!strings.Contains(r.Expr, `state!~"snoozed|dismissed|silenced"`) {
+					t.Errorf("%s fires on silenced findings", r.Alert)
+				}
+			}
+		}
+	}
+	same(t, "alerts", []string{
+		"UnjamDown 10m warning", "UnjamAuditsStopped 5m warning", "UnjamSlackDisconnected 10m warning",
+		"UnjamFixFailed 0s warning", "UnjamGaps 2h warning", "UnjamCriticalFinding 0s page",
+	}, got)
+}
+
+func TestAlertmanagersPasswordReachesOnlyTheAudit(t *testing.T) {
+	objects := render(t, withSlack+"alertmanager: {existingSecret: am}")
+	holds := func(pod corev1.PodSpec) bool {
+		return slices.ContainsFunc(pod.Containers[0].Env, func(v corev1.EnvVar) bool {
+			return v.Name == "UNJAM_ALERTMANAGER_URL" && v.ValueFrom.SecretKeyRef.Name == "am"
+		})
+	}
+	same(t, "the audit", true, holds(all[batchv1.CronJob](t, objects, "CronJob")[0].Spec.JobTemplate.Spec.Template.Spec))
+	same(t, "the server", false, holds(all[appsv1.Deployment](t, objects, "Deployment")[0].Spec.Template.Spec))
+}
+
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	for values, want := range map[string]string{
+		"routes: [{name: a}]":                               "route a needs namespaces",
+		"routes: [{name: a, namespaces: ['a.*']}]":          "a.* is not a namespace's name",
+		"routes: [{name: a, namespaces: a, mention: '@x'}]": "entry 1 of the mention of route a",
+		"routes: [{name: a, namespaces: a, approvers: U1}]": "approvers needs slack.channel",
+		"alertmanager: {url: 'http://me:pw@am'}":            "belongs in the Secret",
+		"alerts: {rules: {UnjamGap: {for: 1h}}}":            "UnjamGap",
+
 		"aprovers: [U0ANN]":                               "aprovers",
 		"settings: {lockAge: 1 hour}":                     "lockAge",
 		"settings: {lockAge: 30}":                         "lockAge",

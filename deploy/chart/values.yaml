@@ -30,9 +30,29 @@ slack:
     signingSecret: signing-secret
   apiURL: ""
 
-# Slack user IDs (U…) and user-group IDs (S…). While this is empty, no message
-# has a button that fixes anything, and the fixer may write only unjam's state.
+# Slack user IDs (U…) and user-group IDs (S…). They can approve everywhere. While
+# there are none here or in a route, no message has a button that fixes anything,
+# and the fixer may write only unjam's state.
 approvers: []
+
+# A channel, approvers and mention for each team. docs/settings.md has the rules.
+# Whoever can label a Namespace chooses its route, unless a route names it.
+#   - name: payments
+#     namespaces: [payments, "payments-*"]
+#     namespaceSelector: team=payments
+#     channel: C0123ABCD
+#     approvers: [S0123ABCD]
+#     mention: [S0123ABCD]
+routes: []
+# Who is mentioned on a critical finding that matches no route.
+mention: []
+
+# Audits send their open findings here, with or without Slack.
+alertmanager:
+  # Such as http://alertmanager.monitoring:9093. Separate replicas with commas.
+  url: ""
+  # For an address with a password: a Secret that holds it under the key "url".
+  existingSecret: ""
 
 # What approvers can approve. This one list gives the buttons and the fixer's
 # RBAC. An entry without namespaces holds in the whole cluster. Whoever may
@@ -106,6 +126,8 @@ alerts:
   # least hourly: it means 75 minutes and the audit's timeout.
   auditMaxAgeSeconds: 0
   labels: {}
+  # By alert: UnjamCriticalFinding: {severity: critical, for: 5m}
+  rules: {}
 
 # For every pod.
 pod:

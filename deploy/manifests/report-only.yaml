@@ -88,6 +88,19 @@ rules:
   - {apiGroups: [unjam.io], resources: [records/status], verbs: [update]}
   - {apiGroups: [unjam.io], resources: [findings, fixes, deliveries], verbs: [list]}
 ---
+# Source: unjam/templates/silence-user.yaml
+# Bind this in a namespace to let people silence that namespace. Bound in unjam's
+# own namespace, or with a ClusterRoleBinding, it lets them silence the whole cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: unjam-silence-user
+  labels:
+    app.kubernetes.io/name: unjam
+    app.kubernetes.io/instance: "unjam"
+rules:
+  - {apiGroups: [unjam.io], resources: [silences], verbs: [get, list, create, delete]}
+---
 # Source: unjam/templates/auditor.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -12,6 +12,11 @@ slack:
   keys: {botToken: bot, signingSecret: signing}
   apiURL: http://127.0.0.1:1/api/
 approvers: [S0SRE]
+mention: [S0SRE]
+routes:
+  - {name: pay, namespaces: ["pay-*", "no"], channel: C0PAY, approvers: "U0ANN, U0BOB", mention: [S0PAY]}
+  - {name: shop, namespaceSelector: "team in (shop, web)", approvers: }
+alertmanager: {url: "http://127.0.0.1:1"}
 trustedNamespaces: [kube-system, "123"]
 settings:
   lockAge: 2h
@@ -41,7 +46,7 @@ audit: {namespaces: [shop], checks: [helm], record: true, timeoutSeconds: 60}
 serve: {replicas: 2}
 ingress: {enabled: true, host: unjam.example.com, className: nginx, tlsSecret: unjam-tls, annotations: {team: sre}}
 serviceMonitor: {enabled: true, labels: {release: prometheus}}
-alerts: {enabled: true, auditMaxAgeSeconds: 1209600, labels: {release: prometheus}}
+alerts: {enabled: true, auditMaxAgeSeconds: 1209600, labels: {release: prometheus}, rules: {UnjamGaps: {for: 0}}}
 pod:
   annotations: {sidecar.istio.io/inject: "false"}
   labels: {team: sre}

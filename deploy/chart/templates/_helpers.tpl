@@ -25,11 +25,31 @@ labels:
 
 {{/* These give "true" or nothing. */}}
 {{- define "unjam.serves" }}{{ if and .Values.slack.channel .Values.serve.enabled }}true{{ end }}{{ end }}
-{{- define "unjam.records" }}{{ if or .Values.slack.channel .Values.audit.record }}true{{ end }}{{ end }}
+{{- define "unjam.records" }}
+{{- if or .Values.slack.channel .Values.audit.record (.Values.alertmanager).url (.Values.alertmanager).existingSecret }}true{{ end }}
+{{- end }}
 
-{{/* The approvers' IDs as a JSON list, whether they came as a list or as text with commas. */}}
-{{- define "unjam.approvers" }}
-{{- regexSplit "[,;\\s]+" (join "," .Values.approvers) -1 | compact | uniq | toJson }}
+{{/* Takes a list, or text with commas, and gives a JSON list. */}}
+{{- define "unjam.words" }}
+{{- regexSplit "[,;\\s]+" (join "," .) -1 | compact | uniq | toJson }}
+{{- end }}
+
+{{/* The IDs of those who can approve everywhere, as a JSON list. */}}
+{{- define "unjam.approvers" }}{{ include "unjam.words" .Values.approvers }}{{ end }}
+
+{{/* The same, with every route's approvers. */}}
+{{- define "unjam.allApprovers" }}
+{{- $all := list (join "," .Values.approvers) }}
+{{- range .Values.routes }}{{ $all = append $all (join "," .approvers) }}{{ end }}
+{{- include "unjam.words" $all }}
+{{- end }}
+
+{{/* Takes (list root alert delay), and gives the alert's delay and labels. */}}
+{{- define "unjam.alertTuning" }}
+{{- $own := get ((first .).Values.alerts.rules | default dict) (index . 1) | default dict }}
+{{- $delay := ternary (toString $own.for) (last .) (hasKey $own "for") -}}
+for: {{ ternary "0s" $delay (eq $delay "0") }}
+labels: {severity: {{ $own.severity | default "warning" | quote }}}
 {{- end }}
 
 {{/* The flags that narrow an audit, and the doctor that checks it, as a JSON list. */}}

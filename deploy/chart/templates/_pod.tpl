@@ -76,4 +76,11 @@ containers:
       name: {{ quote $slack.existingSecret }}
       key: {{ get $slack.keys . | quote }}
 {{- end }}
+{{- if and (eq .account "auditor") (.root.Values.alertmanager).existingSecret }}
+- name: UNJAM_ALERTMANAGER_URL
+  valueFrom:
+    secretKeyRef:
+      name: {{ quote .root.Values.alertmanager.existingSecret }}
+      key: url
+{{- end }}
 {{- end }}

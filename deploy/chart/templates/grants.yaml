@@ -1,4 +1,4 @@
-{{- if include "unjam.approvers" . | fromJsonArray }}
+{{- if include "unjam.allApprovers" . | fromJsonArray }}
 {{- $verbsOf := .Files.Get "actions.yaml" | fromYaml }}
 {{- range $grant := .Values.grants }}
 {{- /* Named by content, so that during an upgrade no old binding gives out a new entry's rules. */}}

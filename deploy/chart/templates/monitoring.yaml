@@ -34,8 +34,7 @@ spec:
       rules:
         - alert: UnjamDown
           expr: absent(unjam_ledger_up{ {{- $own -}} } == 1)
-          for: 10m
-          labels: {severity: warning}
+          {{- include "unjam.alertTuning" (list . "UnjamDown" "10m") | nindent 10 }}
           annotations:
             summary: No unjam server can be scraped and read its state, so clicks do nothing.
             description: "Look at it: {{ $kubectl }} logs deployment/{{ $name }}-serve"
@@ -45,38 +44,34 @@ spec:
             time() - (max(unjam_last_audit_timestamp_seconds{ {{- $own -}} } > 0)
             or min(process_start_time_seconds{ {{- $own -}} } and unjam_last_audit_timestamp_seconds{ {{- $own -}} }))
             > {{ int .Values.alerts.auditMaxAgeSeconds | default (add 4500 .Values.audit.timeoutSeconds) }}
-          for: 5m
-          labels: {severity: warning}
+          {{- include "unjam.alertTuning" (list . "UnjamAuditsStopped" "5m") | nindent 10 }}
           annotations:
             summary: unjam's audits have stopped, so a quiet channel does not mean a healthy cluster.
             description: "Look at them: {{ $kubectl }} get cronjobs,jobs,pods"
         {{- if eq .Values.slack.mode "socket" }}
         - alert: UnjamSlackDisconnected
           expr: max(unjam_slack_connected{ {{- $own -}} }) == 0
-          for: 10m
-          labels: {severity: warning}
+          {{- include "unjam.alertTuning" (list . "UnjamSlackDisconnected" "10m") | nindent 10 }}
           annotations:
             summary: unjam has no connection to Slack, so clicks are lost.
             description: "The log gives the cause: {{ $kubectl }} logs deployment/{{ $name }}-serve"
         {{- end }}
         - alert: UnjamFixFailed
           expr: sum by (outcome) (increase(unjam_fixes_total{ {{- $own }}, outcome=~"failed|unknown"}[15m])) > 0
-          labels: {severity: warning}
+          {{- include "unjam.alertTuning" (list . "UnjamFixFailed" "0s") | nindent 10 }}
           annotations:
             summary: An approved fix failed, or its outcome is unknown.
             description: "Its Slack message says why. To list fixes: {{ $kubectl }} get fixes"
         - alert: UnjamGaps
           expr: max(unjam_gaps{ {{- $own -}} }) > 0
-          for: 2h
-          labels: {severity: warning}
+          {{- include "unjam.alertTuning" (list . "UnjamGaps" "2h") | nindent 10 }}
           annotations:
             summary: unjam cannot read part of the cluster, and would not see a fault there.
             description: The last audit's log names each gap and its cause.
         - alert: UnjamCriticalFinding
-          expr: max by (reason) (unjam_findings_open{ {{- $own }}, severity="critical"}) > 0
-          for: 1h
-          labels: {severity: warning}
+          expr: max by (reason, route) (unjam_findings_open{ {{- $own }}, severity="critical", state!~"snoozed|dismissed|silenced"}) > 0
+          {{- include "unjam.alertTuning" (list . "UnjamCriticalFinding" "1h") | nindent 10 }}
           annotations:
-            summary: A finding that stops other people's work has been open for an hour.
+            summary: A finding that stops other people's work is still open.
             description: "It is in Slack, and here: {{ $kubectl }} get findings"
 {{- end }}

@@ -15,6 +15,15 @@ data:
   UNJAM_APPROVERS: {{ include "unjam.approvers" . | fromJsonArray | join "," | quote }}
   UNJAM_GRANTS: {{ toJson $v.grants | squote }}
   {{- end }}
+  {{- with $v.routes }}
+  UNJAM_ROUTES: {{ toJson . | quote }}
+  {{- end }}
+  {{- with $v.mention }}
+  UNJAM_MENTION: {{ join "," . | quote }}
+  {{- end }}
+  {{- with ($v.alertmanager).url }}
+  UNJAM_ALERTMANAGER_URL: {{ quote . }}
+  {{- end }}
   {{- with $v.trustedNamespaces }}
   UNJAM_TRUSTED_NAMESPACES: {{ join "," . | quote }}
   {{- end }}

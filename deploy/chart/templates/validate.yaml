@@ -13,7 +13,49 @@
 {{- fail (printf "entry %d of approvers is not a Slack user ID (U0123ABCD) or user-group ID (S0123ABCD); names do not work" (add1 $i)) }}
 {{- end }}
 {{- end }}
-{{- if and $approvers (not $serves) }}
+{{- $ids := dict "mention" $v.mention }}
+{{- $routes := list }}
+{{- range $route := $v.routes }}
+{{- if has (lower .name) $routes }}{{ fail (printf "two routes have the name %s" .name) }}{{ end }}
+{{- $routes = append $routes (lower .name) }}
+{{- $globs := include "unjam.words" .namespaces | fromJsonArray }}
+{{- if not (or $globs (trim (.namespaceSelector | default ""))) }}
+{{- fail (printf "route %s needs namespaces or a namespaceSelector" .name) }}
+{{- end }}
+{{- range $globs }}
+{{- if not (regexMatch `^([-a-z0-9*?]|\[\^?([a-z0-9](-[a-z0-9])?)+\])+$` .) }}
+{{- fail (printf "route %s: %s is not a namespace's name or a glob such as shop-*" $route.name .) }}
+{{- end }}
+{{- end }}
+{{- if and .channel (or (not (regexMatch "^[CG][A-Z0-9]+$" .channel)) (regexMatch $name .channel)) }}
+{{- fail (printf "the channel of route %s must be a channel ID such as C0123ABCD, not a name" .name) }}
+{{- end }}
+{{- if and .channel (not $v.slack.channel) }}
+{{- fail (printf "route %s has a channel, so slack.channel is needed too, for what matches no route" .name) }}
+{{- end }}
+{{- $_ := set $ids (printf "the approvers of route %s" .name) .approvers }}
+{{- $_ := set $ids (printf "the mention of route %s" .name) .mention }}
+{{- $people := concat $approvers (include "unjam.words" .approvers | fromJsonArray) | uniq }}
+{{- if and $people (lt (len $people) (int ($v.settings).highRiskApprovals)) (not (regexMatch "(^|,)S" (join "," $people))) }}
+{{- fail (printf "settings.highRiskApprovals asks for more people than can approve in route %s" .name) }}
+{{- end }}
+{{- end }}
+{{- range $where, $list := $ids }}
+{{- range $i, $id := include "unjam.words" $list | fromJsonArray }}
+{{- if or (not (regexMatch "^[UWS][A-Z0-9]+$" $id)) (regexMatch $name $id) }}
+{{- fail (printf "entry %d of %s is not a Slack user ID (U0123ABCD) or user-group ID (S0123ABCD); names do not work" (add1 $i) $where) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- with ($v.alertmanager).url }}
+{{- if or (contains "@" .) $v.alertmanager.existingSecret }}
+{{- fail "give alertmanager.url or alertmanager.existingSecret, not both; an address with a password belongs in the Secret" }}
+{{- end }}
+{{- if not (regexMatch `^\s*https?://[^\s/]` .) }}
+{{- fail "alertmanager.url must be an address such as http://alertmanager.monitoring:9093" }}
+{{- end }}
+{{- end }}
+{{- if and (include "unjam.allApprovers" . | fromJsonArray) (not $serves) }}
 {{- fail "approvers needs slack.channel and serve.enabled, or nothing would take their clicks" }}
 {{- end }}
 {{- if and (or $v.serviceMonitor.enabled $v.alerts.enabled) (not $serves) }}
