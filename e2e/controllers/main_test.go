@@ -17,6 +17,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -100,7 +101,7 @@ func (s scene) eventually(pause time.Duration, ready func(context.Context) error
 // await waits until the object's JSON holds every one of the texts, such as `"readyReplicas":3`.
 func (s scene) await(object audit.Ref, texts ...string) {
 	s.Helper()
-	s.eventually(250*time.Millisecond, func(ctx context.Context) error {
+	s.eventually(500*time.Millisecond, func(ctx context.Context) error {
 		current, err := s.cluster.Get(ctx, object)
 		if err != nil {
 			return err
@@ -119,7 +120,7 @@ func (s scene) await(object audit.Ref, texts ...string) {
 func (s scene) awaitGone(objects ...audit.Ref) {
 	s.Helper()
 	for _, object := range objects {
-		s.eventually(250*time.Millisecond, func(ctx context.Context) error {
+		s.eventually(500*time.Millisecond, func(ctx context.Context) error {
 			if current, err := s.cluster.Get(ctx, object); !apierrors.IsNotFound(err) {
 				return fmt.Errorf("%s is still there: %v (%w)", object, current, err)
 			}
@@ -225,9 +226,10 @@ func (s scene) store() *state.Store {
 // gate returns the real gate, with the administrator's rights, and its store.
 func (s scene) gate() (*remediate.Gate, *state.Store) {
 	s.Helper()
-	store := s.store()
+	store, patient := s.store(), rest.CopyConfig(s.cluster.Config)
+	patient.Timeout = time.Minute
 	return testkit.Must(remediate.New(remediate.Config{
-		Cluster: s.cluster.Config, Store: store, Checks: s.checks(atOnce), Worker: "test/" + s.namespace, Log: quiet,
+		Cluster: patient, Store: store, Checks: s.checks(atOnce), Worker: "test/" + s.namespace, Log: quiet,
 	}))(s), store
 }
 

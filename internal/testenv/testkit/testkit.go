@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/testenv"
@@ -110,6 +111,7 @@ var lister = sync.OnceValues(func() (audit.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	user.Config.Timeout = time.Minute // The default is too short for a busy machine.
 	return audit.Connect(user.Config)
 })
 
