@@ -35,7 +35,8 @@ func TestADeployerAuditsOneReleaseAtOnce(t *testing.T) {
 	s := newSite(t)
 	deployer := s.namespaceAdmin()
 	testkit.Must(incident.Port(t.Context(), s.ControlPlane, s.namespace))(t)
-	testkit.Must(s.ControlPlane.Run(t.Context(), testenv.Helm3, "install", "shop", "testdata/shop", "-n", s.namespace, "--set=password=x"))(t)
+	testkit.Must(s.ControlPlane.Run(t.Context(), testenv.Helm3, "install", "shop", "testdata/shop", "-n", s.namespace,
+		"--set=password=x"))(t)
 	args := func(name string, more ...string) []string {
 		return append([]string{"audit", "--release", name, "-n", s.namespace, "--fail-on", "warning"}, more...)
 	}

@@ -49,7 +49,8 @@ func (tr tracing) wantError(phrase string, args ...string) {
 
 func (tr tracing) do(tool testenv.Tool, command string) {
 	tr.t.Helper()
-	testkit.Must(testkit.ControlPlane(tr.t).Run(tr.t.Context(), tool, append(strings.Fields(command), "-n", tr.namespace)...))(tr.t)
+	testkit.Must(testkit.ControlPlane(tr.t).Run(tr.t.Context(), tool,
+		append(strings.Fields(command), "-n", tr.namespace)...))(tr.t)
 }
 
 func TestTraceGivesEveryVerdict(t *testing.T) {
@@ -65,8 +66,9 @@ func TestTraceGivesEveryVerdict(t *testing.T) {
 		"password": "live", "replicaCount": "live", "image.tag": "live", "image.repository": "live", "workers": "live",
 		"resources.requests.cpu": "live", "metrics.enabled": "live", "greeting": "hook-only",
 		"http3.enabled": "not-live", "logLevel": "not-live", "env": "not-live",
-		"replicacount": "no-effect replicaCount", "tag": "no-effect image.tag", "resource.limits.cpu": "no-effect resources.limits.cpu",
-		"ingress.host": "no-effect", "firstPassword": "no-effect", "colour": "no-effect", "podLabels": "no-effect",
+		"replicacount": "no-effect replicaCount", "tag": "no-effect image.tag",
+		"resource.limits.cpu": "no-effect resources.limits.cpu",
+		"ingress.host":        "no-effect", "firstPassword": "no-effect", "colour": "no-effect", "podLabels": "no-effect",
 	}, "shop")
 
 	contains(t, tr.trace(0, "shop"), "tag: the chart has no such key. Did you mean image.tag?",
@@ -86,12 +88,14 @@ func TestTraceAsksForSubcharts(t *testing.T) {
 	testkit.Check(t, os.CopyFS(filepath.Join(mall, "charts", "shop"), os.DirFS("testdata/shop")))
 	testkit.Check(t, os.WriteFile(filepath.Join(mall, "Chart.yaml"), []byte("apiVersion: v2\nname: mall\nversion: 1.0.0\n"+
 		"dependencies: [{name: shop, version: 1.0.0, alias: store, condition: store.enabled}]"), 0o600))
-	tr.do(testenv.Helm4, "install mall "+mall+" --set store.enabled=true,store.password=tangerine,store.replicaCount=2,workers=3")
+	tr.do(testenv.Helm4, "install mall "+mall+
+		" --set store.enabled=true,store.password=tangerine,store.replicaCount=2,workers=3")
 	tr.wantError("pass --chart", "mall")
 	tr.wantError("--chart is shop, but the release runs mall", "mall", "--chart", "testdata/shop")
 	tr.do(testenv.Kubectl, "delete secret mall")
 	tr.want(map[string]string{
-		"store.enabled": "not-live", "store.password": "not-live", "store.replicaCount": "live", "workers": "no-effect store.workers",
+		"store.enabled": "not-live", "store.password": "not-live", "store.replicaCount": "live",
+		"workers": "no-effect store.workers",
 	}, "mall", "--chart", mall)
 }
 

@@ -32,13 +32,16 @@ func TestALongActionIsShortenedOnlyInItsListOfWrites(t *testing.T) {
 	const count = 25
 	var manifest strings.Builder
 	for i := range count {
-		fmt.Fprintf(&manifest, "\n---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: worker-%[1]d}\nspec: {replicas: %[1]d, "+
-			"selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}", i)
+		fmt.Fprintf(&manifest, "\n---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: worker-%[1]d}\nspec: "+
+			"{replicas: %[1]d, "+
+			"selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, "+
+			"image: a}]}}}", i)
 	}
 	s.deploy(manifest.String())
 	s.kubectl("scale deployment --all --replicas=100")
 	action, _ := s.finding("HelmDrift").Action("revert")
-	if said := strings.Join(action.Consequences, "\n"); strings.Count(said, "scales from 100") != count || !strings.Contains(said, "more of the like") {
+	if said := strings.Join(action.Consequences, "\n"); strings.Count(said, "scales from 100") != count ||
+		!strings.Contains(said, "more of the like") {
 		t.Errorf("want every effect and only some of the writes, got:\n%s", said)
 	}
 }
@@ -49,7 +52,8 @@ func TestConflictIsForetoldOnlyWhereItHappens(t *testing.T) {
 		s.kubectl("set image deployment/app app=app:hotfix")
 		foretold := strings.Contains(prose(s.finding("HelmDrift")), "will fail with a conflict")
 		err := s.tryDeploy()
-		if happened := err != nil && strings.Contains(err.Error(), "conflict"); foretold != happened || happened != (s.tool == testenv.Helm4) {
+		if happened := err != nil && strings.Contains(err.Error(), "conflict"); foretold != happened ||
+			happened != (s.tool == testenv.Helm4) {
 			s.Errorf("foretold: %t; the upgrade: %v", foretold, err)
 		}
 	})
@@ -74,7 +78,8 @@ func TestHelmOwnsWhatWasRepaired(t *testing.T) {
 
 		testkit.Check(s, testenv.Need(testenv.Helm4))
 		s.tool = testenv.Helm4
-		s.deploy(with(deployment, `- {name: FIRST, value: "$N"}`, "")+with(configMap, `, blank: ""`, ""), "--set=num=2", "--server-side=true")
+		s.deploy(with(deployment, `- {name: FIRST, value: "$N"}`, "")+with(configMap, `, blank: ""`, ""), "--set=num=2",
+			"--server-side=true")
 		live := s.kubectl("get deployment,configmap app -o json --show-managed-fields")
 		for _, stale := range []string{`"FIRST"`, `"blank"`, `"unjam"`} {
 			if strings.Contains(live, stale) {
@@ -88,7 +93,8 @@ func TestUndoPutsBackWhatAFixChanged(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(deployment + service + udpPort + named("bare", pod("", "")))
 		for _, command := range []string{
-			"set env deployment/app FIRST- HOTFIX=on", "set image deployment/app app=app:hotfix", "scale deployment app --replicas=3",
+			"set env deployment/app FIRST- HOTFIX=on", "set image deployment/app app=app:hotfix",
+			"scale deployment app --replicas=3",
 			"set resources deployment/app --limits=memory=2Gi --requests=cpu=1", "label service app a=b",
 			`patch service app --type=json -p [{"op":"remove","path":"/spec/ports/1"}]`,
 			"set env deployment/bare ONE=on TWO=off", "set serviceaccount deployment bare admin",
@@ -96,11 +102,13 @@ func TestUndoPutsBackWhatAFixChanged(t *testing.T) {
 			s.kubectl(command)
 		}
 		state := func() []string {
-			return []string{s.kubectl("get deployments,services -o jsonpath={.items[*].spec}{.items[*].metadata.labels}{.items[*].metadata.annotations}")}
+			return []string{s.kubectl(
+				"get deployments,services -o jsonpath={.items[*].spec}{.items[*].metadata.labels}{.items[*].metadata.annotations}")}
 		}
 		undo := func(step audit.Step) error {
 			client := testkit.Must(s.cluster.Resource(s.Context(), step.Object))(s)
-			_, err := client.Patch(s.Context(), step.Object.Name, types.JSONPatchType, step.Undo, metav1.PatchOptions{FieldManager: "unjam-undo"})
+			_, err := client.Patch(s.Context(), step.Object.Name, types.JSONPatchType, step.Undo,
+				metav1.PatchOptions{FieldManager: "unjam-undo"})
 			return err
 		}
 		paths := func(f audit.Finding) (all []string) {
@@ -135,7 +143,10 @@ func TestUndoPutsBackWhatAFixChanged(t *testing.T) {
 
 		s.kubectl("set env deployment/app DB_PASSWORD=tangerine9")
 		action, _ = s.finding("HelmDrift").Action("revert")
-		if i := slices.IndexFunc(action.Steps, func(step audit.Step) bool { return step.Object == s.ref("apps/v1", "Deployment", "app") }); action.Steps[i].Undo != nil {
+		if i := slices.IndexFunc(action.Steps, func(step audit.Step) bool {
+			return step.Object == s.ref("apps/v1",
+				"Deployment", "app")
+		}); action.Steps[i].Undo != nil {
 			s.Errorf("an undo holds a credential: %s", action.Steps[i].Undo)
 		}
 	})
@@ -175,7 +186,8 @@ func TestRepairOfAStrangersObjectIsHighRisk(t *testing.T) {
 		s.wantSame("actions", riskyRepair, actionsOf(finding))
 		s.wantSaid(finding, why)
 	}
-	testkit.Check(t, s.cluster.Apply(t.Context(), s.namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
+	testkit.Check(t, s.cluster.Apply(t.Context(), s.namespace,
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}"))
 	s.rewriteRecord(func(release map[string]any) {
 		release["manifest"] = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theirs}\ndata: {a: b}"
 	})
@@ -194,7 +206,8 @@ func TestManyObjectsDoNotCrowdOutAConsequence(t *testing.T) {
 	s.kubectl("set env deployment/app FIRST-")
 	s.rewriteRecord(func(release map[string]any) {
 		for i := range 30 {
-			release["manifest"] = fmt.Sprintf("%s\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s-%d, namespace: default}", release["manifest"], s.namespace, i)
+			release["manifest"] = fmt.Sprintf("%s\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s-%d, "+
+				"namespace: default}", release["manifest"], s.namespace, i)
 		}
 	})
 	finding := s.finding("HelmDrift")
@@ -205,7 +218,8 @@ func TestManyObjectsDoNotCrowdOutAConsequence(t *testing.T) {
 func TestCredentialInValuesIsHiddenUnderAnyName(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testenv.Helm3)
-	s.deploy(with(configMap, "api-token: tangerine$N", "database: 'u/{{ .Values.db.password }}'"), "--set=db.password="+canary)
+	s.deploy(with(configMap, "api-token: tangerine$N", "database: 'u/{{ .Values.db.password }}'"),
+		"--set=db.password="+canary)
 	s.kubectl(`patch configmap app -p {"data":{"database":"u/tangerine-2"}}`)
 	if lines := fmt.Sprint(write.ByHand(s.finding("HelmDrift").Actions[0])); strings.Contains(lines, canary) {
 		t.Errorf("the manual command holds the password: %s", lines)
@@ -224,7 +238,8 @@ func TestMissingNamespaceComesBackBeforeWhatIsInIt(t *testing.T) {
 	s.wantSaid(finding, "its namespace is gone")
 	s.fix(finding, "repair")
 	s.fix(s.finding("HelmDrift"), "repair")
-	live := testkit.Must(s.cluster.Get(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
+	live := testkit.Must(s.cluster.Get(t.Context(),
+		audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace + "-2", Name: "app"}))(t)
 	if value, _, _ := unstructured.NestedString(live.Object, "data", "a"); value != "b" {
 		t.Errorf("the ConfigMap is %v", live)
 	}

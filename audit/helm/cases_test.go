@@ -11,7 +11,8 @@ import (
 
 // swap is the command that makes a list's first two items change places.
 func swap(object, list string, flags ...string) string {
-	return fmt.Sprintf(`patch %[1]s --type=json %[3]s -p [{"op":"move","from":"%[2]s/1","path":"%[2]s/0"}]`, object, list, strings.Join(flags, " "))
+	return fmt.Sprintf(`patch %[1]s --type=json %[3]s -p [{"op":"move","from":"%[2]s/1","path":"%[2]s/0"}]`, object, list,
+		strings.Join(flags, " "))
 }
 
 const appPointer = "/spec/template/spec/containers/0"
@@ -19,23 +20,29 @@ const appPointer = "/spec/template/spec/containers/0"
 var orderCases = []driftCase{
 	// helm/helm#2736
 	{
-		name: "variable moved ahead of the one it uses", chart: pod(`env: [{name: HOST, value: mq}, {name: URL, value: "amqp://$(HOST)/$N"}]`, ""),
+		name:    "variable moved ahead of the one it uses",
+		chart:   pod(`env: [{name: HOST, value: mq}, {name: URL, value: "amqp://$(HOST)/$N"}]`, ""),
 		kubectl: []string{swap("deployment $APP", appPointer+"/env")},
-		changes: []string{"changed Deployment APP.env"}, actions: revert, says: "in another order", shows: `["HOST","URL"] | ["URL","HOST"]`,
+		changes: []string{"changed Deployment APP.env"}, actions: revert, says: "in another order",
+		shows: `["HOST","URL"] | ["URL","HOST"]`,
 	},
 	{
 		name: "init containers swapped", chart: pod("", "initContainers: [{name: schema, image: a}, {name: seed, image: b}]"),
-		kubectl: []string{swap("deployment $APP", "/spec/template/spec/initContainers"), "set env deployment/$APP -c seed A=1"},
-		changes: []string{"changed Deployment POD.initContainers", "added Deployment POD.initContainers[name=seed].env[name=A] kubectl-set"},
+		kubectl: []string{swap("deployment $APP", "/spec/template/spec/initContainers"),
+			"set env deployment/$APP -c seed A=1"},
+		changes: []string{"changed Deployment POD.initContainers",
+			"added Deployment POD.initContainers[name=seed].env[name=A] kubectl-set"},
 		actions: revert,
 	},
 	{
-		name: "sources of variables swapped", only: testenv.Helm3, chart: pod("envFrom: [{configMapRef: {name: a}}, {configMapRef: {name: b}}]", ""),
+		name: "sources of variables swapped", only: testenv.Helm3,
+		chart:   pod("envFrom: [{configMapRef: {name: a}}, {configMapRef: {name: b}}]", ""),
 		kubectl: []string{swap("deployment $APP", appPointer+"/envFrom")},
 		changes: []string{"changed Deployment APP.envFrom kubectl-patch"}, actions: revert,
 	},
 	{
-		name: "unrelated variables and ports swapped", chart: pod(`env: [{name: A, value: a}, {name: B, value: "$$(A)"}]`, "") + service + udpPort,
+		name:    "unrelated variables and ports swapped",
+		chart:   pod(`env: [{name: A, value: a}, {name: B, value: "$$(A)"}]`, "") + service + udpPort,
 		kubectl: []string{swap("deployment $APP", appPointer+"/env"), swap("service $APP", "/spec/ports")},
 	},
 	{
@@ -70,15 +77,18 @@ var placeholderCases = []driftCase{
 		name: "certificate issued over the chart's", says: "issues this certificate",
 		chart: rawSecret("type: kubernetes.io/tls\nstringData: {tls.crt: '-----BEGIN x', tls.key: '-----BEGIN tangerine'}"),
 		kubectl: []string{
-			`patch secret $APP --field-manager=cert-manager-certificates-issuing -p {"stringData":{"tls.crt":"a","tls.key":"tangerine2","ca.crt":"c"}}`,
+			`patch secret $APP --field-manager=cert-manager-certificates-issuing -p ` +
+				`{"stringData":{"tls.crt":"a","tls.key":"tangerine2","ca.crt":"c"}}`,
 		},
 	},
 	{
 		name: "hook fills in a CA with kubectl", chart: with(webhook, `caBundle: ""`, "caBundle: Cg=="), says: "placeholder",
-		kubectl: []string{patchWebhook + `kubectl-patch -p {"webhooks":[{"name":"w.example.com","clientConfig":{"caBundle":"Y2E="}}]}`},
+		kubectl: []string{patchWebhook +
+			`kubectl-patch -p {"webhooks":[{"name":"w.example.com","clientConfig":{"caBundle":"Y2E="}}]}`},
 	},
 	{
-		name: "hook fills in a Secret with kubectl", chart: rawSecret("stringData: {token: CHANGE_ME, seed: ''}"), says: "placeholder",
+		name: "hook fills in a Secret with kubectl", chart: rawSecret("stringData: {token: CHANGE_ME, seed: ''}"),
+		says:    "placeholder",
 		kubectl: []string{`patch secret $APP -p {"stringData":{"token":"tangerine","seed":"tangerine","more":"tangerine"}}`},
 	},
 	{
@@ -87,12 +97,16 @@ var placeholderCases = []driftCase{
 	},
 	{
 		name: "token issued into an empty Secret", chart: rawSecret(""), says: "placeholder",
-		kubectl: []string{`patch secret $APP --field-manager=kube-controller-manager -p {"stringData":{"token":"tangerine"}}`},
+		kubectl: []string{`patch secret $APP --field-manager=kube-controller-manager -p ` +
+			`{"stringData":{"token":"tangerine"}}`},
 	},
 	{
-		name: "real CA replaced by hand", chart: with(webhook, `caBundle: ""`, "caBundle: LS0tLS1CRUdJTiB4"), only: testenv.Helm3,
-		kubectl: []string{patchWebhook + `kubectl-patch -p {"webhooks":[{"name":"w.example.com","clientConfig":{"caBundle":"eHl6"}}]}`},
-		changes: []string{"changed ValidatingWebhookConfiguration .webhooks[name=w.example.com].clientConfig.caBundle kubectl-patch"}, actions: revert,
+		name: "real CA replaced by hand", chart: with(webhook, `caBundle: ""`, "caBundle: LS0tLS1CRUdJTiB4"),
+		only: testenv.Helm3,
+		kubectl: []string{patchWebhook +
+			`kubectl-patch -p {"webhooks":[{"name":"w.example.com","clientConfig":{"caBundle":"eHl6"}}]}`},
+		changes: []string{"changed ValidatingWebhookConfiguration .webhooks[name=w.example.com].clientConfig.caBundle " +
+			"kubectl-patch"}, actions: revert,
 	},
 }
 
@@ -186,21 +200,26 @@ var configFile = numbered(82, "setting-%d = on", `\n`)
 
 var effectCases = []driftCase{
 	{
-		name: "late item of a long list", only: testenv.Helm3, chart: pod("args: ["+numbered(30, "--option-%d=on", ", ")+"]", ""),
-		kubectl: []string{`patch deployment $APP --type=json -p [{"op":"replace","path":"` + appPointer + `/args/27","value":"--option-28=off"}]`},
+		name: "late item of a long list", only: testenv.Helm3,
+		chart: pod("args: ["+numbered(30, "--option-%d=on", ", ")+"]", ""),
+		kubectl: []string{`patch deployment $APP --type=json -p [{"op":"replace","path":"` + appPointer +
+			`/args/27","value":"--option-28=off"}]`},
 		changes: []string{"changed Deployment APP.args kubectl-patch"}, actions: revert,
 		shows:    `["(27 same)","--option-28=on","(2 same)"] | ["(27 same)","--option-28=off","(2 same)"]`,
 		severity: audit.Warning, headline: "Deployment $APP of Helm release app was edited outside Helm: args.",
 	},
 	{
-		name: "credential in a long list", only: testenv.Helm3, chart: pod("args: ["+numbered(30, "--option-%d=on", ", ")+", --password, orange]", ""),
-		kubectl: []string{`patch deployment $APP --type=json -p [{"op":"replace","path":"` + appPointer + `/args/31","value":"tangerine"}]`},
+		name: "credential in a long list", only: testenv.Helm3,
+		chart: pod("args: ["+numbered(30, "--option-%d=on", ", ")+", --password, orange]", ""),
+		kubectl: []string{`patch deployment $APP --type=json -p [{"op":"replace","path":"` + appPointer +
+			`/args/31","value":"tangerine"}]`},
 		changes: []string{"changed Deployment APP.args kubectl-patch"}, actions: revert, says: "kubectl get deployment.apps/",
 		shows: `["(30 same)","--password","(hidden)"] | ["(30 same)","--password","(hidden)"]`,
 	},
 	{
 		name: "field deep in a long list", only: testenv.Helm3,
-		chart:   rawWidget("{free: {groups: [{name: all, rules: [" + numbered(20, "{alert: slow-%d, for: 5m, severity: page, expr: up, team: the-night-shift, group: payments}", ", ") + "]}]}}"),
+		chart: rawWidget("{free: {groups: [{name: all, rules: [" + numbered(20,
+			"{alert: slow-%d, for: 5m, severity: page, expr: up, team: the-night-shift, group: payments}", ", ") + "]}]}}"),
 		kubectl: []string{`patch widget $APP --type=json -p [{"op":"replace","path":"/spec/free/groups/0/rules/18/for","value":"9h"}]`},
 		changes: []string{"changed Widget .spec.free.groups kubectl-patch"}, actions: revert,
 		shows: `[{"name":"all","rules":["(18 same)",{"alert":"slow-19","for":"5m"},"(1 same)"]}] | ` +
@@ -211,17 +230,20 @@ var effectCases = []driftCase{
 		name: "lines of a file", chart: object("v1", "ConfigMap", `data: {app.conf: "`+configFile+`"}`),
 		kubectl: []string{`patch configmap $APP -p {"data":{"app.conf":"` +
 			strings.NewReplacer("-41 = on", "-41 = tangerine", "-70 = on", `-70 = on\nmore\nmore`).Replace(configFile) + `"}}`},
-		changes: []string{`changed ConfigMap .data["app.conf"] kubectl-patch`}, actions: revert, says: "helm get manifest app --revision 1",
+		changes: []string{`changed ConfigMap .data["app.conf"] kubectl-patch`}, actions: revert,
+		says:  "helm get manifest app --revision 1",
 		shows: "(82 lines; line 41 differs) | (84 lines; lines 41 and 71-72 differ)",
 	},
 	{
-		name: "Service deleted", only: testenv.Helm4, chart: service + configMap, kubectl: []string{"delete service $APP", "label configmap $APP a=b"},
+		name: "Service deleted", only: testenv.Helm4, chart: service + configMap,
+		kubectl: []string{"delete service $APP", "label configmap $APP a=b"},
 		changes: []string{"missing Service", "added ConfigMap .metadata.labels.a kubectl-label"}, actions: both,
 		severity: audit.Critical, headline: "Service $APP of Helm release app is missing.",
 	},
 	{
 		name: "label added", only: testenv.Helm4, chart: configMap, kubectl: []string{"label configmap $APP a=b"},
-		changes: []string{"added ConfigMap .metadata.labels.a kubectl-label"}, actions: revert, severity: audit.Info, headline: "has labels",
+		changes: []string{"added ConfigMap .metadata.labels.a kubectl-label"}, actions: revert, severity: audit.Info,
+		headline: "has labels",
 	},
 	{
 		name: "annotation added", only: testenv.Helm4, chart: service, kubectl: []string{"annotate service $APP a=b"},
@@ -229,10 +251,12 @@ var effectCases = []driftCase{
 	},
 	{
 		name: "ServiceAccount set by hand", chart: pod("", ""), kubectl: []string{"set serviceaccount deployment $APP admin"},
-		changes: []string{"added Deployment POD.serviceAccountName kubectl-set"}, actions: revert, says: "another ServiceAccount",
+		changes: []string{"added Deployment POD.serviceAccountName kubectl-set"}, actions: revert,
+		says: "another ServiceAccount",
 	},
 	{
-		name: "paused Deployment does not restart", only: testenv.Helm4, chart: with(pod("", ""), "spec: {", "spec: {paused: true, "),
+		name: "paused Deployment does not restart", only: testenv.Helm4,
+		chart:   with(pod("", ""), "spec: {", "spec: {paused: true, "),
 		kubectl: []string{"set image deployment/$APP app=app:hotfix"},
 		changes: []string{"changed Deployment APP.image kubectl-set"}, actions: revert, says: "only when it is resumed",
 	},

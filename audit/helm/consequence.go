@@ -62,7 +62,8 @@ func (o *object) creationEffects() []effect {
 	case "CronJob.batch":
 		return []effect{{"schedules", "runs on its schedule again."}}
 	case "Secret":
-		return []effect{{"unrotated", fmt.Sprintf("gets the values of revision %d, without any later rotation.", o.release.Revision)}}
+		return []effect{{"unrotated", fmt.Sprintf("gets the values of revision %d, without any later rotation.",
+			o.release.Revision)}}
 	case "NetworkPolicy.networking.k8s.io":
 		return []effect{networkEffect}
 	}
@@ -160,7 +161,8 @@ func (o *object) patchEffects(c *comparison, differences []drift.Difference) (ef
 	for _, d := range differences {
 		if d.Path.Under("spec", "replicas") {
 			shown := c.Show(d)
-			say(true, "scales", fmt.Sprintf("scales from %s to %s.", cmp.Or(shown.Live, "its default"), cmp.Or(shown.Want, "its default")))
+			say(true, "scales", fmt.Sprintf("scales from %s to %s.", cmp.Or(shown.Live, "its default"),
+				cmp.Or(shown.Want, "its default")))
 		}
 	}
 	return effects
@@ -228,7 +230,8 @@ const consequenceBudget = 1200
 func within(budget int, sentences []string) []string {
 	for i, sentence := range sentences {
 		if budget -= len(sentence); budget < 0 && i > 0 {
-			return append(sentences[:i:i], fmt.Sprintf("And %d more of the like; the finding's changes list them all.", len(sentences)-i))
+			return append(sentences[:i:i],
+				fmt.Sprintf("And %d more of the like; the finding's changes list them all.", len(sentences)-i))
 		}
 	}
 	return sentences

@@ -141,7 +141,8 @@ func (c driftCase) editAndFix(s *site) {
 }
 
 func (c driftCase) wantSetAside(s *site, report audit.Report) {
-	if c.says != "" && !slices.ContainsFunc(report.SetAside, func(a audit.SetAside) bool { return s.owns(a.Object) && strings.Contains(a.Why, c.says) }) {
+	if c.says != "" && !slices.ContainsFunc(report.SetAside,
+		func(a audit.SetAside) bool { return s.owns(a.Object) && strings.Contains(a.Why, c.says) }) {
 		s.Errorf("nothing is set aside because %q: %+v", c.says, report.SetAside)
 	}
 }

@@ -134,7 +134,8 @@ func (r *auditedRelease) leftoverEvidence(changes []change) (evidence []string) 
 	if len(evidence) == 0 {
 		return nil
 	}
-	return append(firstFew(evidence), "The deployed revision does not declare that, and another upgrade will not correct it.")
+	return append(firstFew(evidence),
+		"The deployed revision does not declare that, and another upgrade will not correct it.")
 }
 
 func (c change) where() string {
@@ -150,23 +151,26 @@ func (r *auditedRelease) driftAdvice(changes []change) (advice []string) {
 			advice = append(advice, words(changes[i]))
 		}
 	}
-	first(func(c change) bool { return c.difference.CameBack && c.difference.Cause == drift.Edited }, func(c change) string {
+	edited := func(c change) bool { return c.difference.Cause == drift.Edited }
+	leftField := func(c change) bool { return c.difference.Cause == drift.LeftBehind && !c.isWholeObject() }
+	leftObject := func(c change) bool { return c.difference.Cause == drift.LeftBehind && c.isWholeObject() }
+	noButton := func(c change) bool { return c.difference.Obstacle != "" || r.flux != nil }
+
+	first(func(c change) bool { return edited(c) && c.difference.CameBack }, func(c change) string {
 		return fmt.Sprintf("Find out why %s makes this change, and stop that first. Then, to be offered the fix again: %s",
 			cmp.Or(c.Manager, "someone"), kubectl("annotate", c.Object, drift.FixedKey+"-"))
 	})
-	first(func(c change) bool { return c.difference.Cause == drift.Edited }, func(change) string {
+	first(edited, func(change) string {
 		return "If an edit is wanted, move it into the release's values and upgrade. " +
 			"To leave it as it is, list its path in the object's annotation " + ignorePathsKey + "."
 	})
-	first(func(c change) bool { return c.difference.Cause == drift.LeftBehind && !c.isWholeObject() }, func(change) string {
+	first(leftField, func(change) string {
 		return "If what was left behind is wanted, declare it in the chart or its values and upgrade."
 	})
-	first(func(c change) bool { return c.difference.Cause == drift.LeftBehind && c.isWholeObject() }, func(c change) string {
+	first(leftObject, func(c change) string {
 		return "To keep an object that was left behind, say so: " + kubectl("annotate", c.Object, drift.KeepPolicy+"=keep")
 	})
-	first(func(c change) bool {
-		return c.difference.Cause == drift.LeftBehind && c.isWholeObject() && (c.difference.Obstacle != "" || r.flux != nil)
-	}, func(c change) string {
+	first(func(c change) bool { return leftObject(c) && noButton(c) }, func(c change) string {
 		return "Only if you are sure that nothing in it is needed, delete it by hand: " + kubectl("delete", c.Object)
 	})
 	if r.flux != nil {

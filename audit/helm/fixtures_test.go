@@ -211,8 +211,9 @@ func object(apiVersion, kind, fields string) string {
 
 // pod writes a Deployment with these further fields in its container and in its pod.
 func pod(inContainer, inPod string) string {
-	return object("apps/v1", "Deployment", "spec: {selector: {matchLabels: {app: app}}, template: {metadata: {labels: {app: app}}, "+
-		"spec: {containers: [{name: app, image: 'app:$N', "+inContainer+"}], "+inPod+"}}}")
+	return object("apps/v1", "Deployment",
+		"spec: {selector: {matchLabels: {app: app}}, template: {metadata: {labels: {app: app}}, "+
+			"spec: {containers: [{name: app, image: 'app:$N', "+inContainer+"}], "+inPod+"}}}")
 }
 
 // named gives a template's first object another name.
@@ -252,7 +253,8 @@ spec:
 
 // mutated asks the test's admission webhook to apply a JSON patch to an object.
 func mutated(patch string) string {
-	return fmt.Sprintf("metadata: {name: app, labels: {mutate: 'yes'}, annotations: {patch: %s}}", base64.StdEncoding.EncodeToString([]byte(patch)))
+	return fmt.Sprintf("metadata: {name: app, labels: {mutate: 'yes'}, annotations: {patch: %s}}",
+		base64.StdEncoding.EncodeToString([]byte(patch)))
 }
 
 // serveAdmission runs a webhook that obeys what mutated wrote, on creation.
@@ -265,7 +267,8 @@ func serveAdmission(t *testing.T) {
 			return
 		}
 		patch, _ := base64.StdEncoding.DecodeString(object.Annotations["patch"])
-		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true, Patch: patch, PatchType: new(admissionv1.PatchTypeJSONPatch)}
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true, Patch: patch,
+			PatchType: new(admissionv1.PatchTypeJSONPatch)}
 		_ = json.NewEncoder(w).Encode(review)
 	}))
 	t.Cleanup(server.Close)
@@ -287,8 +290,10 @@ webhooks:
 	probe := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap"}}
 	probe.SetName("probe")
 	probe.SetLabels(map[string]string{"mutate": "yes"})
-	probe.SetAnnotations(map[string]string{"patch": base64.StdEncoding.EncodeToString([]byte(`[{"op":"add","path":"/data","value":{"a":"b"}}]`))})
-	client := testkit.Must(l.Resource(t.Context(), audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "default"}))(t)
+	probe.SetAnnotations(map[string]string{"patch": base64.StdEncoding.EncodeToString(
+		[]byte(`[{"op":"add","path":"/data","value":{"a":"b"}}]`))})
+	client := testkit.Must(l.Resource(t.Context(),
+		audit.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "default"}))(t)
 	testkit.Eventually(t, func(ctx context.Context) error {
 		admitted, err := client.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err == nil && admitted.Object["data"] == nil {

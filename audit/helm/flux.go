@@ -106,7 +106,8 @@ func (t fluxTarget) selects(object *unstructured.Unstructured) bool {
 }
 
 // addFluxRules honours the HelmRelease's own list of paths to ignore.
-func (e *run) addFluxRules(ctx context.Context, rules *ignoreRules, owner release.ID, want *unstructured.Unstructured) error {
+func (e *run) addFluxRules(ctx context.Context, rules *ignoreRules, owner release.ID,
+	want *unstructured.Unstructured) error {
 	const from = "the HelmRelease's spec.driftDetection.ignore"
 	manager, err := e.helmRelease(ctx, owner)
 	if manager == nil {

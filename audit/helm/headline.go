@@ -78,7 +78,8 @@ func (r *auditedRelease) headline(changes []change) (string, audit.Severity) {
 			}
 		}
 		if objects, parts = distinct(objects), distinct(parts); len(objects) > 0 {
-			return fmt.Sprintf(h.format, text.List(objects, 3), r.Name, agree(objects, h.one, h.many), text.List(parts, 3)), h.severity
+			verb := agree(objects, h.one, h.many)
+			return fmt.Sprintf(h.format, text.List(objects, 3), r.Name, verb, text.List(parts, 3)), h.severity
 		}
 	}
 	return "", audit.Warning

@@ -82,7 +82,9 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 
 // requireRelease keeps a mistyped name from passing for a healthy release.
 func (e *run) requireRelease(releases []*auditedRelease) {
-	installed := slices.ContainsFunc(releases, func(r *auditedRelease) bool { return r.Info.Status != release.Uninstalled })
+	installed := slices.ContainsFunc(releases, func(r *auditedRelease) bool {
+		return r.Info.Status != release.Uninstalled
+	})
 	if installed || len(e.result.Gaps)+len(e.result.SetAside) > 0 {
 		return
 	}
@@ -173,7 +175,8 @@ func (e *run) gap(id release.ID, why string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	kind := id.Ref().GroupKind()
-	e.result.Gaps = append(e.result.Gaps, audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: id.Namespace, Name: id.Name, Why: why})
+	e.result.Gaps = append(e.result.Gaps,
+		audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: id.Namespace, Name: id.Name, Why: why})
 }
 
 func (e *run) recordsUnread(err error) {

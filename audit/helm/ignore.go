@@ -26,7 +26,8 @@ func optedOut(object metav1.Object) string {
 	switch {
 	case audit.OptedOut(object):
 		return "opted out with unjam.io/ignore"
-	case strings.EqualFold(object.GetAnnotations()[drift.FluxOptOut], "disabled"), strings.EqualFold(object.GetLabels()[drift.FluxOptOut], "disabled"):
+	case strings.EqualFold(object.GetAnnotations()[drift.FluxOptOut], "disabled"),
+		strings.EqualFold(object.GetLabels()[drift.FluxOptOut], "disabled"):
 		return "opted out with " + drift.FluxOptOut
 	}
 	return ""
@@ -48,7 +49,8 @@ type patternList struct {
 // excuse says why a path is ignored, or nothing. No path means the whole object.
 func (r *ignoreRules) excuse(path drift.Path) string {
 	for _, list := range r.lists {
-		if slices.ContainsFunc(list.patterns, func(p drift.Pattern) bool { return p.Covers(r.object.Kind, r.object.Name, path) }) {
+		if slices.ContainsFunc(list.patterns,
+			func(p drift.Pattern) bool { return p.Covers(r.object.Kind, r.object.Name, path) }) {
 			return "ignored by " + list.from
 		}
 	}
@@ -61,7 +63,8 @@ func (e *run) ignoreRules(ctx context.Context, o *object, copies ...*unstructure
 	for _, object := range copies {
 		patterns, err := drift.ParsePatterns(object.GetAnnotations()[ignorePathsKey])
 		if err != nil {
-			why := fmt.Errorf("its annotation %s: %s", ignorePathsKey, text.Clip(strings.ReplaceAll(err.Error(), "\n", "; "), 500))
+			why := fmt.Errorf("its annotation %s: %s", ignorePathsKey,
+				text.Clip(strings.ReplaceAll(err.Error(), "\n", "; "), 500))
 			return nil, &cluster.Failure{GroupKind: o.GroupKind(), Namespace: o.Namespace, Name: o.Name, Err: why}
 		}
 		rules.lists = append(rules.lists, patternList{ignorePathsKey, patterns})
@@ -114,7 +117,8 @@ type objectName struct {
 }
 
 // KEDA removes its HorizontalPodAutoscaler while it is paused.
-var autoscalerKinds = []schema.GroupKind{{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"}, {Group: "keda.sh", Kind: "ScaledObject"}}
+var autoscalerKinds = []schema.GroupKind{{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"},
+	{Group: "keda.sh", Kind: "ScaledObject"}}
 
 // autoscaled names the autoscaler that decides the object's replicas, or nothing.
 func (e *run) autoscaled(ctx context.Context, o *object) (string, error) {
@@ -122,7 +126,8 @@ func (e *run) autoscaled(ctx context.Context, o *object) (string, error) {
 	for _, kind := range autoscalerKinds {
 		autoscalers, err := cluster.Shared[autoscaler](ctx, e.src, e.near(kind, o.Namespace))
 		for _, a := range autoscalers {
-			if a.Metadata.Namespace == o.Namespace && cmp.Or(a.Spec.Target.Kind, "Deployment") == o.Kind && a.Spec.Target.Name == o.Name {
+			if a.Metadata.Namespace == o.Namespace && cmp.Or(a.Spec.Target.Kind, "Deployment") == o.Kind &&
+				a.Spec.Target.Name == o.Name {
 				return kind.Kind + " " + a.Metadata.Name + " decides the replicas", nil
 			}
 		}

@@ -64,8 +64,8 @@ func (r *auditedRelease) revisionsToRead() release.History {
 	return r.history.AroundFailures()
 }
 
-// recollection is what the earlier revisions of one release say. It is safe for concurrent use.
-type recollection struct {
+// earlierRevisions holds what those of one release say. It is safe for concurrent use.
+type earlierRevisions struct {
 	mu      sync.Mutex
 	release *auditedRelease
 	// forms holds those of the objects that await history.
@@ -84,10 +84,10 @@ type droppedObject struct {
 // objects that only an earlier revision declares.
 func (e *run) findLeftovers(ctx context.Context, releases []*auditedRelease) {
 	var headers []release.Header
-	recalled := map[release.ID]*recollection{}
+	recalled := map[release.ID]*earlierRevisions{}
 	for _, r := range releases {
 		if wanted := r.revisionsToRead(); len(wanted) > 0 {
-			headers, recalled[r.ID] = append(headers, wanted...), newRecollection(r)
+			headers, recalled[r.ID] = append(headers, wanted...), newEarlierRevisions(r)
 		}
 	}
 	e.recordsUnread(release.Load(ctx, e.src, headers, func(h release.Header, record *release.Record, err error) {
@@ -112,8 +112,8 @@ func (e *run) findLeftovers(ctx context.Context, releases []*auditedRelease) {
 	e.findDropped(ctx, recalled)
 }
 
-func newRecollection(r *auditedRelease) *recollection {
-	known := &recollection{release: r, forms: map[objectKey][]drift.Earlier{}, dropped: map[objectKey]droppedObject{}}
+func newEarlierRevisions(r *auditedRelease) *earlierRevisions {
+	known := &earlierRevisions{release: r, forms: map[objectKey][]drift.Earlier{}, dropped: map[objectKey]droppedObject{}}
 	for _, o := range r.objects {
 		if o.awaitingHistory != nil {
 			known.forms[keyOf(o.Ref)] = nil
@@ -122,7 +122,7 @@ func newRecollection(r *auditedRelease) *recollection {
 	return known
 }
 
-func (e *run) recall(known *recollection, record *release.Record) error {
+func (e *run) recall(known *earlierRevisions, record *release.Record) error {
 	documents, err := record.Documents()
 	known.mu.Lock()
 	defer known.mu.Unlock()
@@ -145,7 +145,7 @@ func (e *run) recall(known *recollection, record *release.Record) error {
 }
 
 // findDropped looks for the dropped objects, with a few lists for each of their kinds.
-func (e *run) findDropped(ctx context.Context, recalled map[release.ID]*recollection) {
+func (e *run) findDropped(ctx context.Context, recalled map[release.ID]*earlierRevisions) {
 	names := map[schema.GroupKind][]cluster.Name{}
 	for _, known := range recalled {
 		for key := range known.dropped {
@@ -197,7 +197,8 @@ func (e *run) judgeDropped(ctx context.Context, o *object, dropped droppedObject
 		return
 	}
 	d := drift.Difference{Cause: drift.LeftBehind, Revision: dropped.revision}
-	if kind := o.GroupKind().String(); slices.Contains(statelessKinds, kind) || kind == "ConfigMap" && pair.OnlyHelmWrote() {
+	kind := o.GroupKind().String()
+	if slices.Contains(statelessKinds, kind) || kind == "ConfigMap" && pair.OnlyHelmWrote() {
 		o.planRemoval(live, dropped.revision)
 	} else {
 		d.Obstacle = "it may hold data, or stand for something that does"
@@ -214,6 +215,7 @@ var statelessKinds = []string{
 	"HorizontalPodAutoscaler.autoscaling", "PodDisruptionBudget.policy",
 	"Role.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io",
 	"ClusterRole.rbac.authorization.k8s.io", "ClusterRoleBinding.rbac.authorization.k8s.io",
-	"MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
+	"MutatingWebhookConfiguration.admissionregistration.k8s.io",
+	"ValidatingWebhookConfiguration.admissionregistration.k8s.io",
 	"ServiceMonitor.monitoring.coreos.com", "PodMonitor.monitoring.coreos.com", "PrometheusRule.monitoring.coreos.com",
 }

@@ -63,24 +63,30 @@ var stickyCases = []leftoverCase{
 	// helm/helm#8589, argoproj/argo-cd#7645
 	withBoth(leftoverCase{name: "account", first: pod("", "serviceAccountName: old"), last: pod("", "")}, leftAccount),
 	// helm/helm#10183
-	withBoth(leftoverCase{name: "blank-account", first: pod("", "serviceAccountName: old"), last: pod("", "serviceAccountName: ''")}, leftAccount),
-	withBoth(leftoverCase{name: "old-spelling", first: pod("", "serviceAccount: old"), last: pod("", "serviceAccount: new")},
+	withBoth(leftoverCase{name: "blank-account", first: pod("", "serviceAccountName: old"),
+		last: pod("", "serviceAccountName: ''")}, leftAccount),
+	withBoth(leftoverCase{name: "old-spelling", first: pod("", "serviceAccount: old"),
+		last: pod("", "serviceAccount: new")},
 		"changed Deployment POD.serviceAccountName helm"),
 	{name: "respelled", first: pod("", "serviceAccountName: same"), last: pod("", "serviceAccount: same")},
 	{name: "default-account", first: pod("", "serviceAccountName: default"), last: pod("", "")},
-	withBoth(leftoverCase{name: "cron", first: with(cronJob, "restartPolicy", "serviceAccountName: old, restartPolicy"), last: cronJob},
+	withBoth(leftoverCase{name: "cron", first: with(cronJob, "restartPolicy", "serviceAccountName: old, restartPolicy"),
+		last: cronJob},
 		"added CronJob .spec.jobTemplatePOD.serviceAccountName helm"),
 	// helm/helm#10010, argoproj/argo-cd#29109
-	withBoth(leftoverCase{name: "retired", first: rawSecret("stringData: {user: app, retired: tangerine}"), last: rawSecret("stringData: {user: app}")},
+	withBoth(leftoverCase{name: "retired", first: rawSecret("stringData: {user: app, retired: tangerine}"),
+		last: rawSecret("stringData: {user: app}")},
 		"added Secret .data.retired helm"),
-	withBoth(leftoverCase{name: "to-data", first: rawSecret("stringData: {user: app, retired: tangerine}"), last: rawSecret("data: {user: YXBw}")},
+	withBoth(leftoverCase{name: "to-data", first: rawSecret("stringData: {user: app, retired: tangerine}"),
+		last: rawSecret("data: {user: YXBw}")},
 		"added Secret .data.retired helm"),
 	{
 		name:  "generated-once",
 		first: annotated(rawSecret("stringData: {password: tangerine}"), "helm.sh/resource-policy: keep"),
 		last:  annotated(rawSecret(""), "helm.sh/resource-policy: keep"),
 	},
-	withBoth(leftoverCase{name: "egress", first: policy("ingress: [{}], egress: [{ports: [{port: 53}]}]"), last: policy("ingress: [{}]")},
+	withBoth(leftoverCase{name: "egress", first: policy("ingress: [{}], egress: [{ports: [{port: 53}]}]"),
+		last: policy("ingress: [{}]")},
 		"added NetworkPolicy .spec.policyTypes helm"),
 	// helm/helm#13462
 	{name: "kept", first: annotated(configMap, "helm.sh/resource-policy: keep"), last: none},
@@ -89,22 +95,27 @@ var stickyCases = []leftoverCase{
 
 var failureCases = []leftoverCase{
 	// helm/helm#10363
-	{name: "command", first: pod("", ""), failed: pod("command: [no-such-command]", ""), helm3: []string{"added Deployment APP.command helm"}},
+	{name: "command", first: pod("", ""), failed: pod("command: [no-such-command]", ""),
+		helm3: []string{"added Deployment APP.command helm"}},
 	// helm/helm#5586, helm/helm#12645
-	{name: "env", first: pod("", ""), failed: pod("env: [{name: A, value: b}]", ""), helm3: []string{"added Deployment APP.env[name=A] helm"}},
+	{name: "env", first: pod("", ""), failed: pod("env: [{name: A, value: b}]", ""),
+		helm3: []string{"added Deployment APP.env[name=A] helm"}},
 	{
 		name: "sidecar", first: pod("", ""), failed: pod("}, {name: extra, image: extra", ""),
 		helm3: []string{"added Deployment POD.containers[name=extra] helm"},
 	},
 	{
-		name: "probe", first: pod("", ""), failed: pod("livenessProbe: {httpGet: {port: 1}}, resources: {limits: {memory: 0.5Gi}}", ""),
-		helm3: []string{"added Deployment APP.livenessProbe helm", "added Deployment APP.resources helm"},
+		name: "probe", first: pod("", ""),
+		failed: pod("livenessProbe: {httpGet: {port: 1}}, resources: {limits: {memory: 0.5Gi}}", ""),
+		helm3:  []string{"added Deployment APP.livenessProbe helm", "added Deployment APP.resources helm"},
 	},
 	{
-		name: "selector", first: pod("", "nodeSelector: {a: b}"), failed: pod("", "nodeSelector: {a: b, gpu: 'yes'}, hostPID: true"),
-		helm3: []string{"changed Deployment POD.nodeSelector helm", "added Deployment POD.hostPID helm"},
+		name: "selector", first: pod("", "nodeSelector: {a: b}"),
+		failed: pod("", "nodeSelector: {a: b, gpu: 'yes'}, hostPID: true"),
+		helm3:  []string{"changed Deployment POD.nodeSelector helm", "added Deployment POD.hostPID helm"},
 	},
-	{name: "defaults", first: pod("", ""), failed: pod("imagePullPolicy: IfNotPresent", "dnsPolicy: ClusterFirst, securityContext: {}")},
+	{name: "defaults", first: pod("", ""),
+		failed: pod("imagePullPolicy: IfNotPresent", "dnsPolicy: ClusterFirst, securityContext: {}")},
 	// helm/helm#5939: the three-way merge does put a built-in kind's declared value back.
 	{name: "restored", first: pod("workingDir: /a", ""), failed: pod("workingDir: /b", "")},
 	{
@@ -113,11 +124,13 @@ var failureCases = []leftoverCase{
 		helm3:  []string{"added Service .spec.type helm", "added Service .spec.ports[port=81,protocol=TCP] helm"},
 	},
 	{
-		name: "keys", first: object("v1", "ConfigMap", "data: {a: b}"), failed: annotated(object("v1", "ConfigMap", "data: {a: b, c: d}"), "e: f"),
-		helm3: []string{"added ConfigMap .data.c helm", "added ConfigMap .metadata.annotations.e helm"},
+		name: "keys", first: object("v1", "ConfigMap", "data: {a: b}"),
+		failed: annotated(object("v1", "ConfigMap", "data: {a: b, c: d}"), "e: f"),
+		helm3:  []string{"added ConfigMap .data.c helm", "added ConfigMap .metadata.annotations.e helm"},
 	},
 	// helm/helm#9937
-	{name: "ttl", first: rawWidget("{every: 240h}"), failed: rawWidget("{every: 1h}"), helm3: []string{"changed Widget .spec.every helm"}},
+	{name: "ttl", first: rawWidget("{every: 240h}"), failed: rawWidget("{every: 1h}"),
+		helm3: []string{"changed Widget .spec.every helm"}},
 	{
 		name: "switch", first: rawWidget("{paused: false, size: 1}"), failed: rawWidget("{paused: true, free: {a: {b: c}}}"),
 		helm3: []string{"changed Widget .spec.paused helm", "added Widget .spec.free helm", "missing Widget .spec.size"},
@@ -172,7 +185,8 @@ func TestWhatTheServerKeepsIsFoundAndRemoved(t *testing.T) {
 		s.wantLeftovers(stickyCases, "Revision 1 left behind")
 		s.wantSame("what is left", []string{"|new|"}, []string{s.kubectl(
 			"get deployment/account deployment/old-spelling -o jsonpath={.items[0].spec.template.spec.serviceAccount}|"+
-				"{.items[1].spec.template.spec.serviceAccountName}|") + s.kubectl("get secret retired -o jsonpath={.data.retired}")})
+				"{.items[1].spec.template.spec.serviceAccountName}|") +
+			s.kubectl("get secret retired -o jsonpath={.data.retired}")})
 	})
 }
 
@@ -188,7 +202,8 @@ func TestWhatAFailedUpgradeLeftIsFoundAndRemoved(t *testing.T) {
 func TestWhatHoldsDataOrCannotChangeGetsNoAction(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(rawService("clusterIP: None, ports: [{port: 80}]"))
-		s.failUpgrade(rawService("clusterIP: None, ports: [{port: 80}]") + claim + secret + statefulSet + widget + configMap + named("gone", job))
+		s.failUpgrade(rawService("clusterIP: None, ports: [{port: 80}]") + claim + secret + statefulSet + widget +
+			configMap + named("gone", job))
 		s.kubectl(`patch configmap app --field-manager=app -p {"data":{"state":"x"}}`)
 		s.kubectl("delete job gone")
 		s.deploy(rawService("ports: [{port: 80}]"))
@@ -242,7 +257,8 @@ func TestAnObjectThatAGoodUpgradeLeftIsFound(t *testing.T) {
 	s.rewriteRevision(3, func(release map[string]any) {
 		release["manifest"] = with(release["manifest"].(string), "{name: old}", "{name: old")
 	})
-	if report := s.audit(); len(report.Gaps) != 1 || slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return len(f.Changes) > 0 }) {
+	if report := s.audit(); len(report.Gaps) != 1 ||
+		slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return len(f.Changes) > 0 }) {
 		t.Errorf("want only a gap, got %+v", report)
 	}
 }

@@ -57,7 +57,8 @@ type site struct {
 
 func newSite(t *testing.T, tool testenv.Tool) *site {
 	return &site{
-		T: t, cluster: testkit.ControlPlane(t, tool, testenv.Kubectl), tool: tool, namespace: testkit.Namespace(t), chart: t.TempDir(),
+		T: t, cluster: testkit.ControlPlane(t, tool, testenv.Kubectl), tool: tool, namespace: testkit.Namespace(t),
+		chart:  t.TempDir(),
 		object: "app", check: testkit.Must(sharedCheck())(t),
 	}
 }
@@ -65,7 +66,8 @@ func newSite(t *testing.T, tool testenv.Tool) *site {
 // writeChart saves a chart of one template. In it, $N is the value num and $NS the namespace.
 func (s *site) writeChart(version, values, template string) {
 	s.Helper()
-	template = strings.NewReplacer("$NS", "{{ .Release.Namespace }}", "$N", "{{ .Values.num }}", "$APP", s.object).Replace(template)
+	template = strings.NewReplacer("$NS", "{{ .Release.Namespace }}", "$N", "{{ .Values.num }}", "$APP",
+		s.object).Replace(template)
 	testkit.Check(s, os.MkdirAll(filepath.Join(s.chart, "templates"), 0o700))
 	for name, content := range map[string]string{
 		"Chart.yaml": "apiVersion: v2\nname: app\nversion: " + version, "values.yaml": values, "templates/all.yaml": template,
@@ -75,7 +77,8 @@ func (s *site) writeChart(version, values, template string) {
 }
 
 func (s *site) deployArgs(flags ...string) []string {
-	return append([]string{"upgrade", "--install", "app", s.chart, "-n", s.namespace, "--disable-openapi-validation"}, flags...)
+	return append([]string{"upgrade", "--install", "app", s.chart, "-n", s.namespace, "--disable-openapi-validation"},
+		flags...)
 }
 
 func (s *site) tryDeploy(flags ...string) error {
@@ -121,7 +124,8 @@ func (s *site) audit() audit.Report {
 
 func (s *site) auditWith(check audit.Check) audit.Report {
 	s.Helper()
-	report := testkit.Must(audit.Run(s.Context(), s.reader(), []audit.Check{check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+	report := testkit.Must(audit.Run(s.Context(), s.reader(), []audit.Check{check},
+		audit.Options{Namespaces: []string{s.namespace}}))(s)
 	shown := string(testkit.Must(json.Marshal(report))(s))
 	for _, finding := range report.Findings {
 		for _, action := range finding.Actions {
@@ -161,7 +165,8 @@ func (s *site) fix(finding audit.Finding, name string) {
 	s.Helper()
 	shown, offered := finding.Action(name)
 	if action, _ := s.recheck(finding).Action(name); !offered || action.Digest != shown.Digest {
-		s.Fatalf("%s is not offered, or the re-check derived another action:\naudit:    %+v\nre-check: %+v", name, shown, action)
+		s.Fatalf("%s is not offered, or the re-check derived another action:\naudit:    %+v\nre-check: %+v", name, shown,
+			action)
 	}
 	s.apply(shown)
 }
@@ -220,7 +225,8 @@ func changesOf(f audit.Finding) []string {
 	var all []string
 	short := strings.NewReplacer(podPath+".containers[name=app]", "APP", podPath, "POD")
 	for _, c := range f.Changes {
-		all = append(all, strings.Join(strings.Fields(fmt.Sprint(c.Type, " ", c.Object.Kind, " ", short.Replace(c.Path), " ", c.Manager)), " "))
+		all = append(all, strings.Join(strings.Fields(fmt.Sprint(c.Type, " ", c.Object.Kind, " "+
+			"", short.Replace(c.Path), " ", c.Manager)), " "))
 	}
 	return all
 }

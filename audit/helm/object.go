@@ -101,7 +101,7 @@ func (e *run) compare(ctx context.Context, o *object, live *unstructured.Unstruc
 }
 
 func (e *run) judgeDifferences(ctx context.Context, o *object, c *comparison, all []drift.Difference) {
-	differences, err := e.sift(ctx, o, all, c.want, c.live)
+	differences, err := e.sift(ctx, o, c, all)
 	if err != nil {
 		e.undecided(o, err)
 		return
@@ -146,20 +146,21 @@ func notOurs(r *auditedRelease, live *unstructured.Unstructured) string {
 	if live.GetDeletionTimestamp() != nil {
 		return "it is being deleted"
 	}
-	if namespace, name := drift.ClaimedBy(live); name != "" && namespace != "" && (name != r.Name || namespace != r.TargetNamespace) {
+	if namespace, name := drift.ClaimedBy(live); name != "" && namespace != "" &&
+		(name != r.Name || namespace != r.TargetNamespace) {
 		return fmt.Sprintf("release %s/%s has taken it over", namespace, name)
 	}
 	return ""
 }
 
 // sift sets aside what is not drift and returns the rest.
-func (e *run) sift(ctx context.Context, o *object, all []drift.Difference, want, live *unstructured.Unstructured) ([]drift.Difference, error) {
+func (e *run) sift(ctx context.Context, o *object, c *comparison, all []drift.Difference) ([]drift.Difference, error) {
 	var ignored *ignoreRules
 	var kept []drift.Difference
 	for _, d := range all {
 		if d.Excuse == "" && ignored == nil {
 			var err error
-			if ignored, err = e.ignoreRules(ctx, o, want, live); err != nil {
+			if ignored, err = e.ignoreRules(ctx, o, c.want, c.live); err != nil {
 				return nil, err
 			}
 		}
@@ -232,7 +233,8 @@ func expires(want *unstructured.Unstructured) string {
 // cannotCreate says why creating the object again would not work, or nothing.
 func (e *run) cannotCreate(ctx context.Context, o *object) (string, error) {
 	if o.GroupKind().Group == "" && slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume"}, o.Kind) {
-		return "a new one would not bring its data back; restore it from a backup, or bind the old volume if that was retained", nil
+		return "a new one would not bring its data back; restore it from a backup, or bind the old volume if that was " +
+			"retained", nil
 	}
 	if o.Namespace == "" || o.Namespace == o.release.Namespace {
 		return "", nil

@@ -37,10 +37,12 @@ func takenOver(r *auditedRelease) audit.Finding {
 		Summary: fmt.Sprintf("Argo CD manages the objects of Helm release %s now, and the Helm record is left over.", r.Name),
 		Evidence: []string{
 			fmt.Sprintf("%s applies %s.", text.List(sets.List(owners), 3), text.List(held, 3)),
-			fmt.Sprintf("%s was deployed at %s, and the cluster no longer matches it.", r.describe(), text.Time(r.Info.LastDeployed.Time)),
+			fmt.Sprintf("%s was deployed at %s, and the cluster no longer matches it.", r.describe(),
+				text.Time(r.Info.LastDeployed.Time)),
 		},
 		Advice: []string{
-			"Do not run helm upgrade, rollback or uninstall, and stop any pipeline that does. They would overwrite or delete what Argo CD runs.",
+			"Do not run helm upgrade, rollback or uninstall, and stop any pipeline that does. They would overwrite or " +
+				"delete what Argo CD runs.",
 			"To remove only Helm's records, and with them the release's history: " +
 				text.Command("kubectl", "delete", r.Driver.Resource(), "-n", r.Namespace, "-l", "owner=helm,name="+r.Name),
 		},
@@ -55,7 +57,8 @@ func twoOwners(r *auditedRelease) audit.Finding {
 	for _, o := range r.objects {
 		if o.otherOwner.Program != "" && len(o.changes) > 0 {
 			changes, objects = append(changes, o.changes...), append(objects, o.shortName())
-			evidence = append(evidence, fmt.Sprintf("%s manages %s, which the chart declares differently.", o.otherOwner, o.shortName()))
+			evidence = append(evidence, fmt.Sprintf("%s manages %s, which the chart declares differently.", o.otherOwner,
+				o.shortName()))
 			owners.Insert(o.otherOwner.String())
 		}
 	}
@@ -70,7 +73,8 @@ func twoOwners(r *auditedRelease) audit.Finding {
 		Evidence: append(firstFew(evidence), "Each owner undoes what the other writes, so unjam offers no action there."),
 		Advice: append([]string{
 			"Choose one owner, and take the object out of the chart or out of " + others + ".",
-			"An owner deletes an object that it stops declaring. Prevent that first, with the annotation " + keepAnnotations(others) + ".",
+			"An owner deletes an object that it stops declaring. Prevent that first, with the annotation " +
+				keepAnnotations(others) + ".",
 		}, r.showAdvice(changes)...),
 		Changes: publicChanges(changes),
 	}

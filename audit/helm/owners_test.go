@@ -50,14 +50,16 @@ func TestArgoCDTakesAReleaseOver(t *testing.T) {
 
 const (
 	asFlux     = "--server-side --force-conflicts --field-manager=kustomize-controller"
-	fluxLabels = "{name: app, labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: flux-system}}"
+	fluxLabels = "{name: app, labels: {kustomize.toolkit.fluxcd.io/name: apps, " +
+		"kustomize.toolkit.fluxcd.io/namespace: flux-system}}"
 )
 
 func TestTwoOwnersAreReportedAndNotFought(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(configMap + secret + service)
 		s.applyAs(asFlux, with(configMap, "{name: app}", fluxLabels), "2")
-		s.wantNoAction("HelmTwoOwners", "ConfigMap app has two owners: Helm release app and Flux Kustomization flux-system/apps.")
+		s.wantNoAction("HelmTwoOwners",
+			"ConfigMap app has two owners: Helm release app and Flux Kustomization flux-system/apps.")
 
 		s.kubectl(`patch secret app --field-manager=controller -p {"stringData":{"one":"tangerine9"},"metadata":{"ownerReferences":` +
 			`[{"apiVersion":"bitnami.com/v1alpha1","kind":"SealedSecret","name":"app","uid":"1","controller":true}]}}`)
@@ -124,7 +126,8 @@ func TestARecordLearnsNothingAboutAnotherTeamsObjects(t *testing.T) {
 	s := newSite(t, testenv.Helm3)
 	s.deploy(configMap)
 	theirs := newSite(t, testenv.Helm3)
-	theirs.deploy(object("v1", "ConfigMap", "data: {hidden-key: plain}") + rawSecret("stringData: {hidden-key: tangerine}"))
+	theirs.deploy(object("v1", "ConfigMap", "data: {hidden-key: plain}") +
+		rawSecret("stringData: {hidden-key: tangerine}"))
 	theirs.kubectl("delete secret app")
 	open := theirs.finding("HelmDrift")
 
@@ -138,7 +141,8 @@ func TestARecordLearnsNothingAboutAnotherTeamsObjects(t *testing.T) {
 	for _, payloadNamespace := range []string{s.namespace, theirs.namespace} {
 		right := declare(payloadNamespace, object("v1", "ConfigMap", "data: {hidden-key: plain}"))
 		wrong := declare(payloadNamespace, object("v1", "ConfigMap", "data: {guess: x}"))
-		if said := fmt.Sprint(wrong.Findings, wrong.Gaps, wrong.SetAside); len(wrong.Findings) > 0 || strings.Contains(said, "hidden-key") ||
+		if said := fmt.Sprint(wrong.Findings, wrong.Gaps, wrong.SetAside); len(wrong.Findings) > 0 ||
+			strings.Contains(said, "hidden-key") ||
 			said != fmt.Sprint(right.Findings, right.Gaps, right.SetAside) {
 			t.Errorf("a right guess gives %+v\nand a wrong one %+v", right, wrong)
 		}

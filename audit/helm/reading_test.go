@@ -28,7 +28,8 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 
 // auditThrough calls before ahead of each request, which may change it.
 func (s *site) auditThrough(config *rest.Config, before func(*http.Request)) audit.Report {
-	return testkit.Must(audit.Run(s.Context(), s.readerThrough(config, before), []audit.Check{s.check}, audit.Options{Namespaces: []string{s.namespace}}))(s)
+	return testkit.Must(audit.Run(s.Context(), s.readerThrough(config, before), []audit.Check{s.check},
+		audit.Options{Namespaces: []string{s.namespace}}))(s)
 }
 
 func (s *site) readerThrough(config *rest.Config, before func(*http.Request)) audit.Reader {
@@ -44,7 +45,8 @@ func (s *site) readerThrough(config *rest.Config, before func(*http.Request)) au
 }
 
 func (s *site) installAs(name string) {
-	testkit.Must(s.cluster.Run(s.Context(), s.tool, "install", name, s.chart, "-n", s.namespace, "--disable-openapi-validation"))(s)
+	testkit.Must(s.cluster.Run(s.Context(), s.tool, "install", name, s.chart, "-n", s.namespace,
+		"--disable-openapi-validation"))(s)
 }
 
 func gapsOf(report audit.Report) (all []string) {
@@ -64,7 +66,9 @@ func TestCorruptionIsAGapForThatReleaseAlone(t *testing.T) {
 	s.deploy(namedByRelease)
 	s.installAs("broken")
 	s.kubectl(`patch secret sh.helm.release.v1.broken.v1 -p {"stringData":{"release":"tangerine!"}}`)
-	s.rewriteRecord(func(release map[string]any) { release["manifest"] = "a: [tangerine\n" + release["manifest"].(string) })
+	s.rewriteRecord(func(release map[string]any) {
+		release["manifest"] = "a: [tangerine\n" + release["manifest"].(string)
+	})
 	s.kubectl("delete service app")
 	report := s.audit()
 	s.wantSame("gaps", []string{
@@ -85,7 +89,8 @@ func TestWhatMayNotBeListedIsAGap(t *testing.T) {
 		return s.auditThrough(user.Config, func(*http.Request) {})
 	}
 	report := auditWith("secrets")
-	s.wantSame("gaps", []string{"Release/: records in ConfigMaps: permission to list was denied", "Service/: permission to list was denied"}, gapsOf(report))
+	s.wantSame("gaps", []string{"Release/: records in ConfigMaps: permission to list was denied",
+		"Service/: permission to list was denied"}, gapsOf(report))
 	finding := report.Findings[0]
 	s.wantSame("changes", []string{"missing Secret"}, changesOf(finding))
 	if report = auditWith("configmaps"); len(report.Findings) > 0 || report.WouldShow(finding) {
@@ -99,7 +104,9 @@ func TestUnreadContextResolvesNothing(t *testing.T) {
 	s.deploy(deployment)
 	s.kubectl("scale deployment app --replicas=0")
 	finding := s.finding("HelmDrift")
-	report := s.auditThrough(s.cluster.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/horizontalpod", "/absent", 1) })
+	report := s.auditThrough(s.cluster.Config, func(r *http.Request) {
+		r.URL.Path = strings.Replace(r.URL.Path, "/horizontalpod", "/absent", 1)
+	})
 	if len(report.Findings) > 0 || report.WouldShow(finding) {
 		t.Errorf("with autoscalers unread, the finding must neither show nor resolve: %+v", report)
 	}
@@ -112,7 +119,8 @@ func TestPartialDumpIsOneGap(t *testing.T) {
 	saved, _, err := dump.Load([]string{s.file(s.kubectl("get secrets,configmaps -o json"))}, nil)
 	testkit.Check(t, err)
 	report := testkit.Must(audit.Run(t.Context(), saved, []audit.Check{s.check}, audit.Options{}))(t)
-	if gaps := gapsOf(report); len(slices.DeleteFunc(gaps, func(gap string) bool { return strings.HasPrefix(gap, "Release/") })) > 0 || len(gaps) == 0 {
+	if gaps := gapsOf(report); len(slices.DeleteFunc(gaps,
+		func(gap string) bool { return strings.HasPrefix(gap, "Release/") })) > 0 || len(gaps) == 0 {
 		t.Errorf("want gaps on releases alone, got %q", gapsOf(report))
 	}
 }
@@ -124,8 +132,11 @@ func TestWithoutSchemasDriftIsOneGap(t *testing.T) {
 	s.installAs("drifted")
 	s.kubectl("delete service,configmap drifted")
 	s.rewriteRecord(func(release map[string]any) { release["info"].(map[string]any)["status"] = "failed" })
-	report := s.auditThrough(s.cluster.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/openapi/", "/absent/", 1) })
-	if gaps := gapsOf(report); len(gaps) != 1 || !strings.Contains(gaps[0], "drift was not checked") || len(report.Findings) != 1 || report.Findings[0].Reason != "HelmFailed" {
+	report := s.auditThrough(s.cluster.Config, func(r *http.Request) {
+		r.URL.Path = strings.Replace(r.URL.Path, "/openapi/", "/absent/", 1)
+	})
+	if gaps := gapsOf(report); len(gaps) != 1 || !strings.Contains(gaps[0], "drift was not checked") ||
+		len(report.Findings) != 1 || report.Findings[0].Reason != "HelmFailed" {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -179,11 +190,15 @@ func TestARecheckThatCannotSeeTheDriftGivesNoLesserVerdict(t *testing.T) {
 	s.deploy(service)
 	s.kubectl("delete service app")
 	s.rewriteRecord(func(release map[string]any) {
-		release["manifest"] = release["manifest"].(string) + "\n---\n{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: old}}"
+		release["manifest"] = release["manifest"].(string) +
+			"\n---\n{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: old}}"
 	})
 	finding := s.finding("HelmDrift")
-	blind := s.readerThrough(s.cluster.Config, func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/services", "/absent", 1) })
-	if got, err := audit.Recheck(t.Context(), blind, s.check, finding.Object); err == nil || errors.Is(err, audit.ErrGone) {
+	blind := s.readerThrough(s.cluster.Config, func(r *http.Request) {
+		r.URL.Path = strings.Replace(r.URL.Path, "/services", "/absent", 1)
+	})
+	if got, err := audit.Recheck(t.Context(), blind, s.check, finding.Object); err == nil ||
+		errors.Is(err, audit.ErrGone) {
 		t.Errorf("with the Service unread, the re-check gave %q and %v", got.Reason, err)
 	}
 }
@@ -202,7 +217,8 @@ func TestAFullAuditNeedsOneCurrentListOfSecretsUnlessOneIsMissing(t *testing.T) 
 		}
 	})
 	changes := func() (all []string) {
-		for _, finding := range testkit.Must(audit.Run(t.Context(), reader, []audit.Check{s.check}, audit.Options{}))(t).Findings {
+		for _, finding := range testkit.Must(audit.Run(t.Context(), reader, []audit.Check{s.check},
+			audit.Options{}))(t).Findings {
 			if finding.Object.Namespace == s.namespace {
 				all = changesOf(finding)
 			}
@@ -253,14 +269,16 @@ func TestSettings(t *testing.T) {
 
 	checks := []audit.Check{testkit.Must(helm.New(helm.Options{DriftAge: time.Hour}))(t)}
 	for later, findings := range map[time.Duration]int{0: 0, time.Hour + time.Second: 1} {
-		report := testkit.Must(audit.Run(t.Context(), s.reader(), checks, audit.Options{Namespaces: []string{s.namespace}, Now: time.Now().Add(later)}))(t)
+		report := testkit.Must(audit.Run(t.Context(), s.reader(), checks,
+			audit.Options{Namespaces: []string{s.namespace}, Now: time.Now().Add(later)}))(t)
 		if len(report.Findings) != findings || report.UnderThreshold != 1-findings {
 			t.Errorf("%s after the deploy: %+v", later, report)
 		}
 	}
 
 	s.kubectl("annotate configmap app unjam.io/ignore-paths=.data[mode")
-	if report := s.audit(); len(report.Findings) > 0 || len(report.Gaps) != 1 || !strings.Contains(report.Gaps[0].Why, `".data[mode" is not a path`) {
+	if report := s.audit(); len(report.Findings) > 0 || len(report.Gaps) != 1 ||
+		!strings.Contains(report.Gaps[0].Why, `".data[mode" is not a path`) {
 		t.Errorf("a bad annotation should be a gap: %+v", report)
 	}
 	if _, err := helm.New(helm.Options{IgnorePaths: []string{".spec..x"}}); err == nil {

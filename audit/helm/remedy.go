@@ -94,7 +94,8 @@ func (o *object) planPatch(c *comparison, differences []drift.Difference) *remed
 		}
 	}
 	if unrecorded {
-		r.effects = append(r.effects, effect{"unrecorded", "loses a value that is not shown, of which the log keeps no copy."})
+		r.effects = append(r.effects, effect{"unrecorded",
+			"loses a value that is not shown, of which the log keeps no copy."})
 	}
 	r.step.Description = text.List(edits, 20) + ", as in revision " + strconv.Itoa(o.release.Revision)
 	r.does = fmt.Sprintf("%s: %s.", o.Ref, text.List(briefly, pathsListed))
@@ -215,7 +216,8 @@ func (r *auditedRelease) risks(action string, causes sets.Set[drift.Cause]) (ris
 	}
 	if drift.ByHand(r.Writer) {
 		risks = append(risks, fmt.Sprintf(
-			"The release's record was last written with %s, not by Helm, so it may not be what was deployed.", text.Clip(r.Writer, 60)))
+			"The release's record was last written with %s, not by Helm, so it may not be what was deployed.",
+			text.Clip(r.Writer, 60)))
 	}
 	return risks
 }

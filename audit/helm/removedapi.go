@@ -48,7 +48,8 @@ func leadWithRemovedAPI(r *auditedRelease, f audit.Finding) audit.Finding {
 		if o.successor != "" {
 			served = "The cluster serves it as " + o.successor + "."
 		}
-		evidence = append(evidence, fmt.Sprintf("In revision %d, %s %s is stored as %s. %s", o.revision, o.Kind, o.Name, o.APIVersion, served))
+		evidence = append(evidence, fmt.Sprintf("In revision %d, %s %s is stored as %s. %s", o.revision, o.Kind, o.Name,
+			o.APIVersion, served))
 	}
 	evidence = append(firstFew(evidence),
 		"Helm must read every object of a stored manifest before it can upgrade, roll back or uninstall.")
@@ -76,18 +77,22 @@ func leadWithRemovedAPI(r *auditedRelease, f audit.Finding) audit.Finding {
 // the last if none is deployed. A rollback reads the last and its target, and leaves a new
 // pending revision if it cannot. The mapkubeapis plugin corrects only the last.
 func (r *auditedRelease) removedAPIAdvice() (advice []string) {
-	if slices.ContainsFunc(slices.Concat(r.unserved, r.unservedBefore), func(o unservedObject) bool { return o.successor == "" }) {
+	if slices.ContainsFunc(slices.Concat(r.unserved, r.unservedBefore),
+		func(o unservedObject) bool { return o.successor == "" }) {
 		advice = []string{"If a CRD was removed by mistake, install it again. That is all that the stored manifest needs."}
 	}
 	const noRollback = "Do not roll back: that would leave the release in pending-rollback."
 	good, _ := r.history.LastGood()
-	upgradeReadsGood := good.Label == release.Deployed && r.Info.Status != release.Deployed && r.Info.Status != release.Uninstalling
+	upgradeReadsGood := good.Label == release.Deployed && r.Info.Status != release.Deployed &&
+		r.Info.Status != release.Uninstalling
 	switch {
 	case len(r.unserved) == 0 && upgradeReadsGood:
-		return append(advice, fmt.Sprintf("An upgrade, or a rollback to revision %d, will fail. Revision %d does not use that API, "+
-			"so deploy that revision to the end: %s", good.Revision, r.Revision, r.helm("rollback", strconv.Itoa(r.Revision))))
+		return append(advice, fmt.Sprintf(
+			"An upgrade, or a rollback to revision %d, will fail. Revision %d does not use that API, "+
+				"so deploy that revision to the end: %s", good.Revision, r.Revision, r.helm("rollback", strconv.Itoa(r.Revision))))
 	case len(r.unserved) == 0, len(r.unservedBefore) == 0 && upgradeReadsGood:
 		return append(advice, noRollback+" An upgrade works, because it does not read the manifest with that API.")
 	}
-	return append(advice, noRollback+" Correct the stored manifest with the mapkubeapis plugin first: "+r.helm("mapkubeapis"))
+	return append(advice, noRollback+" Correct the stored manifest with the mapkubeapis plugin first: "+
+		r.helm("mapkubeapis"))
 }

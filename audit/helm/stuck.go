@@ -67,8 +67,8 @@ func pending(r *auditedRelease) audit.Finding {
 	}
 	switch {
 	case r.helmRelease != nil && r.helmRelease.Spec.Suspend:
-		f.Advice = []string{"Flux manages this release, but its HelmRelease is suspended. Flux frees the release once it is resumed: " +
-			text.Command("flux", "resume", "helmrelease", r.flux.Name, "-n", r.flux.Namespace)}
+		f.Advice = []string{"Flux manages this release, but its HelmRelease is suspended. Flux frees the release once " +
+			"it is resumed: " + text.Command("flux", "resume", "helmrelease", r.flux.Name, "-n", r.flux.Namespace)}
 	case r.flux != nil:
 		// helm-controller marks a pending release failed whenever it reconciles. Its
 		// HelmRelease may be in another cluster, so none being found proves nothing.
@@ -111,7 +111,8 @@ func (r *auditedRelease) goOnAdvice(when string) string {
 	case !exists:
 		return when + ", deploy it again with helm upgrade --install. There is no good revision to go back to."
 	default:
-		return when + ", upgrade again, or go back to the last good revision: " + r.helm("rollback", strconv.Itoa(good.Revision))
+		return when + ", upgrade again, or go back to the last good revision: " +
+			r.helm("rollback", strconv.Itoa(good.Revision))
 	}
 }
 
@@ -121,7 +122,8 @@ func uninstalling(r *auditedRelease) audit.Finding {
 		Reason: reasonUninstalling, Severity: audit.Warning, Since: since,
 		Summary: fmt.Sprintf("Helm release %s is stuck in uninstalling.", r.Name),
 		Evidence: []string{
-			fmt.Sprintf("%s began to be uninstalled at %s. Helm was killed, a delete hook failed, or an object could not be deleted.",
+			fmt.Sprintf("%s began to be uninstalled at %s. Helm was killed, a delete hook failed, or an object could not "+
+				"be deleted.",
 				r.describe(), text.Time(since)),
 			"Some of its objects may be gone already, and Helm will not upgrade it.",
 		},
@@ -154,7 +156,8 @@ var failureCauses = []struct {
 	{regexp.MustCompile(`is invalid`), "The cluster rejected an object as invalid."},
 	{regexp.MustCompile(`timed out|deadline exceeded|not ready`), notReadyInTime},
 	{regexp.MustCompile(`context canceled`), "It was interrupted."},
-	{regexp.MustCompile(`^(Preparing upgrade|Initial install underway|Rollback to \d+)$`), "It never finished, and was marked failed afterwards."},
+	{regexp.MustCompile(`^(Preparing upgrade|Initial install underway|Rollback to \d+)$`),
+		"It never finished, and was marked failed afterwards."},
 }
 
 // failureCause says why the revision failed, or nothing.
@@ -168,17 +171,21 @@ func (r *auditedRelease) failureCause() string {
 }
 
 func failed(r *auditedRelease) audit.Finding {
-	evidence := fmt.Sprintf("%s began at %s and failed. %s", r.describe(), text.Time(r.Info.LastDeployed.Time), r.failureCause())
+	evidence := fmt.Sprintf("%s began at %s and failed. %s", r.describe(), text.Time(r.Info.LastDeployed.Time),
+		r.failureCause())
 	f := audit.Finding{
 		Reason: reasonFailed, Severity: audit.Warning, Since: r.Info.LastDeployed.Time,
 		Summary: fmt.Sprintf("The last revision of Helm release %s failed.", r.Name),
 		Evidence: []string{
-			strings.TrimSpace(evidence), "The cluster may hold a mix of revisions, so drift is not checked until a deploy succeeds.",
+			strings.TrimSpace(evidence), "The cluster may hold a mix of revisions, so drift is not checked until a " +
+				"deploy succeeds.",
 		},
-		Advice: []string{"Read Helm's own account, which is left out here because it can quote secret values: " + r.helm("history")},
+		Advice: []string{"Read Helm's own account, which is left out here because it can quote secret values: " +
+			r.helm("history")},
 	}
 	if r.flux != nil {
-		f.Advice = append(f.Advice, "Flux manages this release. Once the cause is fixed, have it try again: "+fluxCommand(*r.flux))
+		f.Advice = append(f.Advice, "Flux manages this release. Once the cause is fixed, have it try again: "+
+			fluxCommand(*r.flux))
 	} else {
 		f.Advice = append(f.Advice, r.goOnAdvice("Once the cause is fixed"))
 	}

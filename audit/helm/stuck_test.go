@@ -50,7 +50,8 @@ func (s *site) recordRef(revision int) audit.Ref {
 // record decodes a revision without the code under test.
 func (s *site) record(revision int) (release map[string]any) {
 	secrets := s.cluster.Client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace)
-	data := testkit.Must(secrets.Get(s.Context(), s.recordRef(revision).Name, metav1.GetOptions{}))(s).Object["data"].(map[string]any)["release"].(string)
+	data := testkit.Must(secrets.Get(s.Context(), s.recordRef(revision).Name,
+		metav1.GetOptions{}))(s).Object["data"].(map[string]any)["release"].(string)
 	packed := base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
 	testkit.Check(s, json.NewDecoder(testkit.Must(gzip.NewReader(packed))(s)).Decode(&release))
 	return release
@@ -124,14 +125,16 @@ func TestKilledRollbackAndUninstall(t *testing.T) {
 	eachHelm(t, func(s *site) {
 		s.deploy(deployment + annotated(job, "helm.sh/hook: pre-delete"))
 		testkit.Check(s, s.tryDeploy("--set=num=2"))
-		s.killHelm(s.holds(s.ref("apps/v1", "Deployment", "app"), "app:1"), nil, "rollback", "app", "1", "--wait", "-n", s.namespace)
+		s.killHelm(s.holds(s.ref("apps/v1", "Deployment", "app"), "app:1"), nil, "rollback", "app", "1", "--wait", "-n",
+			s.namespace)
 		s.wantSaid(s.finding("HelmPending"), "pending-rollback")
 
 		s.killHelm(s.holds(s.ref("batch/v1", "Job", "app"), ""), nil, "uninstall", "app", "-n", s.namespace)
 		finding := s.finding("HelmUninstalling")
 		s.wantSame("actions", nil, actionsOf(finding))
 		s.wantSaid(finding, "Some charts fail that hook on purpose")
-		testkit.Must(s.cluster.Run(s.Context(), s.tool, "uninstall", "app", "-n", s.namespace, "--no-hooks", "--keep-history"))(s)
+		testkit.Must(s.cluster.Run(s.Context(), s.tool, "uninstall", "app", "-n", s.namespace, "--no-hooks",
+			"--keep-history"))(s)
 		s.wantClean()
 	})
 }
@@ -234,7 +237,8 @@ webhooks:
 		if s.tryDeploy() == nil {
 			s.Fatal("the upgrade succeeded")
 		}
-		hook := audit.Ref{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration", Name: s.namespace}
+		hook := audit.Ref{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration",
+			Name: s.namespace}
 		s.wantSame("roots after a dead webhook", []string{hook.Kind}, s.rootsWith(hook))
 	})
 }
@@ -270,7 +274,8 @@ func TestRemovedAPILeadsAStuckRollback(t *testing.T) {
 				s.Fatal("the rollback succeeded")
 			}
 			finding := s.finding("HelmPending")
-			if !strings.Contains(finding.Summary, "no longer serves") || !strings.Contains(finding.Evidence[0], "batch/v1beta1") ||
+			if !strings.Contains(finding.Summary, "no longer serves") ||
+				!strings.Contains(finding.Evidence[0], "batch/v1beta1") ||
 				!strings.Contains(finding.Advice[0], advice) || strings.Contains(prose(finding), "killed") {
 				s.Fatalf("the removed API should come first, with %q:\n%s", advice, prose(finding))
 			}
@@ -326,8 +331,9 @@ func TestReusedValuesWithNoValueLeftAsItWas(t *testing.T) {
 		install, upgrade []string
 		severity         audit.Severity
 	}{
-		"each upgrade sets the one value": {testenv.Helm3, []string{"--set=num=2"}, []string{"--set=num=3", "--set=num=4"}, audit.Warning},
-		"no values":                       {testenv.Helm4, nil, []string{"--description=reused"}, audit.Info},
+		"each upgrade sets the one value": {testenv.Helm3, []string{"--set=num=2"}, []string{"--set=num=3", "--set=num=4"},
+			audit.Warning},
+		"no values": {testenv.Helm4, nil, []string{"--description=reused"}, audit.Info},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, c.tool)

@@ -52,7 +52,8 @@ func (e *run) addWaits(ctx context.Context, r *auditedRelease) {
 	if err != nil || e.managerOf(ctx, r) == nil {
 		return
 	}
-	manager := audit.Ref{APIVersion: resource.GroupVersion().String(), Kind: resource.Kind, Namespace: r.flux.Namespace, Name: r.flux.Name}
+	manager := audit.Ref{APIVersion: resource.GroupVersion().String(), Kind: resource.Kind, Namespace: r.flux.Namespace,
+		Name: r.flux.Name}
 	if r.needsRemovedAPI() {
 		waits(manager, r.Ref())
 		return

@@ -54,9 +54,12 @@ set up or --record is given: then it also keeps its findings in the ledger.`,
 		},
 	}
 	flags.bind(cmd)
-	cmd.Flags().StringVar(&flags.now, "now", "", "measure ages against this time, such as 2026-01-05T10:00:00Z; nothing is recorded or posted")
-	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "exit 3 on a gap, or on a finding this bad or worse: critical, warning, info")
-	cmd.Flags().StringArrayVar(&flags.from, "from", nil, "audit a saved file or folder, or - for standard input; may be repeated; nothing is recorded or posted")
+	cmd.Flags().StringVar(&flags.now, "now", "",
+		"measure ages against this time, such as 2026-01-05T10:00:00Z; nothing is recorded or posted")
+	cmd.Flags().StringVar(&flags.failOn, "fail-on", "",
+		"exit 3 on a gap, or on a finding this bad or worse: critical, warning, info")
+	cmd.Flags().StringArrayVar(&flags.from, "from", nil,
+		"audit a saved file or folder, or - for standard input; may be repeated; nothing is recorded or posted")
 	cmd.Flags().StringVar(&flags.release, "release", "",
 		"only this Helm release, with no quiet period, as after a deploy in CI; nothing is recorded or posted")
 	for _, other := range []string{"record", "check", "min-age", "all-namespaces"} {
@@ -75,7 +78,8 @@ func (f *auditFlags) bind(cmd *cobra.Command) {
 	f.selection.bind(cmd)
 	cmd.Flags().StringVarP(&f.format, "output", "o", "text", "text or json")
 	cmd.Flags().BoolVar(&f.record, "record", false, "keep the findings in the ledger even without Slack")
-	cmd.Flags().BoolVar(&f.showSetAside, "show-set-aside", false, "also list what looked wrong but is not reported, with the reason")
+	cmd.Flags().BoolVar(&f.showSetAside, "show-set-aside", false,
+		"also list what looked wrong but is not reported, with the reason")
 	completeWith(cmd, "output", "text", "json")
 }
 
@@ -105,7 +109,9 @@ func (a *app) prepareAudit(cmd *cobra.Command, flags *auditFlags) (func(context.
 		}
 		if oneRelease {
 			// Namespaces are read for their opt-outs, which a namespace's admin goes without.
-			report.Gaps = slices.DeleteFunc(report.Gaps, func(g audit.Gap) bool { return g.Check == "" && g.Why == cluster.Denied })
+			report.Gaps = slices.DeleteFunc(report.Gaps, func(g audit.Gap) bool {
+				return g.Check == "" && g.Why == cluster.Denied
+			})
 		}
 		if err := flags.print(cmd, report); err != nil {
 			return err
@@ -152,13 +158,16 @@ func (a *app) openReader(cmd *cobra.Command, from []string) (audit.Reader, error
 	a.settings.ClusterName = "the dump"
 	reader, passedOver, err := dump.Load(from, cmd.InOrStdin())
 	if len(passedOver) > 0 {
-		fmt.Fprintln(cmd.ErrOrStderr(), "unjam: passed over, as not part of the dump:", text.Line(text.List(passedOver, maxPassedOver)))
+		fmt.Fprintln(cmd.ErrOrStderr(), "unjam: passed over, as not part of the dump:",
+			text.Line(text.List(passedOver, maxPassedOver)))
 	}
 	return reader, err
 }
 
 // audit runs under the deadline, after which what is left unread is a gap.
-func (a *app) audit(ctx context.Context, reader audit.Reader, checks []audit.Check, opts audit.Options) (audit.Report, error) {
+func (a *app) audit(
+	ctx context.Context, reader audit.Reader, checks []audit.Check, opts audit.Options,
+) (audit.Report, error) {
 	limited, cancel := context.WithTimeout(ctx, a.settings.AuditTimeout)
 	defer cancel()
 	opts.Cluster = a.settings.ClusterName

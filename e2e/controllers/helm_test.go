@@ -30,9 +30,10 @@ func installDatabase(t *testing.T) database {
 	d := database{s, t.TempDir(), s.ref("helm.sh/v3", "Release", "db"), s.ref("apps/v1", "StatefulSet", "db")}
 	testkit.Check(t, os.Mkdir(filepath.Join(d.chart, "templates"), 0o700))
 	for name, content := range map[string]string{
-		"Chart.yaml":         "{apiVersion: v2, name: db, version: 1.0.0}",
-		"values.yaml":        "image: none",
-		"templates/set.yaml": strings.Replace(appManifest("StatefulSet", "db", "replicas: 3,"), "app:1", "{{ .Values.image }}", 1),
+		"Chart.yaml":  "{apiVersion: v2, name: db, version: 1.0.0}",
+		"values.yaml": "image: none",
+		"templates/set.yaml": strings.Replace(appManifest("StatefulSet", "db", "replicas: 3,"), "app:1",
+			"{{ .Values.image }}", 1),
 	} {
 		testkit.Check(t, os.WriteFile(filepath.Join(d.chart, name), []byte(content), 0o600))
 	}
@@ -61,7 +62,8 @@ func TestRevertOfAStatefulSetIsNotFixedWhileItsBrokenPodStays(t *testing.T) {
 
 	check := testkit.Must(helm.New(helm.Options{}))(t)
 	finding := testkit.Audit(t, []audit.Check{check}, d.namespace).Findings[0]
-	if said := fmt.Sprint(finding.Actions[0].Consequences); !strings.Contains(said, "delete a broken pod") || strings.Contains(said, "restarts") {
+	if said := fmt.Sprint(finding.Actions[0].Consequences); !strings.Contains(said, "delete a broken pod") ||
+		strings.Contains(said, "restarts") {
 		t.Errorf("the consequences should promise no restart: %s", said)
 	}
 	d.fix(finding, "revert")
@@ -89,7 +91,8 @@ func TestAReleaseThatTimedOutOnAWedgedStatefulSetIsOneFinding(t *testing.T) {
 		t.Fatal("the upgrade succeeded")
 	}
 	d.await(d.ref("v1", "Pod", "db-2"), "ImagePullBackOff")
-	if value := d.traceImage(); value.Verdict != trace.NotLive || !strings.Contains(value.Places[0].Why, "none of its 3 pods runs") {
+	if value := d.traceImage(); value.Verdict != trace.NotLive ||
+		!strings.Contains(value.Places[0].Why, "none of its 3 pods runs") {
 		t.Errorf("no pod runs the image, but got %+v", value)
 	}
 	if d.deploy("--set=image=app:4", "--wait", "--timeout=3s") == nil {

@@ -42,7 +42,9 @@ func (w *walk) collapse(at place, live any, before int) {
 	mixed := slices.ContainsFunc(inside, func(d Difference) bool {
 		return d.Manager.Name != author.Name || d.Excuse != "" || d.Path.inMetadata()
 	})
-	shared := slices.ContainsFunc(w.owners, func(m *Manager) bool { return m.Name != author.Name && m.node(at.path) != nil })
+	shared := slices.ContainsFunc(w.owners, func(m *Manager) bool {
+		return m.Name != author.Name && m.node(at.path) != nil
+	})
 	if mixed || shared || author.isHelm || !author.applies && !author.owns(at.path) {
 		return
 	}

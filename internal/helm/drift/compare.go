@@ -205,7 +205,8 @@ func (w *walk) leaf(at place, want, live any) {
 	if unset && (other == nil && len(w.owners) > 0 || w.isDefault(at, live)) {
 		return
 	}
-	d := Difference{Type: audit.Changed, Cause: Edited, want: want, live: live, additive: intact || want == "" || unset && !isScalar(want)}
+	additive := intact || want == "" || unset && !isScalar(want)
+	d := Difference{Type: audit.Changed, Cause: Edited, want: want, live: live, additive: additive}
 	d.Excuse = w.orderExcuse(at, want, live, other)
 	_, plainText := w.stringData[at.path.back(0).field]
 	switch helm := w.owners.helmOwner(at.owned()); {

@@ -22,10 +22,12 @@ var bookkeeping = []string{
 func (p *Pair) excuse(d Difference) string {
 	key := d.Path.back(0).field
 	switch {
-	case d.Path.inMetadata() && strings.HasSuffix(key, "/restartedAt"), p.kind.Kind == "Rollout" && d.Path.Under("spec", "restartAt"),
+	case d.Path.inMetadata() && strings.HasSuffix(key, "/restartedAt"),
+		p.kind.Kind == "Rollout" && d.Path.Under("spec", "restartAt"),
 		strings.HasPrefix(asString(d.Path.back(0).keyField("name")), "STAKATER_") && d.additive:
 		return "it only marks a rollout restart"
-	case d.Path.inMetadata() && d.Type == audit.Added && (slices.Contains(bookkeeping, key) || strings.HasPrefix(key, ownPrefix)):
+	case d.Path.inMetadata() && d.Type == audit.Added &&
+		(slices.Contains(bookkeeping, key) || strings.HasPrefix(key, ownPrefix)):
 		return "it is a note for tools, and changes nothing that runs"
 	case p.kind.Kind == "ClusterRole" && d.Path.Under("rules") && p.live["aggregationRule"] != nil:
 		return "the rules of an aggregated role belong to the control plane"
@@ -56,7 +58,8 @@ func (p *Pair) controllerExcuse(d Difference) string {
 		return who + " added a pull secret of its own"
 	case !d.additive:
 		return ""
-	case d.Path.Under("spec") && !d.Path.inMetadata() && (p.runsPods() || p.kind.Kind == "Service" && d.Path.back(0).isItem()):
+	case d.Path.Under("spec") && !d.Path.inMetadata() &&
+		(p.runsPods() || p.kind.Kind == "Service" && d.Path.back(0).isItem()):
 		return ""
 	}
 	return who + " filled in what the chart leaves open"

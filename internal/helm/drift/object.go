@@ -132,7 +132,8 @@ type Pair struct {
 func (r Release) Pair(want, live *unstructured.Unstructured) *Pair {
 	p := &Pair{
 		kind: want.GroupVersionKind(), name: live.GetName(), release: r,
-		want: withoutServerFields(want.Object), live: withoutServerFields(live.Object), owners: readOwners(live.Object, r.Writer),
+		want: withoutServerFields(want.Object), live: withoutServerFields(live.Object),
+		owners: readOwners(live.Object, r.Writer),
 	}
 	p.stringData = foldStringData(p.want)
 	return p

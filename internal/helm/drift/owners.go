@@ -21,8 +21,8 @@ type Manager struct {
 // The API cannot tell a person from a program, so these name the clients that
 // people drive: command lines, dashboards, browsers and script libraries.
 var handTools = []string{
-	"kubectl", "oc", "k3s", "k9s", "flux", "curl", "wget", "mozilla", "dashboard", "headlamp", "lens", "freelens", "node-fetch",
-	"kubenav", "googlecloudconsole", "openapi-generator", "swagger-codegen", "python-requests",
+	"kubectl", "oc", "k3s", "k9s", "flux", "curl", "wget", "mozilla", "dashboard", "headlamp", "lens", "freelens",
+	"node-fetch", "kubenav", "googlecloudconsole", "openapi-generator", "swagger-codegen", "python-requests",
 	// What a fix writes is handed over to Helm. What stays under unjam's name is a fix that a person undid.
 	"unjam", "unjam-undo",
 }
@@ -30,7 +30,8 @@ var handTools = []string{
 // ByHand reports whether a field manager is a client that people drive.
 func ByHand(manager string) bool {
 	manager = strings.TrimSuffix(strings.ToLower(manager), ".exe")
-	return slices.Contains(handTools, manager) || strings.HasPrefix(manager, "kubectl") || strings.HasPrefix(manager, "kubecolor")
+	return slices.Contains(handTools, manager) || strings.HasPrefix(manager, "kubectl") ||
+		strings.HasPrefix(manager, "kubecolor")
 }
 
 // owners says who wrote each field of a live object.

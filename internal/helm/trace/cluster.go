@@ -34,7 +34,8 @@ type liveCluster struct {
 }
 
 func newCluster(ctx context.Context, src *cluster.Source, record *release.Record) *liveCluster {
-	return &liveCluster{ctx: ctx, src: src, record: record, schemas: drift.Schemas{Fetch: src.OpenAPI, Parser: &drift.Parser{}}}
+	return &liveCluster{ctx: ctx, src: src, record: record,
+		schemas: drift.Schemas{Fetch: src.OpenAPI, Parser: &drift.Parser{}}}
 }
 
 // speaksFor reports whether the release may learn what is in a live object. Whoever can
@@ -65,7 +66,8 @@ func (c *liveCluster) schema(ref audit.Ref) *drift.Schema {
 func (c *liveCluster) list(ref audit.Ref) ([]*unstructured.Unstructured, error) {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
 	return cluster.Shared[unstructured.Unstructured](c.ctx, c.src, cluster.Query{
-		Kind: kind.GroupKind(), Version: kind.Version, Namespace: ref.Namespace, Everywhere: ref.Namespace == "", Name: ref.Name,
+		Kind: kind.GroupKind(), Version: kind.Version, Namespace: ref.Namespace, Everywhere: ref.Namespace == "",
+		Name: ref.Name,
 	})
 }
 
@@ -95,7 +97,8 @@ func (l lookupClient) Namespace(name string) dynamic.ResourceInterface {
 	return l
 }
 
-func (l lookupClient) Get(ctx context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
+func (l lookupClient) Get(ctx context.Context, name string, _ metav1.GetOptions,
+	_ ...string) (*unstructured.Unstructured, error) {
 	l.of.Name = name
 	list, err := l.List(ctx, metav1.ListOptions{})
 	if len(list.Items) > 0 {

@@ -34,7 +34,9 @@ func (t *tracer) findDepartures(ref audit.Ref) ([]departure, error) {
 	var all []departure
 	for _, e := range drift.Effects(schema, rendered, stored) {
 		if !slices.ContainsFunc(t.random[ref], e.Within) && !slices.ContainsFunc(t.noise[ref], e.Within) {
-			all = append(all, departure{e, "differs in the manifest that Helm stored; a post-renderer, another chart or another state of the cluster would explain that"})
+			all = append(all, departure{e,
+				"differs in the manifest that Helm stored; a post-renderer, another chart or another state of the cluster " +
+					"would explain that"})
 		}
 	}
 	if stored == nil {
@@ -95,25 +97,26 @@ func (t *tracer) readEarlier(history release.History) ([]earlierRevision, error)
 	var mu sync.Mutex
 	var all []earlierRevision
 	var failures []error
-	err := release.Load(t.cluster.ctx, t.cluster.src, history.Earlier(), func(h release.Header, record *release.Record, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		var documents []release.Document
-		if err == nil {
-			documents, err = record.Documents()
-		}
-		if err != nil {
-			failures = append(failures, err)
-			return
-		}
-		r := earlierRevision{h.Revision, objects{}, record.Owner().Credentials}
-		for _, document := range documents {
-			if ref := t.cluster.ref(document, record.TargetNamespace); ref.Name != "" {
-				r.objects[versionless(ref)] = document.Object()
+	err := release.Load(t.cluster.ctx, t.cluster.src, history.Earlier(),
+		func(h release.Header, record *release.Record, err error) {
+			mu.Lock()
+			defer mu.Unlock()
+			var documents []release.Document
+			if err == nil {
+				documents, err = record.Documents()
 			}
-		}
-		all = append(all, r)
-	})
+			if err != nil {
+				failures = append(failures, err)
+				return
+			}
+			r := earlierRevision{h.Revision, objects{}, record.Owner().Credentials}
+			for _, document := range documents {
+				if ref := t.cluster.ref(document, record.TargetNamespace); ref.Name != "" {
+					r.objects[versionless(ref)] = document.Object()
+				}
+			}
+			all = append(all, r)
+		})
 	slices.SortFunc(all, func(a, b earlierRevision) int { return b.number - a.number })
 	return all, errors.Join(append(failures, err)...)
 }

@@ -101,7 +101,8 @@ func (t *tracer) effectsOf(other files) (effects, bool) {
 	found := effects{}
 	for ref := range both {
 		all := drift.Effects(t.cluster.schema(ref), here[ref], there[ref])
-		if all = slices.DeleteFunc(all, func(e drift.Effect) bool { return slices.ContainsFunc(t.noise[ref], e.Within) }); len(all) > 0 {
+		if all = slices.DeleteFunc(all,
+			func(e drift.Effect) bool { return slices.ContainsFunc(t.noise[ref], e.Within) }); len(all) > 0 {
 			found[ref] = all
 		}
 	}
@@ -129,7 +130,8 @@ func (t *tracer) follow(s setting) Value {
 	}
 	switch {
 	case refused:
-		value.Verdict, value.Why = Unknown, "the chart reads it, but does not render with another value, so where it lands cannot be told"
+		value.Verdict, value.Why = Unknown,
+			"the chart reads it, but does not render with another value, so where it lands cannot be told"
 	case fleeting:
 		value.Verdict, value.Why = HookOnly, "only hooks or notes use it"
 	default:
@@ -143,7 +145,8 @@ func (t *tracer) follow(s setting) Value {
 // value, since the hook may carry that checksum too.
 func (t *tracer) reachesHookOrNotes(other files, checksummed bool) bool {
 	return slices.ContainsFunc(t.baseline.differingFrom(other), func(name string) bool {
-		return !slices.Contains(t.noisyFiles, name) && (isNotes(name) || !checksummed && strings.Contains(t.baseline[name]+other[name], hookKey))
+		return !slices.Contains(t.noisyFiles, name) &&
+			(isNotes(name) || !checksummed && strings.Contains(t.baseline[name]+other[name], hookKey))
 	})
 }
 

@@ -65,9 +65,10 @@ func (t *tracer) notRunning(ref audit.Ref, e drift.Effect) (string, error) {
 
 // runs reports whether the pod's container has started with that image.
 func runs(pod *corev1.Pod, container, image string) bool {
-	declared := slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
-		return c.Name == container && sameImage(image, c.Image)
-	})
+	declared := slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers),
+		func(c corev1.Container) bool {
+			return c.Name == container && sameImage(image, c.Image)
+		})
 	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 	return declared && slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool {
 		finishedWell := s.State.Terminated != nil && s.State.Terminated.ExitCode == 0

@@ -87,14 +87,16 @@ func Run(ctx context.Context, config *rest.Config, id release.ID, chartPath stri
 		return Report{}, err
 	}
 	if status := record.Info.Status; status != release.Deployed {
-		notes = append(notes, fmt.Sprintf("Revision %d is %s, so Helm may not have applied all of it.", record.Revision, status))
+		notes = append(notes, fmt.Sprintf("Revision %d is %s, so Helm may not have applied all of it.", record.Revision,
+			status))
 	}
 	t, err := newTracer(renderer, cluster, record, history)
 	if err != nil {
 		return Report{}, err
 	}
 	chart := record.Chart.Metadata
-	report := Report{Release: id.Ref(), Revision: record.Revision, Chart: chart.Name + " " + chart.Version, Notes: append([]string{}, notes...)}
+	report := Report{Release: id.Ref(), Revision: record.Revision, Chart: chart.Name + " " + chart.Version,
+		Notes: append([]string{}, notes...)}
 	report.Values, err = t.followAll(ctx)
 	if cluster.hidLookup.Load() {
 		report.Notes = append(report.Notes, "The chart looks up objects outside the release's namespace. "+
@@ -108,14 +110,17 @@ func newestRecord(ctx context.Context, src *cluster.Source, id release.ID) (*rel
 	var record *release.Record
 	if history := histories[id]; len(history) > 0 {
 		var decodeErr error
-		err = release.Load(ctx, src, history[:1], func(_ release.Header, r *release.Record, err error) { record, decodeErr = r, err })
+		err = release.Load(ctx, src, history[:1], func(_ release.Header, r *release.Record, err error) {
+			record, decodeErr = r, err
+		})
 		err = errors.Join(err, decodeErr)
 	}
 	switch {
 	case err != nil:
 		return nil, nil, fmt.Errorf("read release %s/%s: %w", id.Namespace, id.Name, err)
 	case record == nil:
-		return nil, nil, fmt.Errorf("namespace %s has no Helm release named %q; -n names another namespace", id.Namespace, id.Name)
+		return nil, nil, fmt.Errorf("namespace %s has no Helm release named %q; -n names another namespace", id.Namespace,
+			id.Name)
 	case record.Info.Status == release.Uninstalled:
 		return nil, nil, fmt.Errorf("release %s/%s is uninstalled", id.Namespace, id.Name)
 	}
