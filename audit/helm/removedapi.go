@@ -55,6 +55,8 @@ func leadWithRemovedAPI(r *auditedRelease, f audit.Finding) audit.Finding {
 		"Helm must read every object of a stored manifest before it can upgrade, roll back or uninstall.")
 	summary := fmt.Sprintf("Helm release %s uses an API that the cluster no longer serves", r.Name)
 	switch status := r.Info.Status; {
+	case status == release.Failed:
+		f.Summary = summary + ", and its last revision failed."
 	case status != release.Deployed:
 		f.Summary = fmt.Sprintf("%s, and is stuck in %s.", summary, status)
 	case f.Severity == audit.Critical:
@@ -91,7 +93,7 @@ func (r *auditedRelease) removedAPIAdvice() (advice []string) {
 			"An upgrade, or a rollback to revision %d, will fail. Revision %d does not use that API, "+
 				"so deploy that revision to the end: %s", good.Revision, r.Revision, r.helm("rollback", strconv.Itoa(r.Revision))))
 	case len(r.unserved) == 0, len(r.unservedBefore) == 0 && upgradeReadsGood:
-		return append(advice, noRollback+" An upgrade works, because it does not read the manifest with that API.")
+		return append(advice, noRollback+" An upgrade works unless the release is pending: it does not read that manifest.")
 	}
 	return append(advice, noRollback+" Correct the stored manifest with the mapkubeapis plugin first: "+
 		r.helm("mapkubeapis"))

@@ -90,7 +90,7 @@ func (r *auditedRelease) markFailedAction() audit.Action {
 	return audit.Action{
 		Name: "mark-failed", Risk: audit.Medium, Basis: []string{r.ResourceVersion},
 		Consequences: []string{
-			fmt.Sprintf("Revision %d of %s is marked failed, so Helm accepts the next upgrade or rollback.", r.Revision, r.Name),
+			fmt.Sprintf("Revision %d of %s is marked failed, so that it does not block the next upgrade.", r.Revision, r.Name),
 			"If that Helm is still running after all, a second one could then run beside it.",
 			"Nothing is rolled back and nothing restarts. The release shows as failed until it is deployed again.",
 		},
@@ -107,7 +107,7 @@ func (r *auditedRelease) markFailedAction() audit.Action {
 func (r *auditedRelease) goOnAdvice(when string) string {
 	switch good, exists := r.history.LastGood(); {
 	case r.needsRemovedAPI():
-		return when + ", and after the step above, upgrade to a chart that uses the current API."
+		return when + ", upgrade to a chart that uses the current API."
 	case !exists:
 		return when + ", deploy it again with helm upgrade --install. There is no good revision to go back to."
 	default:
