@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -143,4 +144,36 @@ func TestASilenceWrittenByHand(t *testing.T) {
 
 	same(t, "state", s.states(lock), "Open")
 	same(t, "entries", len(s.silenceLog()), 2)
+}
+
+func TestALoggedSilenceHoldsWhileSilencesCannotBeRead(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).withoutSlack()
+	s.run(0, s.Fixer, "silence", "--for", "1h", "--reason", "upgrade")
+	lock := s.lock("shop")
+	failing := testkit.Intercept(t, s.Auditor, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/silences") {
+			http.Error(w, "etcd is busy", http.StatusInternalServerError)
+		} else {
+			api.ServeHTTP(w, r)
+		}
+	})
+
+	contains(t, s.run(0, failing, s.auditArgs("--record")...).Stderr, "silences could not be read")
+
+	same(t, "state", s.states(lock), "Silenced")
+	same(t, "entries", len(s.silenceLog()), 1)
+}
+
+// It takes a CRD away from the whole cluster, and so is not parallel.
+func TestAuditsWorkWithoutTheSilenceCRD(t *testing.T) {
+	s := newSite(t)
+	lock := s.lock("shop")
+	testkit.Must(s.ControlPlane.Run(t.Context(), testenv.Kubectl, "delete", "crd", "silences.unjam.io"))(t)
+	defer s.run(0, s.Identity, "init")
+
+	s.audit()
+
+	s.message(lock)
+	contains(t, s.run(1, s.Fixer, "silence", "--for", "1h", "--reason", "upgrade").Stderr, "unjam init")
 }

@@ -36,6 +36,9 @@ func (s *Store) Install(ctx context.Context) error {
 	}
 	return untilServed(ctx, func(ctx context.Context) error {
 		_, err := s.api.Deliveries.List(ctx, metav1.ListOptions{Limit: 1})
+		if err == nil {
+			_, err = s.api.Silences(s.namespace).List(ctx, metav1.ListOptions{Limit: 1})
+		}
 		return err
 	})
 }
