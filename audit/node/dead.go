@@ -163,6 +163,7 @@ func adviseOnDeadNode(node *corev1.Node) []string {
 			"the next step starts a second copy of each pod, and both may write to the same data.",
 		"Once the machine is off, mark it as out of service. Its pods are removed and its volumes are detached: " +
 			text.Command("kubectl", "taint", "node", node.Name, taint),
-		"If it will never come back, delete it instead: " + text.Command("kubectl", "delete", "node", node.Name),
+		"If it is off and will never come back, delete it instead: " +
+			text.Command("kubectl", "delete", "node", node.Name),
 	}
 }

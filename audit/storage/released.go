@@ -128,7 +128,7 @@ func blocksClaim(v *volume, c *claim) audit.Finding {
 		Name: "rebind", Risk: audit.Medium,
 		Basis: []string{earlier.Namespace, earlier.Name, string(earlier.UID), c.Name, string(c.UID)},
 		Consequences: []string{
-			fmt.Sprintf("%s gets the volume with all the data of the deleted claim %s. Its pods can read and change that data.",
+			fmt.Sprintf("%s gets the volume with everything that the deleted claim %q stored. Its pods can change that data.",
 				claimRef(c), earlier.Name),
 		},
 		Steps: []audit.Step{{
