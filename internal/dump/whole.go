@@ -15,6 +15,10 @@ func Whole(objects []byte) (cluster.Reader, error) {
 		return nil, err
 	}
 	l.dump.seal()
-	l.dump.whole = true
-	return cluster.FromSnapshot(l.dump), nil
+	return cluster.FromSnapshot(whole{l.dump}), nil
 }
+
+type whole struct{ *dump }
+
+func (whole) Lacks(schema.GroupKind) bool          { return false }
+func (whole) Proves(schema.GroupKind, string) bool { return true }

@@ -132,6 +132,9 @@ func readText(path string) ([]byte, error) {
 		return nil, errors.Unwrap(err)
 	}
 	defer file.Close() //nolint:errcheck // It was only read.
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("it is a folder; name its files of tests, as in %s", filepath.Join(path, "*-test.yaml"))
+	}
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf(`a test file may hold at most %d MiB; put objects in files, under "from"`, maxFileSize>>20)
