@@ -5,7 +5,7 @@ module github.com/unjam/unjam/hack/operators/argo
 go 1.26.0
 
 require (
-	github.com/argoproj/argo-cd/v3 v3.2.12
+	github.com/argoproj/argo-cd/v3 v3.2.11
 	github.com/argoproj/argo-rollouts v1.9.0
 	github.com/spf13/cobra v1.10.1
 )
