@@ -74,7 +74,11 @@ func (s site) define(operator string) {
 	s.t.Helper()
 	path := testenv.Tool("operators/crds/" + operator + ".yaml").Path()
 	s.kubectl("apply", "--server-side", "-f", path)
-	s.kubectl("wait", "--for=condition=Established", "--timeout=2m", "-f", path)
+	// kubectl wait fails on a definition that has no conditions yet.
+	testkit.Eventually(s.t, func(ctx context.Context) error {
+		_, err := s.ControlPlane.Run(ctx, testenv.Kubectl, "wait", "--for=condition=Established", "-f", path)
+		return err
+	})
 }
 
 // start runs a program of .tools/operators until the test ends.
