@@ -96,7 +96,7 @@ func newBudget(object *policyv1.PodDisruptionBudget) *budget {
 	return &budget{PodDisruptionBudget: object, selector: selector}
 }
 
-func (b *budget) ref() audit.Ref { return ref(budgetKind, "v1", b) }
+func (b *budget) ref() audit.Ref { return ref(budgetKind, b) }
 
 func (b *budget) covers(pod *corev1.Pod) bool {
 	return pod.Namespace == b.Namespace && b.selector.Matches(labels.Set(pod.Labels))

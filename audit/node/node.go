@@ -129,14 +129,14 @@ func (r *run) podsOn(ctx context.Context, nodes []string) (map[string][]*corev1.
 	return found, nil
 }
 
-func ref(kind schema.GroupKind, version string, object metav1.Object) audit.Ref {
+func ref(kind schema.GroupKind, object metav1.Object) audit.Ref {
 	return audit.Ref{
-		APIVersion: kind.WithVersion(version).GroupVersion().String(), Kind: kind.Kind,
+		APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind,
 		Namespace: object.GetNamespace(), Name: object.GetName(),
 	}
 }
 
-func nodeRef(node *corev1.Node) audit.Ref { return ref(nodeKind, "v1", node) }
+func nodeRef(node *corev1.Node) audit.Ref { return ref(nodeKind, node) }
 
 func byName[T metav1.Object](a, b T) int {
 	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))

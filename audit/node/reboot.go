@@ -104,7 +104,7 @@ func judgeRebootLock(
 	if len(removed) == 0 {
 		return audit.Suspect{}, false
 	}
-	target, gone := ref(daemonSetKind, "v1", set), text.List(names, listLimit)
+	target, gone := ref(daemonSetKind, set), text.List(names, listLimit)
 	first := slices.MinFunc(removed, func(a, b holder) int { return a.Created.Compare(b.Created) })
 	finding := audit.Finding{
 		Reason: "RebootLockOrphaned", Severity: audit.Warning, Since: first.Created, Object: target,
@@ -127,7 +127,7 @@ func judgeRebootLock(
 
 // unlock leaves the other holders of a shared lock in place.
 func unlock(set *cluster.Metadata, gone string, left sharedLock) audit.Action {
-	target, path := ref(daemonSetKind, "v1", set), []string{"metadata", "annotations", lockAnnotation}
+	target, path := ref(daemonSetKind, set), []string{"metadata", "annotations", lockAnnotation}
 	change := jsonpatch.Remove(path...)
 	if len(left.Locks) > 0 {
 		encoded, _ := json.Marshal(left) // Each entry was parsed as JSON.

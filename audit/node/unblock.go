@@ -67,7 +67,7 @@ func offerScaleUp(finding *audit.Finding, b *budget, around workloads) {
 				b.patchCommand(`{"spec":{"minAvailable":null,"maxUnavailable":1}}`))
 		return
 	}
-	target := ref(rollout.DeploymentKind, "v1", deployment)
+	target := ref(rollout.DeploymentKind, deployment)
 	finding.Advice = append(finding.Advice, fmt.Sprintf("If the application can run %d pods, scale it up: %s", replicas,
 		text.Command("kubectl", "scale", "deployment", target.Name, "--namespace", target.Namespace,
 			fmt.Sprintf("--replicas=%d", replicas))))
@@ -124,7 +124,7 @@ func (w workloads) onlyDeployment(b *budget) *appsv1.Deployment {
 
 // whyNotScale returns a sentence of advice, or "" if nothing speaks against another pod.
 func (w workloads) whyNotScale(b *budget, deployment *appsv1.Deployment) string {
-	target := ref(rollout.DeploymentKind, "v1", deployment)
+	target := ref(rollout.DeploymentKind, deployment)
 	name := cluster.Name{Namespace: b.Namespace, Name: deployment.Name}
 	mountsClaim := slices.ContainsFunc(deployment.Spec.Template.Spec.Volumes,
 		func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })

@@ -18,21 +18,22 @@ func (s scene) addNode(suffix string) *testenv.Node {
 	return testkit.Must(s.cluster.AddNode(s.Context(), s.namespace+"-"+suffix, s.namespace))(s)
 }
 
-// onOwnNodes returns a Deployment or StatefulSet for the scene's nodes. metadata and spec are more fields, or empty.
-func onOwnNodes(kind, name, image string, replicas int, metadata, spec string) string {
+// onOwnNodes returns a Deployment or StatefulSet for the scene's nodes. metadata is more fields, or empty.
+func onOwnNodes(kind, name, image string, replicas int, metadata string) string {
 	return fmt.Sprintf(`
 apiVersion: apps/v1
 kind: %[1]s
 metadata: {name: %[2]s, %[5]s}
 spec:
   {replicas: %[4]d, selector: {matchLabels: {app: %[2]s}}, template: {metadata: {labels: {app: %[2]s}},
-   spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: %[3]s}], %[7]s}}, %[6]s}`,
-		kind, name, image, replicas, metadata, spec, testenv.OnPool("$NS"))
+   spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: %[3]s}], %[6]s}}}`,
+		kind, name, image, replicas, metadata, testenv.OnPool("$NS"))
 }
 
-func budgetFor(name, app, rule string) string {
+// budgetFor returns a budget for the pods of "web".
+func budgetFor(name, rule string) string {
 	return fmt.Sprintf("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: %s}\n"+
-		"spec: {selector: {matchLabels: {app: %s}}, %s}", name, app, rule)
+		"spec: {selector: {matchLabels: {app: web}}, %s}", name, rule)
 }
 
 func (s scene) budget(name string) audit.Ref { return s.ref("policy/v1", "PodDisruptionBudget", name) }
@@ -57,7 +58,7 @@ const violatesBudget = "would violate the pod's disruption budget"
 func TestScalingUpLetsADrainFinish(t *testing.T) {
 	s := newScene(t)
 	node := s.addNode("a")
-	s.apply(onOwnNodes("Deployment", "web", "app", 1, "", ""), budgetFor("web", "web", "minAvailable: 1"))
+	s.apply(onOwnNodes("Deployment", "web", "app", 1, ""), budgetFor("web", "minAvailable: 1"))
 	s.await(s.budget("web"), `"currentHealthy":1`)
 	s.silent(atOnce)
 
@@ -83,7 +84,7 @@ func TestScalingUpLetsADrainFinish(t *testing.T) {
 func TestABudgetThatProtectsOnlyBrokenPods(t *testing.T) {
 	s := newScene(t)
 	node := s.addNode("a")
-	s.apply(onOwnNodes("Deployment", "web", "crashing", 2, "", ""), budgetFor("web", "web", "minAvailable: 1"))
+	s.apply(onOwnNodes("Deployment", "web", "crashing", 2, ""), budgetFor("web", "minAvailable: 1"))
 	s.await(s.budget("web"), `"expectedPods":2`)
 	s.kubectl("wait", "pods", "--all", "--for=jsonpath={.status.phase}=Running", "--timeout=2m")
 	s.drainFails(node, violatesBudget)
@@ -105,17 +106,17 @@ func TestBlockedDrainsThatGetAdvice(t *testing.T) {
 		refusal, reason, says, first string
 	}{
 		"no disruption ever": {
-			[]string{onOwnNodes("StatefulSet", "web", "app", 1, "", ""), budgetFor("web", "web", "maxUnavailable: 0")},
+			[]string{onOwnNodes("StatefulSet", "web", "app", 1, ""), budgetFor("web", "maxUnavailable: 0")},
 			violatesBudget, "BudgetBlocksDrain", "can lose one pod", "kubectl patch",
 		},
 		"under GitOps": {
-			[]string{onOwnNodes("Deployment", "web", "app", 1, argo, ""), budgetFor("web", "web", "minAvailable: 1")},
+			[]string{onOwnNodes("Deployment", "web", "app", 1, argo), budgetFor("web", "minAvailable: 1")},
 			violatesBudget, "BudgetBlocksDrain", "Argo CD manages Deployment", "kubectl scale",
 		},
 		"two budgets": {
 			[]string{
-				onOwnNodes("Deployment", "web", "app", 1, "", ""),
-				budgetFor("web", "web", "maxUnavailable: 1") + "\n---\n" + budgetFor("web-too", "web", "maxUnavailable: 1"),
+				onOwnNodes("Deployment", "web", "app", 1, ""),
+				budgetFor("web", "maxUnavailable: 1") + "\n---\n" + budgetFor("web-too", "maxUnavailable: 1"),
 			},
 			"more than one PodDisruptionBudget", "OverlappingBudgets", "each pod has only one", "",
 		},
@@ -151,7 +152,7 @@ func TestABudgetSpeaksOnlyForItsNamespace(t *testing.T) {
 	other.apply("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: all}\nspec: {selector: " +
 		"{}, minAvailable: 9}")
 	node := s.addNode("a")
-	s.apply(onOwnNodes("Deployment", "web", "app", 1, "", ""))
+	s.apply(onOwnNodes("Deployment", "web", "app", 1, ""))
 	s.await(s.ref("apps/v1", "Deployment", "web"), `"readyReplicas":1`)
 	s.kubectl("cordon", node.Ref.Name)
 	if report := testkit.Audit(t, s.checks(atOnce), s.namespace, other.namespace); len(report.Findings) > 0 {
@@ -162,7 +163,7 @@ func TestABudgetSpeaksOnlyForItsNamespace(t *testing.T) {
 func TestAPodWithAFinalizerHoldsUpADrain(t *testing.T) {
 	s := newScene(t)
 	node, pod := s.addNode("a"), s.ref("v1", "Pod", "web-0")
-	s.apply(onOwnNodes("StatefulSet", "web", "app", 1, "", ""))
+	s.apply(onOwnNodes("StatefulSet", "web", "app", 1, ""))
 	s.await(pod, `"phase":"Running"`)
 	s.merge(pod, `{"metadata":{"finalizers":["acme.test/cleanup"]}}`)
 	s.drainFails(node, "waiting for pod")
@@ -174,7 +175,7 @@ func TestAPodWithAFinalizerHoldsUpADrain(t *testing.T) {
 func TestANormalDrainIsSilent(t *testing.T) {
 	s := newScene(t)
 	node := s.addNode("a")
-	s.apply(onOwnNodes("Deployment", "web", "app", 3, "", ""), budgetFor("web", "web", "maxUnavailable: 1"))
+	s.apply(onOwnNodes("Deployment", "web", "app", 3, ""), budgetFor("web", "maxUnavailable: 1"))
 	s.await(s.budget("web"), `"currentHealthy":3`)
 	s.addNode("b")
 	drained := make(chan error, 1)

@@ -38,7 +38,7 @@ func TestADeadNodeHoldsPodsAndRollouts(t *testing.T) {
 	s := newScene(t)
 	dead := s.addNode("a")
 	set := s.ref("apps/v1", "StatefulSet", "db")
-	s.apply(onOwnNodes("StatefulSet", "db", "app", 1, "", ""))
+	s.apply(onOwnNodes("StatefulSet", "db", "app", 1, ""))
 	s.await(set, `"readyReplicas":1`)
 	dead.Kill()
 	s.addNode("b")
