@@ -92,6 +92,17 @@ func TestExportsByTimeAreRangesWhateverTheClocksSaid(t *testing.T) {
 	}
 }
 
+func TestARangeThatWasEmptiedOrGarbledDoesNotPass(t *testing.T) {
+	header := exportOf(t, nil, CSV, Filter{})
+	for content, want := range map[string]string{
+		header: "there are no records", header + "x,y\n": "the first record is not a row",
+	} {
+		if err := check(&Verifier{Range: true, After: "a"}, content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestAFileStartsLateOnlyAfterAPruneThatItTellsOf(t *testing.T) {
 	opened := v1.Entry{Event: v1.EventOpened, Time: v1.At(minute(0))}
 	old := chainOf(t, opened, opened, opened, opened)

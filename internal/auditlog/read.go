@@ -87,7 +87,7 @@ func (v *Verifier) stored(line string) (v1.RecordSpec, error) {
 			return v1.RecordSpec{Entry: string(compact.Bytes()[:compact.Len()-len(field[0])]) + "}", Hash: string(field[1])}, nil
 		}
 	}
-	return v1.RecordSpec{}, broken("record %d is not one line of JSON that ends with its hash", v.Seq+1)
+	return v1.RecordSpec{}, broken("%s is not one line of JSON that ends with its hash", v.nextName())
 }
 
 func (v *Verifier) jsonLine(line string) error {
@@ -102,7 +102,7 @@ func (v *Verifier) jsonLine(line string) error {
 func (v *Verifier) csvLine(line string) error {
 	row, err := cells(line)
 	if err != nil || len(row) != len(csvHeader) {
-		return broken("record %d is not a row of %d columns", v.Seq+1, len(csvHeader))
+		return broken("%s is not a row of %d columns", v.nextName(), len(csvHeader))
 	}
 	stored, err := v.stored(row[len(row)-1])
 	if err == nil && v1.HashEntry(stored.Entry) != stored.Hash {

@@ -2,6 +2,7 @@ package auditlog
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -65,7 +66,7 @@ func (v *Verifier) Stored(record *v1.Record) error {
 func (v *Verifier) next(stored v1.RecordSpec) (entry v1.Chained, err error) {
 	expected := v.Seq + 1
 	if json.Unmarshal([]byte(stored.Entry), &entry) != nil {
-		return entry, broken("record %d is not a log entry", expected)
+		return entry, broken("%s is not a log entry", v.nextName())
 	}
 	// A file may begin after a prune. Only a later record can tell, so checkStart judges that.
 	if v.Count == 0 && entry.Seq > expected && !v.Partial && (v.Range || !v.live) {
@@ -73,10 +74,11 @@ func (v *Verifier) next(stored v1.RecordSpec) (entry v1.Chained, err error) {
 	}
 	switch {
 	case v1.HashEntry(stored.Entry) != stored.Hash:
-		if v.Partial {
-			expected = entry.Seq
+		name := v.nextName()
+		if entry.Seq > 0 && (v.Partial || v.Count == 0) {
+			name = span(entry.Seq, entry.Seq)
 		}
-		return entry, broken("record %d was edited: it does not match its hash", expected)
+		return entry, broken("%s was edited: it does not match its hash", name)
 	case entry.Seq < expected:
 		return entry, broken("record %d is out of order or repeated: it follows record %d", entry.Seq, v.Seq)
 	case entry.Seq > expected && !v.Partial:
@@ -99,6 +101,14 @@ func (v *Verifier) next(stored v1.RecordSpec) (entry v1.Chained, err error) {
 	}
 	v.follow(entry)
 	return entry, nil
+}
+
+// nextName names the next record, for when it cannot be read.
+func (v *Verifier) nextName() string {
+	if v.Seq == 0 && (v.Range || v.Partial) {
+		return "the first record"
+	}
+	return span(v.Seq+1, v.Seq+1)
 }
 
 func (v *Verifier) missing(expected, found int64) error {
@@ -153,7 +163,9 @@ func (v *Verifier) Unfinished() []string {
 // End checks what can only be told once every record has been seen.
 func (v *Verifier) End() error {
 	switch pruned := v.start.latest; {
-	case v.After != "" && !v.sawAfter && v.Count > 0:
+	case v.After != "" && v.Count == 0:
+		return errors.New("there are no records, so nothing follows from the hash; give it to the next range's --after")
+	case v.After != "" && !v.sawAfter:
 		return broken("record %d does not follow from the hash given to --after: "+
 			"records are missing between the two ranges, they overlap, or one was rewritten", v.first.Seq)
 	case v.Pinned == "" || v.sawPinned || v.Pinned == pruned.Hash:
