@@ -307,9 +307,9 @@ func (l *logSite) countsOnlyConfirmedPrunes() {
 	contains(t, l.run(3, l.pruner, l.pruneArgs("0s", "fourth.jsonl")...).Stderr, "only an intact log is pruned")
 }
 
-func TestAFixIsLoggedWithItsReasonAndSeverity(t *testing.T) {
+func TestAFixIsLoggedWithItsReasonSeverityAndRoute(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).withoutSlack()
+	s := newSite(t, "UNJAM_ROUTES=[{name: pay, namespaces: ['*'], approvers: [U0PAY]}]").withoutSlack()
 	lock := s.lock("network")
 	found := s.audit("--record").Findings[0]
 
@@ -317,7 +317,8 @@ func TestAFixIsLoggedWithItsReasonAndSeverity(t *testing.T) {
 
 	s.logs(lock, "opened approved intent applied")
 	for _, entry := range s.entries(lock) {
-		if entry.Severity != found.Severity || (entry.Event == v1.EventApproved) != (entry.Detail == "OPS-12: the runner is gone") {
+		hasReason := entry.Detail == "OPS-12: the runner is gone"
+		if entry.Severity != found.Severity || entry.Route != "pay" || hasReason != (entry.Event == v1.EventApproved) {
 			t.Errorf("logged %+v", entry)
 		}
 	}

@@ -25,12 +25,20 @@ const eventLabel = "unjam.io/event"
 // less than this ago cannot find the next seq free because its Record was pruned.
 const headStaysSafe = 3 * time.Second
 
+// The API server counts a long log slowly, so Head counts one at most this often.
+const (
+	longLog    = 5000
+	countEvery = 2 * time.Second
+)
+
 // Log is the cluster's chain of Records. It is safe for concurrent use.
 type Log struct {
 	records client.Records
 	logger  *slog.Logger
 	// last is the head as this process last saw it.
 	last atomic.Pointer[sighting]
+	// counted is when the API server last counted the Records.
+	counted atomic.Pointer[time.Time]
 	// holes counts the Records that are missing between the first and the last.
 	holes atomic.Int64
 }
@@ -63,9 +71,10 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 	var head Link
 	var err error
 	asked := time.Now()
-	if last := l.last.Load(); last != nil && last.Seq == outbox.After && time.Since(last.at) < time.Second {
+	if last := l.last.Load(); l.mayReuse(last) ||
+		last != nil && last.Seq == outbox.After && time.Since(last.at) < time.Second {
 		head, asked = last.Link, last.at
-	} else if head, err = l.Head(ctx); err != nil {
+	} else if head, err = l.findHead(ctx); err != nil {
 		return err
 	}
 	waiting := slices.Clone(outbox.Entries)
@@ -156,10 +165,29 @@ func (l *Log) saw(record *v1.Record, asked time.Time) Link {
 	return link
 }
 
-// Head returns the last link. It works that out from the first Record and the
+// Head returns the last link. In a long log it may be a moment behind, which Append makes up for.
+func (l *Log) Head(ctx context.Context) (Link, error) {
+	if last := l.last.Load(); l.mayReuse(last) {
+		return last.Link, nil
+	}
+	return l.findHead(ctx)
+}
+
+func (l *Log) mayReuse(last *sighting) bool {
+	counted := l.counted.Load()
+	return last != nil && last.Seq > longLog && counted != nil && time.Since(*counted) < countEvery
+}
+
+// findHead works the last link out from the first Record and the
 // server's count, in a number of requests that does not depend on the log's length.
 // If Records were deleted from the middle, it reads the whole log once.
-func (l *Log) Head(ctx context.Context) (Link, error) {
+func (l *Log) findHead(ctx context.Context) (link Link, err error) {
+	began := time.Now()
+	defer func() {
+		if err == nil {
+			l.counted.Store(&began)
+		}
+	}()
 	for counted := int64(-1); ; {
 		asked := time.Now()
 		page, err := l.records.List(ctx, metav1.ListOptions{Limit: 1})

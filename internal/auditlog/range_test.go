@@ -131,6 +131,20 @@ func TestAFileStartsLateOnlyAfterAPruneThatItTellsOf(t *testing.T) {
 	}
 }
 
+func TestOnlyALongLogsHeadIsReusedAndOnlyForAMoment(t *testing.T) {
+	var l Log
+	now, earlier := time.Now().Add(time.Minute), time.Now().Add(-countEvery)
+	short, long := &sighting{Link: Link{Seq: longLog}}, &sighting{Link: Link{Seq: longLog + 1}}
+	l.last.Store(long)
+	l.counted.Store(&now)
+	if head, err := l.Head(t.Context()); err != nil || head != long.Link || l.mayReuse(short) {
+		t.Errorf("got %v, %v", head, err)
+	}
+	if l.counted.Store(&earlier); l.mayReuse(long) {
+		t.Error("an old count was reused")
+	}
+}
+
 func TestOnlyAChangeOfMeaningIsAChangeOfPolicy(t *testing.T) {
 	unlock := policy.Grant{Actions: []string{"unlock"}, Kinds: []string{"a", "b"}}
 	retry := policy.Grant{Actions: []string{"retry"}, Kinds: []string{"c"}}
