@@ -66,6 +66,11 @@ func (n reconciler) apply(f *v1.Finding) []v1.Entry {
 		if n.place != nil {
 			n.place(f, found)
 		}
+		for i := range entries {
+			if entries[i].Occurrence == current.ID {
+				entries[i].Route = current.Routing.Route
+			}
+		}
 		if undo != nil && undo.Status.FinishedAt.Before(&n.started) && current.DismissedAt.Before(&undo.Status.FinishedAt) &&
 			original.Status.Undo.Drift == v1.DriftOf(found) {
 			entry := current.Entry(v1.EventDismissed, undo.Entry("").Actor)
