@@ -153,7 +153,7 @@ func (l *logSite) refusesToPrune() {
 	args := l.pruneArgs(sampleCut, "refused.jsonl")
 	contains(t, l.run(1, l.writer, args...).Stderr, "log-pruner role")
 	contains(t, l.run(1, l.Auditor, args...).Stderr, "log-pruner role")
-	contains(t, l.run(3, l.pruner, args[:len(args)-1]...).Stderr, "Archive records 1 to 4", "Nothing was changed")
+	contains(t, l.run(3, l.pruner, args[:len(args)-1]...).Stderr, "Move records 1 to 4", "Nothing was changed")
 	if files := testkit.Must(os.ReadDir(l.folder))(t); len(files) > 0 {
 		t.Errorf("a refused prune left %v", files)
 	}

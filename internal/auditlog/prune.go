@@ -90,7 +90,7 @@ func (p Pruner) Run(ctx context.Context) error {
 	if err := p.Log.records.MayPrune(ctx, old.oldest); err != nil {
 		return err
 	}
-	plan := fmt.Sprintf("Archive %s in %s, and delete from the cluster what it holds", span(old.first, old.last()), p.Archive)
+	plan := fmt.Sprintf("Move %s from the cluster to %s", span(old.first, old.last()), p.Archive)
 	if err := p.Ask(plan); err != nil {
 		return err
 	}
@@ -151,7 +151,8 @@ func (p Pruner) prefix(ctx context.Context) (prefix, error) {
 		keep(v.unfinished[0].seq, "it is an intent with no outcome yet ("+v.unfinished[0].what+")")
 	}
 	if hold.Holder != "" {
-		keep(hold.After+1, hold.Holder+" has entries that may not be logged yet. Its installation's audit or server logs them")
+		keep(hold.After+1,
+			hold.Holder+" has entries that may not be logged yet. Its installation's audit or server logs them")
 	}
 	if why != "" {
 		fmt.Fprintln(p.Out, why)

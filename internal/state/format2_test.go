@@ -1,0 +1,39 @@
+package state
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+)
+
+// The sample is what an installation stored. Every later release must open it.
+func TestWhatFormatTwoStoredOpensWhole(t *testing.T) {
+	store := installed(t)
+	for document := range strings.SplitSeq(string(testkit.Must(os.ReadFile("testdata/v2.yaml"))(t)), "---\n") {
+		var want, got map[string]any
+		testkit.Check(t, yaml.Unmarshal([]byte(document), &want))
+		switch want["kind"] {
+		case "Finding":
+			got = reopen(t, store.api.Findings, document)
+		case "Fix":
+			got = reopen(t, store.api.Fixes, document)
+		case "Delivery":
+			got = reopen(t, store.api.Deliveries, document)
+		default:
+			// Records are not stored, because the other tests share the log.
+			var record v1.Record
+			testkit.Check(t, yaml.UnmarshalStrict([]byte(document), &record))
+			testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(record))(t), &got))
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("(-stored +opened):\n%s", diff)
+		}
+	}
+}
