@@ -13,6 +13,11 @@ import (
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
+// exceptShownState leaves out the state that kubectl prints, which is derived and depends on the time.
+var exceptShownState = cmp.FilterPath(func(path cmp.Path) bool {
+	return strings.HasSuffix(path.GoString(), `["columns"].(map[string]any)["state"]`)
+}, cmp.Ignore())
+
 // The sample is what an installation stored. Every later release must open it.
 func TestWhatFormatTwoStoredOpensWhole(t *testing.T) {
 	store := installed(t)
@@ -32,7 +37,7 @@ func TestWhatFormatTwoStoredOpensWhole(t *testing.T) {
 			testkit.Check(t, yaml.UnmarshalStrict([]byte(document), &record))
 			testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(record))(t), &got))
 		}
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got, exceptShownState); diff != "" {
 			t.Errorf("(-stored +opened):\n%s", diff)
 		}
 	}

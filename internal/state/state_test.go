@@ -102,7 +102,7 @@ func TestWhatFormatOneStoredOpensWhole(t *testing.T) {
 		default:
 			got = reopen(t, l.api.Records.Client, document)
 		}
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got, exceptShownState); diff != "" {
 			t.Errorf("(-stored +opened):\n%s", diff)
 		}
 	}
