@@ -85,6 +85,8 @@ type Step struct {
 	// Description says what the step does, without secret values. Neither it nor
 	// Body is part of the digest, so the action's Basis must determine Body.
 	Description string
+	// Basis is set in an action on several Objects. It holds the facts of this object's own consequences.
+	Basis string
 	// Earlier holds the non-secret values that the step overwrites or removes,
 	// for reversing it by hand.
 	Earlier []string

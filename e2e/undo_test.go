@@ -66,7 +66,9 @@ func TestAWrongRevertIsUndoneFromSlack(t *testing.T) {
 	h.told(install.Second, "can no longer be undone")
 	h.audit()
 	h.audit()
-	h.says("", 1)
+	if dismissed := h.says("Dismissed", 1)[0]; len(dismissed.Buttons) != 1 || dismissed.Buttons[0].ActionID != "undismiss" {
+		t.Errorf("the drift that came back has the buttons %v", dismissed.Buttons)
+	}
 	h.logs(h.release, "opened approved intent applied resolved refused approved intent applied refused opened dismissed")
 
 	h.set("30")

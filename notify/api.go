@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/slack-go/slack"
 
@@ -20,9 +21,18 @@ func (n *Notifier) post(ctx context.Context, channel string, content message, mo
 	options := append(content.options(), more...)
 	posted = v1.Message{Shows: content.hash(), ToldAt: v1.Now()}
 	if posted.Channel, posted.TS, err = n.slack.Post(ctx, channel, options...); err != nil {
+		n.failedAt.Store(channel, time.Now())
 		return posted, fmt.Errorf("%w: %w", ErrPost, err)
 	}
 	return posted, nil
+}
+
+// postPause follows a failed post. It may have arrived, and each of a server's tries could add a copy.
+const postPause = 15 * time.Minute
+
+func (n *Notifier) paused(channel string) bool {
+	failedAt, failed := n.failedAt.Load(channel)
+	return failed && time.Since(failedAt.(time.Time)) < postPause
 }
 
 func (n *Notifier) update(ctx context.Context, at v1.Message, content message) error {

@@ -67,6 +67,7 @@ func (v view) hasLanded(edit v1.Time) bool { return v.now.Sub(edit.Time) > editL
 
 // extra is an edit of a finding's details, or of its pointer for a route.
 type extra struct {
+	details bool
 	route   string
 	at      v1.Message
 	content message
@@ -74,10 +75,10 @@ type extra struct {
 
 func (v view) outdatedExtras() (extras []extra) {
 	if at := v.Message; at.DetailsTS != "" {
-		extras = append(extras, extra{at: v1.Message{Channel: at.Channel, TS: at.DetailsTS, Shows: at.DetailsShow}, content: v.details()})
+		extras = append(extras, extra{details: true, at: v1.Message{Channel: at.Channel, TS: at.DetailsTS, Shows: at.DetailsShow}, content: v.details()})
 	}
 	for route, at := range v.Pointers {
-		extras = append(extras, extra{route, at, v.pointer(route)})
+		extras = append(extras, extra{route: route, at: at, content: v.pointer(route)})
 	}
 	return slices.DeleteFunc(extras, func(e extra) bool { return e.content.hash() == e.at.Shows })
 }
@@ -111,7 +112,10 @@ func (n *Notifier) edit(ctx context.Context, v view) (sent string, err error) {
 	note := func(change func(*v1.Message)) error {
 		return n.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) { change(&o.Message) })
 	}
-	if err := note(func(m *v1.Message) { m.Editing = append(m.Editing[max(len(m.Editing)-editRounds, 0):], began) }); err != nil {
+	stored := false
+	if err := note(func(m *v1.Message) {
+		m.Editing, stored = append(m.Editing[max(len(m.Editing)-editRounds, 0):], began), true
+	}); err != nil || !stored { // Otherwise somebody has closed this message for good.
 		return "", err
 	}
 	unsure, err := n.slack.Update(ctx, at.Channel, at.TS, content.options()...)
@@ -151,7 +155,7 @@ func (n *Notifier) editExtras(ctx context.Context, v view) error {
 			return err
 		}
 		if err := n.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) {
-			if e.at.Shows = e.content.hash(); e.route == "" {
+			if e.at.Shows = e.content.hash(); e.details {
 				o.Message.DetailsShow = e.at.Shows
 			} else if o.Pointers != nil {
 				o.Pointers[e.route] = e.at
@@ -179,7 +183,7 @@ func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, erro
 		v.earlier = true
 		var err error
 		if v.outdated() {
-			_, err = n.edit(ctx, v)
+			earlier.Message.Shows, err = n.edit(ctx, v)
 		}
 		// An old channel that refuses must not hold back the finding's new message.
 		if err = errors.Join(err, n.editExtras(ctx, v)); err != nil {
@@ -192,7 +196,7 @@ func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, erro
 		before := len(f.Earlier)
 		f.Earlier = slices.DeleteFunc(f.Earlier, func(o v1.Occurrence) bool {
 			return len(o.Message.Editing) == 0 && slices.ContainsFunc(closed, func(c v1.Occurrence) bool {
-				return c.ID == o.ID && (o.Message.TS == c.Message.TS || o.Message.TS == "")
+				return c.ID == o.ID && (o.Message.TS == c.Message.TS && o.Message.Shows == c.Message.Shows || o.Message.TS == "")
 			})
 		})
 		if len(f.Earlier) == before {

@@ -18,11 +18,12 @@ func (t *turn) followUp(ctx context.Context, channel string) error {
 	details, pointers := 0, 0
 	for _, finding := range t.findings {
 		v := t.view(finding.Spec, t.fixes)
-		if v.Message.TS == "" || !v.needsAttention() || v.Silenced(v.now) {
+		if !v.needsAttention() || v.Silenced(v.now) {
 			continue
 		}
 		var errs []error
-		if channelOf(t.settings, v.Routing.Route) == channel {
+		own := channelOf(t.settings, v.Routing.Route) == channel
+		if own && v.Message.TS != "" {
 			if v.Message.DetailsTS == "" && details < batch {
 				details++
 				errs = append(errs, t.postDetails(ctx, v))
@@ -30,8 +31,7 @@ func (t *turn) followUp(ctx context.Context, channel string) error {
 			errs = append(errs, t.remind(ctx, v))
 		}
 		for _, route := range slices.Sorted(maps.Keys(v.Routing.HeldUp)) {
-			if route != "" && channelOf(t.settings, route) == channel && channel != v.Message.Channel &&
-				v.Pointers[route].TS == "" && pointers < batch {
+			if !own && channelOf(t.settings, route) == channel && v.Pointers[route].TS == "" && pointers < batch {
 				pointers++
 				errs = append(errs, t.postPointer(ctx, v, route))
 			}

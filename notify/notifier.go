@@ -3,6 +3,7 @@ package notify
 
 import (
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/unjam/unjam/internal/config"
@@ -18,6 +19,8 @@ type Notifier struct {
 	log      *slog.Logger
 	watchdog state.Watchdog
 
+	// failedAt holds, by channel, the time.Time of the last post that failed.
+	failedAt sync.Map
 	// toldMissedAt stands in for the delivery state when that cannot be written.
 	toldMissedAt time.Time
 }

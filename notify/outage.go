@@ -71,6 +71,9 @@ func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time
 		told := o.Channel.ToldMissedAt.After(o.AuditedAt.Time) || n.toldMissedAt.After(o.AuditedAt.Time)
 		return !told && !due.IsZero() && time.Since(due) > missedGrace+n.settings.AuditTimeout
 	}
+	if n.paused(n.settings.Slack.Channel) {
+		return nil
+	}
 	if delivery, err := n.store.Delivery(ctx); err != nil || !missed(delivery) {
 		return err
 	}

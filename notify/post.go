@@ -26,6 +26,11 @@ func (v view) needsAttention() bool {
 	return v.State == v1.Open && v.Report.Severity != audit.Info && !v.Dismissed() && v.fixes.Cleared() == nil
 }
 
+// needsUndismiss reports whether the finding is dismissed, and its message is the only way to take that back.
+func (v view) needsUndismiss() bool {
+	return v.State == v1.Open && v.Report.Severity != audit.Info && v.Dismissed()
+}
+
 // postKey names an occurrence in the channel's lists. One that gets worse or changes its route is new again.
 func postKey(o v1.Occurrence) string {
 	return v1.Hash([]string{o.Report.ID, o.ID, string(o.Report.Severity) + o.Routing.Route})
@@ -35,7 +40,7 @@ func postKey(o v1.Occurrence) string {
 func (t *turn) unposted(channel string) (waiting []view) {
 	for _, finding := range t.findings {
 		v := t.view(finding.Spec, t.fixes)
-		if v.Message.TS == "" && v.needsAttention() && !v.Silenced(v.now) && channelOf(t.settings, v.Routing.Route) == channel {
+		if v.Message.TS == "" && (v.needsAttention() || v.needsUndismiss()) && !v.Silenced(v.now) && channelOf(t.settings, v.Routing.Route) == channel {
 			waiting = append(waiting, v)
 		}
 	}

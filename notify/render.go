@@ -91,7 +91,7 @@ func (v view) closedAs() (mark string, note slack.RichTextElement) {
 		return "↩️ Undone", nil
 	case result == v1.Waiting && (v.State == v1.Resolved || len(v.Report.Actions) == 1) && !v.Recurred:
 		return "⏳ Applied, waiting", nil
-	case v.State == v1.Resolved && result == v1.StillStuck:
+	case v.State == v1.Resolved && (result == v1.StillStuck || result == v1.NotChecked):
 		return "⚪ No longer reported", paragraph("", "unjam did not see the fix work.")
 	case v.Recurred:
 		return "🔁 Happened again", paragraph("", "This one ended, and the same problem has a newer message.")

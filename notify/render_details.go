@@ -66,13 +66,17 @@ func (v view) shownBlocks() (lines []string, more int) {
 // pointer tells another route's team that the root cause of its trouble is being dealt with elsewhere.
 func (v view) pointer(route string) message {
 	count := v.Routing.HeldUp[route]
-	title, words := "↪️ Held up", fmt.Sprintf("It holds up %s of team %s.", text.Count(count, "object"), route)
+	held := text.Count(count, "object") + " of team " + route
+	if route == "" {
+		held = text.Count(count, "object") + " in namespaces that have no route"
+	}
+	title, words := "↪️ Held up", "It holds up "+held+"."
 	if count == 0 || !v.needsAttention() {
 		title, words = "⚪ No longer posted here", "Anything of yours that is still stuck gets a message of its own."
 	}
 	if v.Dismissed() && v.State == v1.Open && count > 0 {
 		title = "🔕 Held up, and dismissed"
-		words = fmt.Sprintf("It holds up %s of team %s, and was dismissed by %s.", text.Count(count, "object"), route, v.Silence.By)
+		words = fmt.Sprintf("It holds up %s, and was dismissed by %s.", held, v.Silence.By)
 	}
 	m := newMessage(title+" · "+v.where(), title+" · "+v.where())
 	m.addText(line(span(words+" The root cause is finding "+v.Report.ID+" in ", nil),

@@ -54,7 +54,7 @@ func (n *Notifier) inChannel(id string, err error) error {
 // with the summary's button. It is busy if that has to wait for another process.
 func (n *Notifier) PostRequested(ctx context.Context) (busy bool, err error) {
 	delivery, err := n.store.Delivery(ctx)
-	due := slices.DeleteFunc(n.channels(), func(id string) bool { return len(n.channelIn(delivery, id).Due) == 0 })
+	due := slices.DeleteFunc(n.channels(), func(id string) bool { return len(n.channelIn(delivery, id).Due) == 0 || n.paused(id) })
 	if err != nil || len(due) == 0 {
 		return false, err
 	}

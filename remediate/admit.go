@@ -101,7 +101,7 @@ func (j *job) admit(ctx context.Context) (steps []audit.Step, err error) {
 		if steps, err = j.derive(ctx); err != nil {
 			return nil, err
 		}
-		if err = j.DryRun(ctx, audit.Action{Steps: steps}); !write.Outdated(err) {
+		if err = j.DryRun(ctx, audit.Action{Steps: j.notDone(steps)}); !write.Outdated(err) {
 			break
 		}
 	}
@@ -119,6 +119,13 @@ func (j *job) admit(ctx context.Context) (steps []audit.Step, err error) {
 	return steps, j.save(ctx, func(s *v1.FixStatus) {
 		s.Phase, s.StartedAt, s.Steps, s.Approvals = v1.Applying, j.now(), plan(steps), approvals
 	}, func(fix *v1.Fix) v1.Entry { return fix.Entry(v1.EventIntent) })
+}
+
+// notDone leaves out the steps that have landed. Those of an undo would now fail their own tests.
+func (j *job) notDone(steps []audit.Step) []audit.Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(step audit.Step) bool {
+		return slices.ContainsFunc(j.fix.Status.Steps, func(s v1.Step) bool { return s.State == v1.Done && s.Object == step.Object })
+	})
 }
 
 // standingApprovals refuses unless enough approvals stand. At a terminal, the person's own rights replace them.
@@ -184,7 +191,7 @@ func stillOffered(approved, live []audit.Step) []audit.Step {
 	return slices.DeleteFunc(slices.Clone(live), func(l audit.Step) bool {
 		return !slices.ContainsFunc(approved, func(a audit.Step) bool {
 			return a.UID == l.UID && a.Object == l.Object && a.Verb == l.Verb && a.Subresource == l.Subresource &&
-				a.Description == l.Description && bytes.Equal(a.Body, l.Body)
+				a.Description == l.Description && a.Basis == l.Basis && bytes.Equal(a.Body, l.Body)
 		})
 	})
 }

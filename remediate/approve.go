@@ -133,7 +133,8 @@ func sameAction(a, b audit.Action) bool {
 
 func sameSpec(a, b v1.FixSpec) bool {
 	return sameAction(a.Action, b.Action) && a.Action.Name == b.Action.Name && a.Check == b.Check && a.Object == b.Object &&
-		a.Finding == b.Finding && a.Occurrence == b.Occurrence && a.Batch == b.Batch && a.Undoes == b.Undoes
+		a.Finding == b.Finding && a.Occurrence == b.Occurrence && a.Batch == b.Batch && a.Undoes == b.Undoes &&
+		a.Batches == b.Batches && a.Reason == b.Reason && a.Instance == b.Instance
 }
 
 func (g *Gate) addApproval(ctx context.Context, fix *v1.Fix, approval v1.Approval) error {
@@ -192,7 +193,7 @@ func (g *Gate) stillApprovers(
 	if len(approvals) == 0 {
 		return nil, nil
 	}
-	ids := g.approversOf(ctx, involves)
+	ids, unknown := g.approversOf(ctx, involves)
 	for _, approval := range approvals {
 		included, err := g.approvers.include(ctx, ids, approval.Actor.ID, since)
 		if err != nil {
@@ -200,6 +201,8 @@ func (g *Gate) stillApprovers(
 		}
 		if included {
 			kept = append(kept, approval)
+		} else if unknown != nil {
+			return nil, unknown
 		}
 	}
 	return kept, nil

@@ -85,18 +85,18 @@ func (a *approvers) members(ctx context.Context, group string, since time.Time) 
 	return members, err
 }
 
-// approversOf returns whose clicks count on what involves those namespaces, as the cluster has
-// them now. If their labels cannot be read, only the installation's own approvers count.
-func (g *Gate) approversOf(ctx context.Context, namespaces []string) []string {
+// approversOf returns whose clicks count on what involves those namespaces, as the cluster has them
+// now. If their labels cannot be read, it says so, and returns only the installation's own approvers.
+func (g *Gate) approversOf(ctx context.Context, namespaces []string) (ids []string, unknown error) {
 	rules := g.config.Policy
 	if len(rules.Routes) == 0 {
-		return rules.Approvers
+		return rules.Approvers, nil
 	}
 	route, err := rules.RouteOf(g.store.NamespaceLabels(ctx), namespaces...)
 	if err != nil {
-		g.config.Log.Warn("a finding's route could not be worked out, so its approvers do not count", "cause", err)
+		return rules.Approvers, fmt.Errorf("unjam could not read the Namespace's labels, which say whose finding it is: %w", err)
 	}
-	return rules.For(route).Approvers
+	return rules.For(route).Approvers, nil
 }
 
 // Authorize returns a policy.Refusal unless the person may approve, withdraw, undo or undismiss on the finding.
@@ -133,7 +133,11 @@ func (g *Gate) authorizeOn(ctx context.Context, request v1.Request, namespaces f
 	} else if !errors.Is(err, state.ErrNotFound) {
 		return err
 	}
-	return g.among(ctx, g.approversOf(ctx, concerned), request.Actor)
+	ids, unknown := g.approversOf(ctx, concerned)
+	if unknown != nil {
+		g.config.Log.Warn("only the installation's own approvers count for this click", "cause", unknown)
+	}
+	return g.among(ctx, ids, request.Actor)
 }
 
 func (g *Gate) among(ctx context.Context, ids []string, actor v1.Actor) error {

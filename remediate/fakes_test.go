@@ -112,7 +112,7 @@ func (m *memoryStore) RemoveFix(_ context.Context, fix *v1.Fix) error {
 }
 
 func (m *memoryStore) Queue(_ context.Context, outbox *v1.Outbox, entry v1.Entry) error {
-	outbox.Entries = append(outbox.Entries, entry)
+	outbox.After, outbox.Entries = 1, append(outbox.Entries, entry)
 	return nil
 }
 
@@ -144,9 +144,9 @@ type world struct {
 }
 
 type object struct {
-	name    string
-	version int
-	fixed   bool
+	name, basis string
+	version     int
+	fixed       bool
 }
 
 func newWorld(t *testing.T, objects int) *world {
@@ -175,6 +175,7 @@ func (w *world) Recheck(context.Context, string, audit.Ref) (audit.Finding, erro
 		if !o.fixed {
 			action.Steps = append(action.Steps, audit.Step{
 				Verb: audit.Patch, Object: audit.Ref{Name: o.name}, UID: types.UID(o.name), ResourceVersion: fmt.Sprint(o.version),
+				Basis: o.basis,
 			})
 		}
 	}

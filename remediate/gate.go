@@ -28,7 +28,9 @@ type Config struct {
 	ClusterName string
 	Store       Store
 	Checks      []audit.Check
-	Policy      policy.Policy
+	// OwnRules says that the checks have rules which a server may lack.
+	OwnRules bool
+	Policy   policy.Policy
 	// Members looks up who is in a Slack user group.
 	Members func(ctx context.Context, group string) ([]string, error)
 	// Worker names this process. Two living processes must never share a name;

@@ -151,6 +151,12 @@ func TestWhatAWriteIsAnswered(t *testing.T) {
 			server:   want{v1.Unknown, 1, "approved intent unknown", "May or may not"},
 			terminal: want{v1.Unknown, 0, "approved intent unknown", "May or may not"},
 		},
+		"yes, but somebody ends its Fix": {
+			answers: func(w *world) []func() error {
+				return always(func() error { w.fixes[0].Status.Phase, w.fixes[0].Status.Claim = v1.Failed, v1.Claim{}; return nil })[:1]
+			},
+			server: want{v1.Failed, 1, "approved intent unknown", ""},
+		},
 		"yes, but its Fix is deleted": {
 			answers: func(w *world) []func() error { return always(func() error { w.fixes = nil; return nil })[:1] },
 			server:  want{"", 1, "approved intent unknown", ""},
@@ -324,5 +330,51 @@ func TestATerminalLogsEachBatch(t *testing.T) {
 	w.expect(want{v1.Applied, 100, strings.TrimSpace(strings.Repeat("approved intent applied ", 3)), "batch 3 of 3"})
 	if w.objects[101].fixed {
 		t.Error("it wrote to an object that was never shown")
+	}
+}
+
+func TestATerminalAppliesOnlyWhatItShowed(t *testing.T) {
+	w := newWorld(t, 1)
+	planted := v1.FixSpec{
+		Finding: "finding", Occurrence: "first", Reason: "Broken", Action: w.finding.Spec.Report.Actions[0], Attempt: 1,
+		Object: audit.Ref{Name: "another"},
+	}
+	if _, err := w.OpenFix(t.Context(), planted); err != nil {
+		t.Fatal(err)
+	}
+
+	if err := w.fixFromTerminal(); !strings.Contains(fmt.Sprint(err), "is not the fix that was shown") {
+		t.Errorf("a Fix that was stored under its name gave %v", err)
+	}
+	w.expect(want{phase: v1.Pending})
+}
+
+func TestABatchLeavesAnObjectWhoseConsequencesHaveChanged(t *testing.T) {
+	w := newWorld(t, 5)
+	w.batch = true
+	w.audit()
+	w.answers = []func() error{func() error { w.objects[3].version, w.objects[3].basis = 7, "now holds data"; return nil }}
+
+	if err := w.fixFromTerminal(); err != nil {
+		t.Fatal(err)
+	}
+
+	w.expect(want{v1.Failed, 3, "approved intent failed", "Did not touch"})
+}
+
+func TestAResultThatCannotBeReadIsGivenUp(t *testing.T) {
+	w := newWorld(t, 1)
+	w.notWorking = "It has 2 of 3 pods ready."
+	server := w.gate("server", key)
+	if err := w.click(server, "U1"); err != nil {
+		t.Fatal(err)
+	}
+	w.work(server, 1, time.Minute)
+	w.recheckErr = errors.New("denied")
+
+	w.work(server, 25, time.Minute)
+
+	if result := w.fixes[0].Status.Result; result.State != v1.NotChecked {
+		t.Errorf("the result is %+v", result)
 	}
 }

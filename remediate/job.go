@@ -60,7 +60,7 @@ func (g *Gate) run(ctx context.Context, seen *v1.Fix, alsoEdit func(*v1.Fix) err
 	})
 	err = work(j, alive)
 	if stop(); err != nil {
-		err = j.logIfDeleted(ctx, err)
+		err = j.logIfRemoved(ctx, err)
 	}
 	return j.fix, err
 }

@@ -69,6 +69,10 @@ func (j *job) finish(ctx context.Context, why string, changes ...func(*v1.FixSta
 	if spec := j.fix.Spec; spec.Batches > 0 {
 		why = fmt.Sprintf("This is batch %d of %d. %s", spec.Batch, spec.Batches, why)
 	}
+	account := account
+	if j.fix.Spec.Batch > 1 {
+		account = accountOfLaterBatch
+	}
 	trouble := j.handOver(ctx)
 	err := j.save(ctx, func(s *v1.FixStatus) {
 		for _, change := range changes {
@@ -99,24 +103,32 @@ func outcomeEntry(fix *v1.Fix) v1.Entry {
 	return entry
 }
 
-// logIfDeleted logs what a Fix that somebody deleted under this job can no longer
+// logIfRemoved logs what a Fix that somebody deleted or ended under this job can no longer
 // hold. It returns cause unless that gave the Fix its outcome.
-func (j *job) logIfDeleted(ctx context.Context, cause error) error {
-	_, err := j.store.UpdateFix(ctx, j.fix, func(*v1.Fix) error { return state.ErrUnchanged })
-	if !errors.Is(err, state.ErrNotFound) {
+func (j *job) logIfRemoved(ctx context.Context, cause error) error {
+	stored, err := j.store.UpdateFix(ctx, j.fix, func(*v1.Fix) error { return state.ErrUnchanged })
+	deleted, ended := errors.Is(err, state.ErrNotFound), err == nil && stored.Finished() && j.intentAfter > 0
+	if !deleted && !ended {
 		return cause
 	}
-	status := &j.fix.Status
-	if status.Phase == v1.Applying {
-		status.Phase, status.FinishedAt = v1.Unknown, j.now()
-		status.Outcome = strings.TrimSpace("Its Fix was deleted while it was being applied. " + account(status.Steps) + " " + j.handOver(ctx))
-		if err := j.store.Queue(ctx, &status.Outbox, outcomeEntry(j.fix)); err != nil {
+	why, fix := "Its Fix was deleted while it was being applied.", j.fix
+	if ended {
+		// If a process that took over ended it, that outcome is logged first, and this one is left out.
+		if _, err := j.store.FlushFix(ctx, stored); err != nil {
 			return err
 		}
-		// Another process may have taken over and logged the outcome already.
+		why, fix = "Something else ended its Fix while it was being applied.", v1.Copy(j.fix)
+	}
+	status := &fix.Status
+	if status.Phase == v1.Applying {
+		status.Phase, status.FinishedAt = v1.Unknown, j.now()
+		status.Outcome = strings.TrimSpace(why + " " + account(status.Steps) + " " + j.handOver(ctx))
+		if err := j.store.Queue(ctx, &status.Outbox, outcomeEntry(fix)); err != nil {
+			return err
+		}
 		status.Outbox.After = cmp.Or(j.intentAfter, status.Outbox.After)
 	}
-	if err := j.store.Append(ctx, status.Outbox); err != nil || j.fix.Finished() {
+	if err := j.store.Append(ctx, status.Outbox); err != nil || deleted && fix.Finished() {
 		return err
 	}
 	return cause
@@ -163,6 +175,10 @@ func phaseOf(steps []v1.Step) v1.Phase {
 		return v1.Failed
 	}
 	return v1.Applied
+}
+
+func accountOfLaterBatch(steps []v1.Step) string {
+	return strings.Replace(account(steps), "Nothing was changed.", "This batch changed nothing.", 1) + " The batches before it were applied."
 }
 
 // account says which steps took effect, unless all did.

@@ -25,6 +25,9 @@ func (g *Gate) observe(ctx context.Context, fix *v1.Fix) observation {
 	unread := func(err error) observation {
 		return observation{state: v1.Waiting, detail: fmt.Sprintf("It could not be checked: %v.", err), unread: true}
 	}
+	if fix.Status.OwnRules && spec.Check == "conditions" && g.isServer() {
+		return unread(errors.New("it was found with a terminal's own rules, so only unjam fix there can check it"))
+	}
 	live, err := g.Recheck(ctx, spec.Check, spec.Object)
 	fixed := "A re-check finds nothing wrong any more."
 	switch {
@@ -64,9 +67,12 @@ func (g *Gate) CheckResult(ctx context.Context, fix *v1.Fix) (*v1.Fix, error) {
 	if fix.Status.Result.State != v1.Waiting {
 		return fix, nil
 	}
-	timeIsUp := g.clock.Since(fix.Status.FinishedAt.Time) >= v1.ResultWithin
+	waited := g.clock.Since(fix.Status.FinishedAt.Time)
 	seen := g.observe(ctx, fix)
-	if seen.state == v1.Waiting && timeIsUp && !seen.unread {
+	switch {
+	case seen.unread && waited >= 2*v1.ResultWithin:
+		seen.state = v1.NotChecked
+	case seen.state == v1.Waiting && !seen.unread && waited >= v1.ResultWithin:
 		seen.state = v1.StillStuck
 	}
 	fixes, err := g.store.Fixes(ctx, fix.Spec.Finding)

@@ -47,7 +47,7 @@ func (g *Gate) Apply(
 		}
 	}
 	approve := func(fix *v1.Fix) error {
-		fix.Status.Terminal = true
+		fix.Status.Terminal, fix.Status.OwnRules = true, g.config.OwnRules
 		if fix.Status.Phase == v1.Pending {
 			fix.Status.Phase = v1.Approved
 		}
@@ -115,6 +115,11 @@ func (g *Gate) awaitOutcome(
 		}
 		if err != nil {
 			return false, err
+		}
+		// Anyone who may write Fixes can store one under the name that this action would get.
+		if !sameSpec(seen.Spec, spec) {
+			return false, refuse("Fix %s is stored already, and is not the fix that was shown, so nothing was changed. "+
+				"A server closes it if it is out of date. Otherwise find out who made it, and delete it.", seen.Name)
 		}
 		if last = seen; seen.Finished() {
 			_, err = g.store.FlushFix(ctx, seen)

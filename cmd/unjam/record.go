@@ -23,9 +23,12 @@ func (a *app) record(ctx context.Context, reader audit.Reader, report audit.Repo
 	}
 	a.adoptClusterName(ctx, store)
 	silences := store.SyncSilences(ctx, report)
-	unstored, err := store.Reconcile(ctx, report, state.Options{
-		Retention: a.settings.Retention, Policy: a.settings.Policy, Place: silences.Place,
-	})
+	options := state.Options{Retention: a.settings.Retention, Place: silences.Place}
+	// An audit that only records, as from somebody's laptop, may not know the installation's routes.
+	if a.slackIsSetUp() || len(a.settings.Alertmanagers)+len(a.settings.Policy.Routes) > 0 {
+		options.Policy = &a.settings.Policy
+	}
+	unstored, err := store.Reconcile(ctx, report, options)
 	for _, line := range describe.Gaps(unstored) {
 		a.log.Warn("a finding was left out", "gap", line)
 	}

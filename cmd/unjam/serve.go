@@ -95,6 +95,7 @@ func (a *app) gate(store *state.Store, worker, sealKey string) (*remediate.Gate,
 	}
 	return remediate.New(remediate.Config{
 		Cluster: a.cluster, ClusterName: a.settings.ClusterName, Store: store, Checks: checks, Policy: a.settings.Policy,
-		Members: a.slack().Members, Worker: worker, SealKey: sealKey, Log: a.log,
+		Members: a.slack().Members, OwnRules: len(a.settings.Rules) > 0,
+		Worker: worker, SealKey: sealKey, Log: a.log,
 	})
 }

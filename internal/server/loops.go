@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
-	"github.com/unjam/unjam/notify"
 )
 
 const (
@@ -20,8 +19,6 @@ const (
 	pollEvery, idlePause = 2 * time.Second, time.Minute
 	// longestPause follows repeated failures.
 	longestPause = 16 * time.Second
-	// postPause follows a failed post. It may have arrived, and each try could add a copy.
-	postPause = 15 * time.Minute
 )
 
 // trigger wakes a loop early. Those that come while it is busy count as one.
@@ -108,15 +105,8 @@ func (s *Server) carryOut(ctx context.Context) (busy bool, err error) {
 
 func (s *Server) updateSlack(ctx context.Context) (busy bool, err error) {
 	edited := s.showFixes(ctx)
-	if time.Now().Before(s.postAfter) {
-		return false, edited
-	}
 	busy, posted := s.notifier.PostRequested(ctx)
-	posted = errors.Join(posted, s.notifier.TellMissedAudits(ctx, s.started, s.diagnose))
-	if errors.Is(posted, notify.ErrPost) {
-		s.postAfter = time.Now().Add(postPause)
-	}
-	return busy, errors.Join(edited, posted)
+	return busy, errors.Join(edited, posted, s.notifier.TellMissedAudits(ctx, s.started, s.diagnose))
 }
 
 // showFixes edits the message of each finding whose Fixes have moved on, whoever moved them.

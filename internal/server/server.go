@@ -14,8 +14,11 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/kube"
 	"github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/notify"
@@ -44,8 +47,6 @@ type Server struct {
 	shown map[string]string
 	// heldUp holds the Fixes whose approvers have been told that they cannot be saved.
 	heldUp sync.Map
-	// postAfter ends the pause that follows a post which Slack may or may not have taken.
-	postAfter time.Time
 }
 
 // New returns a Server that is not yet running. It calls diagnose when unjam's state cannot be written.
@@ -67,7 +68,12 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	web := &http.Server{Handler: s.routes(), ReadTimeout: 10 * time.Second, WriteTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute}
 	group, running := errgroup.WithContext(ctx)
 	var loops sync.WaitGroup
-	if err := s.useOwnKey(ctx); err != nil {
+	// Under another key, the approvals that are stored would look void. So only a clear no lets it start without its own.
+	unanswered := func(err error) bool { return !kube.Refused(err) && ctx.Err() == nil }
+	if err := retry.OnError(wait.Backoff{Steps: 10, Duration: pollEvery}, unanswered, func() error { return s.useOwnKey(ctx) }); err != nil {
+		if !kube.Refused(err) {
+			return err
+		}
 		s.log.Warn("approvals are sealed with the Slack secret until the server can make or read its own key", "cause", err)
 		loops.Go(func() { s.awaitOwnKey(running) })
 	}

@@ -21,8 +21,8 @@ import (
 type Options struct {
 	// Retention is how long a closed Finding is kept.
 	Retention time.Duration
-	// Policy holds the routes.
-	Policy policy.Policy
+	// Policy holds the routes. If it is nil, each finding stays in the route that it has.
+	Policy *policy.Policy
 	// Place, if set, gives each open occurrence its SilencedUntil, whether or not it was reported.
 	Place func(*v1.Occurrence)
 }
@@ -43,8 +43,11 @@ func (s *Store) Reconcile(ctx context.Context, report audit.Report, options Opti
 	audited := newReconciler(report, stored, fixes)
 	labelsOf := s.NamespaceLabels(ctx)
 	audited.place = func(f *v1.Finding, found audit.Finding) {
+		if options.Policy == nil {
+			return
+		}
 		// If labels cannot be read, the message stays where it is.
-		if routing, err := routingOf(options.Policy, labelsOf, found); err == nil {
+		if routing, err := routingOf(*options.Policy, labelsOf, found); err == nil {
 			reroute(f, routing)
 		} else {
 			s.logger.Warn("a finding's route could not be worked out", "object", found.Object.String(), "cause", err)
@@ -110,6 +113,15 @@ func (s *Store) Enter(ctx context.Context, finding audit.Finding, seen time.Time
 	fixes, err := s.Fixes(ctx, finding.ID)
 	if err != nil {
 		return nil, err
+	}
+	// A re-check of one object knows nothing of what it holds up, which can make it critical.
+	if o := known.Spec; o.State == v1.Open && o.Instance == finding.Instance && o.Report.Reason == finding.Reason {
+		if v1.Hash(o.Report.Actions) == v1.Hash(finding.Actions) && fixes.Of(o).Cleared() == nil {
+			return known, nil
+		}
+		if o.Report.Severity.Rank() > finding.Severity.Rank() {
+			finding.Severity = o.Report.Severity
+		}
 	}
 	return s.reconcile(ctx, known, newReconciler(audit.Report{Findings: []audit.Finding{finding}, Started: seen}, nil, fixes))
 }

@@ -71,11 +71,11 @@ func (n reconciler) apply(f *v1.Finding) []v1.Entry {
 				entries[i].Route = current.Routing.Route
 			}
 		}
-		if undo != nil && undo.Status.FinishedAt.Before(&n.started) && current.DismissedAt.Before(&undo.Status.FinishedAt) &&
+		if undo != nil && current.DismissedAt.Before(&undo.Status.FinishedAt) &&
 			original.Status.Undo.Drift == v1.DriftOf(found) {
 			entry := current.Entry(v1.EventDismissed, undo.Entry("").Actor)
 			entry.Detail = "An undo brought it back. Until it changes."
-			current.Silence, current.DismissedAt = v1.Mute{By: entry.Actor, While: current.Facts}, n.started
+			current.Silence, current.DismissedAt = v1.Mute{By: entry.Actor, While: current.Facts}, undo.Status.FinishedAt
 			return append(entries, entry)
 		}
 		return entries

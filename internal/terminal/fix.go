@@ -112,6 +112,9 @@ func (c Console) Fix(ctx context.Context, wish Wish) (*v1.Fix, error) {
 			c.commands("To undo it, as long as the values are still those that it wrote:", remediate.UndoByHand(action, c.ClusterName))
 		}
 		return fix, err
+	case fix != nil && fix.Spec.Batch > 1:
+		return fix, fmt.Errorf("%w\nit stopped at batch %d of %d, and those before it were applied; run this again for the rest",
+			err, fix.Spec.Batch, fix.Spec.Batches)
 	case fix != nil && (fix.Wrote() || !fix.Status.Terminal && fix.Status.Phase != v1.Pending):
 		return fix, fmt.Errorf("%w\nthe fix may have been applied; run this again to find out and to record its outcome", err)
 	}
@@ -263,6 +266,9 @@ func verdict(screen *Terminal, fix *v1.Fix) error {
 		screen.Verdict(status.Cleared, lead, detail)
 		return nil
 	case v1.Refused:
+		if fix.Spec.Batch > 1 {
+			return fmt.Errorf("%s stopped partway. %s", name, status.Outcome)
+		}
 		return refuse("Did not apply %s. %s", name, status.Outcome)
 	case v1.Unknown:
 		return fmt.Errorf("the outcome of %s is unknown. %s", name, status.Outcome)

@@ -93,6 +93,7 @@ func batch(name string, offers []offer) audit.Action {
 		named = append(named, fmt.Sprintf("It applies to %s%s.", o.object, id))
 		for _, step := range o.Steps {
 			step.Description += id
+			step.Basis = fmt.Sprintf("%s %q", o.Risk, o.Basis)
 			for _, sentence := range o.Consequences {
 				if len(offers) > maxNamed && len(known[generalise(sentence, o.object)].objects) < len(offers) {
 					step.Description = strings.TrimSuffix(step.Description, ".") + ". " + sentence

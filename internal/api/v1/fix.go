@@ -105,7 +105,9 @@ type FixStatus struct {
 	Approvals []Approval `json:"approvals"`
 	// Terminal marks a fix that runs with the rights of a person at a terminal.
 	// A server may close it, but never carries it out.
-	Terminal bool  `json:"terminal,omitempty"`
+	Terminal bool `json:"terminal,omitempty"`
+	// OwnRules says that the terminal had rule files. A server may lack them, so it does not judge the result.
+	OwnRules bool  `json:"ownRules,omitempty"`
 	Claim    Claim `json:"claim,omitzero"`
 	// Retries counts the times that the cluster could not be asked.
 	Retries int `json:"stumbles,omitempty"`
@@ -144,7 +146,7 @@ const (
 	Fixed ResultState = "Fixed"
 	// StillStuck was not working when its time was up.
 	StillStuck ResultState = "StillStuck"
-	// NotChecked was undone, or got unjam.io/ignore, while it was waiting.
+	// NotChecked could not be read in twice its time, or was undone or got unjam.io/ignore meanwhile.
 	NotChecked ResultState = "NotChecked"
 )
 

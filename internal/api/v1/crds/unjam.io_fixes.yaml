@@ -290,6 +290,8 @@ spec:
                 type: string
               outdated:
                 type: boolean
+              ownRules:
+                type: boolean
               phase:
                 type: string
               result:
