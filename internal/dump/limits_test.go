@@ -38,6 +38,25 @@ func TestAnObjectPastALimitIsAGapBesideTheOthers(t *testing.T) {
 	}
 }
 
+func TestALargeListInFlowStyleIsReadItemByItem(t *testing.T) {
+	var items strings.Builder
+	for i := range 9 {
+		fmt.Fprintf(&items, `{ # a comment ], "
+    apiVersion: "v1", kind: Pod, metadata: {name: p%d}, plain: it's, single: 'a''], b', items: [1, 2],
+    double: "\"], \\", large: "%s",
+  }, `, i, strings.Repeat("x", 1<<20))
+	}
+	for name, content := range map[string]string{
+		"kyaml":    "---\n{\n  apiVersion: \"v1\",\n  items: [" + items.String() + "],\n  kind: \"List\",\n}\n",
+		"in block": "apiVersion: v1\nitems: [" + items.String() + "]\nkind: List\n",
+	} {
+		pods, err := cluster.All[cluster.Metadata](t.Context(), open(t, content), cluster.Query{Kind: podKind})
+		if len(pods) != 9 || err != nil {
+			t.Errorf("%s: read %d pods, with error %v", name, len(pods), err)
+		}
+	}
+}
+
 func TestManyAliasedObjectsEndInAGap(t *testing.T) {
 	var content strings.Builder
 	for i := range 10 {

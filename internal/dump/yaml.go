@@ -52,6 +52,9 @@ func (c *converter) add(data []byte, firstLine int) error {
 
 func (c *converter) listToJSON(data []byte, firstLine int) ([]byte, error) {
 	rest, items := cutItems(data, firstLine)
+	if len(items) == 0 {
+		rest, items = cutFlowItems(data, firstLine)
+	}
 	envelope, err := c.toJSON(rest, firstLine)
 	if err != nil || len(items) == 0 {
 		return envelope, err
