@@ -34,7 +34,7 @@ func (p *Pair) noted() []string {
 
 // identify returns what is the same when the same change is made again, or nothing. A
 // program that writes a field again is at odds with the chart whatever the value is. A
-// person who writes another value makes another change.
+// person who writes another value makes another change, as far as a finding shows that.
 func (p *Pair) identify(d Difference) string {
 	var by string
 	switch {
@@ -44,11 +44,11 @@ func (p *Pair) identify(d Difference) string {
 	case d.Manager.Name != "" && !ByHand(d.Manager.Name):
 		by = d.Manager.Name
 	default:
-		shown := p.Show(d)
-		if shown.Credential {
-			return ""
+		shown := p.Contrast(d)
+		if by = shown.Basis; shown.Withheld {
+			// Whoever can read the note could test guesses against a hash of the value.
+			by = compact([]string{d.Manager.Name, shown.Want, shown.Live})
 		}
-		by = shown.Basis
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{d.Path.String(), string(d.Type), by}))
 	return fmt.Sprintf("%x", sum[:4])

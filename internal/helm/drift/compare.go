@@ -7,12 +7,18 @@ import (
 	"github.com/unjam/unjam/audit"
 )
 
+// MaxDifferences is how many differences one object may have.
+const MaxDifferences = 10_000
+
 // Compare returns every difference that is more than a default or a matter of
-// spelling, each with its cause and, if it is not drift, its excuse.
+// spelling, each with its cause and, if it is not drift, its excuse. A result
+// longer than MaxDifferences is incomplete, and must not be used.
 func (p *Pair) Compare(root *Schema) []Difference {
 	w := walk{Pair: p}
 	w.declared(place{schema: root}, p.want, p.live)
-	w.leftoverSticky()
+	if w.leftoverSticky(); len(w.found) > MaxDifferences {
+		return w.found
+	}
 	for i := range w.found {
 		d := &w.found[i]
 		p.maskKeys(d.Path)
@@ -73,6 +79,9 @@ func (at place) owned() Path {
 }
 
 func (w *walk) report(at place, d Difference) {
+	if len(w.found) > MaxDifferences {
+		return
+	}
 	d.Path, d.schema = at.path, at.schema
 	if at.frozen && d.Obstacle == "" {
 		d.Obstacle = immutable

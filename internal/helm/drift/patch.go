@@ -31,7 +31,10 @@ func (p *Pair) Undo(differences []Difference) (patch, reverse []byte) {
 		pointer := []string{"metadata", "annotations", FixedKey}
 		edit.add(jsonpatch.Add("", pointer...), jsonpatch.Remove(pointer...))
 	}
-	if !slices.ContainsFunc(differences, func(d Difference) bool { return d.Reordered || p.Show(d).Withheld }) {
+	withheld := func(d Difference) bool {
+		return d.Reordered || p.Show(d).Withheld || slices.ContainsFunc(d.Path, step.hidesKey)
+	}
+	if !slices.ContainsFunc(differences, withheld) && !slices.ContainsFunc(edit.removals, withheld) {
 		reverse = edit.patch()
 	}
 	return jsonpatch.Encode(edit.ops...), reverse
@@ -44,6 +47,8 @@ type editor struct {
 	reverser
 	// ids holds the items' identities for each list met so far, by its path.
 	ids map[string][]string
+	// removals hold all that was removed. Of items that repeat a key, a difference has only the last.
+	removals []Difference
 }
 
 // undo returns the container, which is at pointer, with the difference undone.
@@ -64,6 +69,7 @@ func (e *editor) undo(container any, pointer []string, rest Path, d Difference) 
 		old := fields[name]
 		delete(fields, name)
 		e.removed(pointer, d.Path, old, fields)
+		e.removals = append(e.removals, Difference{Path: d.Path, live: old})
 		e.ops = append(e.ops, jsonpatch.Remove(pointer...))
 	case d.Reordered:
 		fields[name] = inDeclaredOrder(asList(fields[name]), d.siblings)
@@ -102,6 +108,7 @@ func (e *editor) undoInList(items []any, pointer []string, rest Path, d Differen
 			old := items[i]
 			items, ids = slices.Delete(items, i, i+1), slices.Delete(ids, i, i+1)
 			e.removed(at(i), d.Path, old, items)
+			e.removals = append(e.removals, Difference{Path: d.Path, live: old})
 			e.ops = append(e.ops, jsonpatch.Remove(at(i)...))
 		}
 	case d.Type == audit.Changed:

@@ -122,13 +122,27 @@ func (p Path) scope(at scope) scope {
 }
 
 // maskKeys marks the items of sets in the path that are not shown. Such an item is
-// its own value, so the path gives its index instead.
+// its own value, so the path gives its index instead. So it does for an item whose key,
+// unless that is a name, holds one of the release's credentials.
 func (p *Pair) maskKeys(path Path) {
 	for i, s := range path {
 		if s.isItem() && asMap(s.key) == nil {
 			path[i].masked = p.release.Credentials.redact(s.key, p.scopeAt(path[:i])).withheld
 		}
+		for name, part := range asMap(s.key) {
+			path[i].masked = path[i].masked || name != "name" && p.release.Credentials.redact(part, scope{name: name}).known
+		}
 	}
+}
+
+// hidesKey reports whether a path leaves out some of the step's key.
+func (s step) hidesKey() bool {
+	for _, part := range asMap(s.key) {
+		if holdsCredential(asString(part)) {
+			return true
+		}
+	}
+	return s.masked
 }
 
 // ShowCommand returns the command that prints a live value under the reader's own
