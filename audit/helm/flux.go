@@ -79,6 +79,18 @@ func (e *run) helmRelease(ctx context.Context, id release.ID) (*helmRelease, err
 	return nil, err
 }
 
+// checkFluxClaim forgets a HelmRelease in another namespace that manages another release.
+// Anyone can write Flux's labels into a record, and would then learn that HelmRelease's
+// rules, and have unjam advise forcing its upgrade.
+func (e *run) checkFluxClaim(ctx context.Context, r *auditedRelease) {
+	if r.flux == nil || r.flux.Namespace == r.Namespace {
+		return
+	}
+	if manager, _ := e.helmRelease(ctx, *r.flux); manager != nil && !manager.manages(r.ID) {
+		r.flux = nil
+	}
+}
+
 // fluxTarget selects objects by regular expressions and selectors. Empty means all.
 type fluxTarget struct {
 	Group       string `json:"group"`

@@ -62,6 +62,7 @@ func (c *check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	}
 	var deployed, stuck []*auditedRelease
 	for _, r := range releases {
+		e.checkFluxClaim(ctx, r)
 		switch r.Info.Status {
 		case release.Deployed:
 			deployed = append(deployed, r)
@@ -124,6 +125,7 @@ type run struct {
 	schemas drift.Schemas
 	// owners holds the deployed releases by how their objects name them.
 	owners map[release.ID][]*auditedRelease
+	budget budget
 
 	mu     sync.Mutex
 	result audit.Result

@@ -103,10 +103,12 @@ func (e *run) compareBatch(ctx context.Context, b batch, unseen wanted) {
 		if len(unseen) == 0 {
 			return
 		}
-		if err := cluster.Each(ctx, e.src, query, see); err != nil {
-			e.unread(err)
-			return
-		}
+		err := cluster.Each(ctx, e.src, query, see)
+		e.unread(err)
+		// An object that cannot be read must not hide that others are missing.
+		maps.DeleteFunc(unseen, func(name types.NamespacedName, _ []*object) bool {
+			return err != nil && !cluster.Complete(e.src, query.Kind, name, err)
+		})
 	}
 	for _, o := range slices.Concat(slices.Collect(maps.Values(unseen))...) {
 		e.missing(ctx, o)

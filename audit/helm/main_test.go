@@ -131,7 +131,7 @@ func (s *site) auditWith(check audit.Check) audit.Report {
 		for _, action := range finding.Actions {
 			shown += fmt.Sprint(action.Basis)
 			for _, step := range action.Steps {
-				shown += fmt.Sprint(step.Description, step.Earlier)
+				shown += fmt.Sprint(step.Description, step.Earlier, string(step.Undo))
 			}
 		}
 	}

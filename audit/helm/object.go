@@ -101,6 +101,14 @@ func (e *run) compare(ctx context.Context, o *object, live *unstructured.Unstruc
 }
 
 func (e *run) judgeDifferences(ctx context.Context, o *object, c *comparison, all []drift.Difference) {
+	if len(all) > drift.MaxDifferences {
+		e.gap(o.release.ID, fmt.Sprintf("%s differs in more than %d places", o.Ref, drift.MaxDifferences))
+		return
+	}
+	if err := e.budget.take(o.release.Namespace, len(all)*entryBytes); err != nil {
+		e.gap(o.release.ID, err.Error())
+		return
+	}
 	differences, err := e.sift(ctx, o, c, all)
 	if err != nil {
 		e.undecided(o, err)
@@ -190,6 +198,7 @@ func (e *run) sift(ctx context.Context, o *object, c *comparison, all []drift.Di
 // missing judges an object that does not exist.
 func (e *run) missing(ctx context.Context, o *object) {
 	want := o.declared()
+	o.document = release.Document{}
 	why := cmp.Or(optedOut(want), expires(want))
 	var obstacle string
 	if why == "" {

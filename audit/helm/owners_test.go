@@ -2,6 +2,7 @@ package helm_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -153,6 +154,49 @@ func TestARecordLearnsNothingAboutAnotherTeamsObjects(t *testing.T) {
 	report.Scope.Namespaces = nil
 	if len(report.Gaps) != 1 || report.Gaps[0].Namespace != s.namespace || !report.WouldShow(open) {
 		t.Errorf("the gap should be on the release that has the bad annotation: %+v", report.Gaps)
+	}
+}
+
+func TestARecordCannotNameAnotherTeamsHelmRelease(t *testing.T) {
+	t.Parallel()
+	s, theirs := newSite(t, testenv.Helm3), newSite(t, testenv.Helm3)
+	defineLooseCRD(t, "helm.toolkit.fluxcd.io", "v2", "HelmRelease")
+	manage := func(storage string) {
+		testkit.Check(t, s.cluster.Apply(t.Context(), theirs.namespace, object("helm.toolkit.fluxcd.io/v2", "HelmRelease",
+			"spec: {storageNamespace: "+storage+", driftDetection: {ignore: [{paths: [/data/mode]}]}}")))
+	}
+	manage(theirs.namespace)
+	s.deploy(with(configMap, "{name: app}",
+		"{name: app, labels: {helm.toolkit.fluxcd.io/name: app, helm.toolkit.fluxcd.io/namespace: "+theirs.namespace+"}}"))
+	s.kubectl(`patch configmap app -p {"data":{"mode":"x"}}`)
+	if said := prose(s.finding("HelmDrift")); strings.Contains(said, theirs.namespace) {
+		t.Errorf("the finding points to the other team's HelmRelease: %s", said)
+	}
+	manage(s.namespace)
+	s.wantClean()
+}
+
+func TestARecordWaitsOnlyForItsOwnWorkloadsElsewhere(t *testing.T) {
+	t.Parallel()
+	s, theirs := newSite(t, testenv.Helm3), newSite(t, testenv.Helm3)
+	theirs.deploy(pod("", ""))
+	s.deploy(configMap)
+	waits := func(status string) bool {
+		s.rewriteRecord(func(release map[string]any) {
+			release["info"] = map[string]any{"status": status, "description": "timed out"}
+			release["manifest"] = with(pod("", ""), "{name: app}", "{name: app, namespace: "+theirs.namespace+"}")
+		})
+		checks := []audit.Check{s.check, stalled{theirs.ref("apps/v1", "Deployment", "app")}}
+		options := audit.Options{Namespaces: []string{s.namespace, theirs.namespace}}
+		return slices.ContainsFunc(testkit.Must(audit.Run(t.Context(), s.reader(), checks, options))(t).Findings,
+			func(f audit.Finding) bool { return len(f.Blocks) > 0 || strings.Contains(prose(f), theirs.namespace) })
+	}
+	if waits("failed") || waits("pending-upgrade") {
+		t.Error("the record is tied to another team's Deployment")
+	}
+	theirs.kubectl("annotate deployment app --overwrite meta.helm.sh/release-namespace=" + s.namespace)
+	if !waits("failed") || !waits("pending-upgrade") {
+		t.Error("the release does not wait for its own Deployment")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -96,6 +97,44 @@ func TestWhatMayNotBeListedIsAGap(t *testing.T) {
 	if report = auditWith("configmaps"); len(report.Findings) > 0 || report.WouldShow(finding) {
 		t.Errorf("unread records count as healthy: %+v", report)
 	}
+}
+
+func TestAnObjectThatCannotBeReadHidesNoMissingOne(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testenv.Helm3)
+	s.deploy(service + named("odd", service))
+	s.kubectl("delete service app")
+	config := rest.CopyConfig(s.cluster.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			response, err := next.RoundTrip(r)
+			if err != nil || !strings.HasSuffix(r.URL.Path, "/services") {
+				return response, err
+			}
+			body, err := io.ReadAll(response.Body)
+			err = errors.Join(err, response.Body.Close())
+			response.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(string(body), `"port":53`, `"port":1e999`)))
+			return response, err
+		})
+	})
+	report := s.auditThrough(config, func(*http.Request) {})
+	if len(report.Gaps) != 1 || report.Gaps[0].Name != "odd" || len(report.Findings) != 1 {
+		t.Fatalf("got %+v", report)
+	}
+	s.wantSame("changes", []string{"missing Service"}, changesOf(report.Findings[0]))
+}
+
+func TestReleasesPastTheMemoryOfANamespaceAreGaps(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testenv.Helm3)
+	s.deploy(service)
+	// Each comma counts as a value, so this passes the limit at little cost.
+	s.rewriteRecord(func(release map[string]any) {
+		release["manifest"] = object("v1", "ConfigMap", "a: &a '"+strings.Repeat(",", 100_000)+"'\nb: ["+
+			strings.Repeat("*a, ", 25)+"]")
+	})
+	s.wantSame("gaps", []string{"Release/app: the releases of this namespace need more than 64 MiB of memory"},
+		gapsOf(s.audit()))
 }
 
 func TestUnreadContextResolvesNothing(t *testing.T) {

@@ -107,6 +107,9 @@ func (e *run) readRelease(record *release.Record, history release.History) (r *a
 		return r, nil
 	}
 	documents, manifestErr := record.Documents()
+	if err := e.budget.take(record.Namespace, sizeOf(record, documents)); err != nil {
+		return nil, err
+	}
 	r.flux, r.unserved = fluxOwner(record, documents), e.unservedIn(record, documents)
 	if record.Info.Status == release.Deployed {
 		e.resolve(r, documents)

@@ -3,8 +3,11 @@ package helm
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/admission"
+	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/release"
 )
 
@@ -20,6 +23,29 @@ func (e *run) managerOf(ctx context.Context, r *auditedRelease) *helmRelease {
 	return nil
 }
 
+// ownWorkloads leaves out those in another namespace that do not name the release as their owner.
+// Waiting for one would tell the record's author that it is stuck, and list the record in its finding.
+func (e *run) ownWorkloads(ctx context.Context, r *auditedRelease) (own []audit.Ref) {
+	elsewhere := map[schema.GroupKind][]cluster.Name{}
+	for _, workload := range r.workloads {
+		if key := keyOf(workload); workload.Namespace != r.Namespace {
+			elsewhere[key.kind] = append(elsewhere[key.kind], key.Name)
+		}
+	}
+	found := map[schema.GroupKind]cluster.Found[cluster.Metadata]{}
+	for kind, names := range elsewhere {
+		// One that cannot be read is no gap: the release is then reported by itself.
+		found[kind], _ = cluster.Find[cluster.Metadata](ctx, e.src, kind, names)
+	}
+	for _, workload := range r.workloads {
+		key := keyOf(workload)
+		if live := found[key.kind][key.Name]; workload.Namespace == r.Namespace || live != nil && r.Owns(live) {
+			own = append(own, workload)
+		}
+	}
+	return own
+}
+
 // addWaits says what a release with a finding waits for, so that they become one finding.
 func (e *run) addWaits(ctx context.Context, r *auditedRelease) {
 	if e.focused || r.Info.Status == release.Deployed && !r.needsRemovedAPI() {
@@ -31,11 +57,11 @@ func (e *run) addWaits(ctx context.Context, r *auditedRelease) {
 	case status.Pending():
 		// Its record does not say why Helm stopped. Folding it would also hide mark-failed,
 		// without which the upgrade that fixes the workload is refused.
-		for _, workload := range r.workloads {
+		for _, workload := range e.ownWorkloads(ctx, r) {
 			e.result.LikelyWaits = append(e.result.LikelyWaits, audit.Wait{Waiter: r.Ref(), On: workload})
 		}
 	case status == release.Failed && r.failureCause() == notReadyInTime:
-		causes = r.workloads
+		causes = e.ownWorkloads(ctx, r)
 	case status == release.Failed:
 		for _, wait := range admission.Waits(ctx, e.src, r.Ref(), r.Info.Description) {
 			causes = append(causes, wait.On)

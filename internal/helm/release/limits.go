@@ -19,7 +19,7 @@ const (
 	maxDocuments      = 10_000
 
 	// namespaceShare is how many releases at the limits one namespace may add up to.
-	// An audit holds every manifest at once.
+	// It bounds the time that reading them takes.
 	namespaceShare = 8
 
 	// maxNameChars is twice what most kinds allow. RBAC's have no limit of their own.

@@ -15,7 +15,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unjam/unjam/internal/helm/drift"
@@ -112,7 +112,7 @@ const fluxNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
 // Owns reports whether a live object names this release as its owner. Anyone can
 // write another namespace into a record, which does not make it that namespace's
 // release. So the object must also point to where the record is kept, as Flux's do.
-func (r *Record) Owns(live *unstructured.Unstructured) bool {
+func (r *Record) Owns(live metav1.Object) bool {
 	namespace, name := drift.ClaimedBy(live)
 	return name == r.Name && namespace == r.TargetNamespace &&
 		(namespace == r.Namespace || live.GetLabels()[fluxNamespaceLabel] == r.Namespace)

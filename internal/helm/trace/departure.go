@@ -68,7 +68,9 @@ func (t *tracer) compare(ref audit.Ref, stored, live *unstructured.Unstructured)
 	if pair.TooDeep() {
 		return nil, fmt.Errorf("it is nested more than %d levels deep", drift.MaxNesting)
 	}
-	if differences := pair.Compare(schema); !pair.NeedsHistory() {
+	if differences := pair.Compare(schema); len(differences) > drift.MaxDifferences {
+		return nil, fmt.Errorf("it differs in more than %d places", drift.MaxDifferences)
+	} else if !pair.NeedsHistory() {
 		return differences, nil
 	}
 	revisions, err := t.earlier()
