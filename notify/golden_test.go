@@ -76,15 +76,19 @@ func (r reader) golden(name string, messages ...message) {
 		}
 		parts = append(parts, part+"push: "+shown.Text+"\n")
 	}
-	got, file := strings.Join(parts, "\n--- in its thread\n\n"), filepath.Join("testdata", name+".txt")
+	compareFile(r.t, filepath.Join("testdata", name+".txt"), strings.Join(parts, "\n--- in its thread\n\n"))
+}
+
+func compareFile(t *testing.T, file, got string) {
+	t.Helper()
 	if *update {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o750), os.WriteFile(file, []byte(got), 0o600)); err != nil {
-			r.t.Fatal(err)
+			t.Fatal(err)
 		}
 	}
 	want, _ := os.ReadFile(file) // A missing file shows as a difference.
 	if diff := cmp.Diff(string(want), got); diff != "" {
-		r.t.Errorf("%s (-want +got); -update rewrites it:\n%s", file, diff)
+		t.Errorf("%s (-want +got); -update rewrites it:\n%s", file, diff)
 	}
 }
 

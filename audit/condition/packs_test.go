@@ -9,40 +9,20 @@ import (
 	"testing"
 	"time"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/dump"
+	"github.com/unjam/unjam/internal/testenv/packexample"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
 
 // Every example's trouble began an hour before it is audited.
-const began = "2026-01-05T09:00:00Z"
+const began = packexample.Began
 
 var auditTime = time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)
 
-// examples is a file of testdata/packs, which is named after its rule.
-type examples struct {
-	Object     json.RawMessage
-	ExternalID string
-	Examples   []example
-}
-
-type example struct {
-	// Is says healthy, in progress, stuck, paused or not ours.
-	Is string
-	// Conditions read "Type Status[/Severity] [Reason [message]]".
-	Conditions []string
-	Deleted    bool
-	// Patch is merged into the file's object, and Beside are other objects.
-	Patch  json.RawMessage
-	Beside []json.RawMessage
-	// Reason and Actions are those of the finding, which work in progress gets in the end.
-	Reason  string
-	Actions []string
-	Says    string
-}
+type example packexample.Example
 
 // controller is a Deployment where an administrator would put it.
 func controller(name string, ready int) string {
@@ -52,31 +32,6 @@ func controller(name string, ready int) string {
 
 var runningOperators = controller("provider-aws", 1) + controller("ack-rds", 1) + controller("service-catalog", 1) +
 	controller("cnrm-controller-manager", 1) + controller("azureserviceoperator", 1)
-
-func (e example) dump(t *testing.T, object []byte) string {
-	var conditions []map[string]string
-	for _, condition := range e.Conditions {
-		words := append(strings.SplitN(condition, " ", 4), "", "")
-		status, severity, _ := strings.Cut(words[1], "/")
-		conditions = append(conditions, map[string]string{
-			"type": words[0], "status": status, "severity": severity, "reason": words[2], "message": words[3], "lastTransitionTime": began,
-		})
-	}
-	patches := []string{
-		`{"metadata": {"name": "it", "namespace": "shop", "uid": "u", "creationTimestamp": "2025-01-01T00:00:00Z"}}`,
-		fmt.Sprintf(`{"status": {"conditions": %s}}`, testkit.Must(json.Marshal(conditions))(t)),
-	}
-	if e.Deleted {
-		patches = append(patches, fmt.Sprintf(`{"metadata": {"deletionTimestamp": %q}}`, began))
-	}
-	if e.Patch != nil {
-		patches = append(patches, string(e.Patch))
-	}
-	for _, patch := range patches {
-		object = testkit.Must(jsonpatch.MergePatch(object, []byte(patch)))(t)
-	}
-	return string(testkit.Must(json.Marshal(append(e.Beside, object)))(t))
-}
 
 // auditDump audits objects as though they were all that a cluster has.
 func auditDump(t testing.TB, check audit.Check, objects string, now time.Time) audit.Report {
@@ -117,22 +72,22 @@ func TestBuiltInRules(t *testing.T) {
 	check := newCheck(t)
 	for rule, reasons := range builtInReasons(t) {
 		t.Run(rule, func(t *testing.T) {
-			var file examples
-			testkit.Check(t, yaml.UnmarshalStrict(testkit.Must(os.ReadFile("testdata/packs/"+rule+".yaml"))(t), &file))
+			file := packexample.Read(t, "testdata/packs/"+rule+".yaml")
 			for _, wanted := range append(reasons, "stuck", "in progress", "healthy") {
-				if !slices.ContainsFunc(file.Examples, func(e example) bool { return e.Is == wanted || e.Reason == wanted }) {
+				if !slices.ContainsFunc(file.Examples, func(e packexample.Example) bool { return e.Is == wanted || e.Reason == wanted }) {
 					t.Errorf("no example is %s", wanted)
 				}
 			}
 			for _, e := range file.Examples {
-				t.Run(e.Is+" "+e.Reason, func(t *testing.T) { e.verify(t, check, file) })
+				t.Run(e.Is+" "+e.Reason, func(t *testing.T) { example(e).verify(t, check, file) })
 			}
 		})
 	}
 }
 
-func (e example) verify(t *testing.T, check audit.Check, file examples) {
-	dump := "---\n" + runningOperators + e.dump(t, file.Object)
+func (e example) verify(t *testing.T, check audit.Check, file packexample.File) {
+	objects := append(packexample.Operators(), file.Objects(t, packexample.Example(e))...)
+	dump := string(testkit.Must(json.Marshal(objects))(t))
 	now, nextDay := auditDump(t, check, dump, auditTime), auditDump(t, check, dump, auditTime.Add(24*time.Hour))
 	if len(now.Gaps) > 0 {
 		t.Fatalf("gaps: %+v", now.Gaps)

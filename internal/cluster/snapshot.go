@@ -88,3 +88,17 @@ func (s saved) proves(kind schema.GroupKind, namespace string) bool {
 var errNoSchemas = errors.New("drift needs the schemas of a live cluster")
 
 func (saved) openAPI(context.Context, schema.GroupVersion) ([]byte, error) { return nil, errNoSchemas }
+
+// WithSchemas gives a Reader the OpenAPI v3 documents that saved objects lack, so that drift can be judged.
+func WithSchemas(reader Reader, fetch func(schema.GroupVersion) ([]byte, error)) Reader {
+	return withSchemas{reader, fetch}
+}
+
+type withSchemas struct {
+	Reader
+	fetch func(schema.GroupVersion) ([]byte, error)
+}
+
+func (w withSchemas) openAPI(_ context.Context, version schema.GroupVersion) ([]byte, error) {
+	return w.fetch(version)
+}

@@ -24,13 +24,13 @@ examples:
   conditions: [ACK.Recoverable True]
   patch: {status: {dbInstanceStatus: deleting}}
   actions: [keep-external, remove-finalizer]
-- {is: stuck, reason: ReconcileFailed, conditions: [ACK.Terminal True, ACK.ResourceSynced False]}
+- {is: stuck, reason: ReconcileFailed, conditions: [ACK.Terminal True Error InvalidParameterValue for the engine version, ACK.ResourceSynced False]}
 - is: stuck
   reason: ReconcileFailing
   patch: {status: {conditions: [{type: ACK.Recoverable, status: "True", message: AccessDenied}]}}
   says: its age is counted from the object's last change
-- {is: stuck, reason: DeleteFailed, deleted: true, conditions: [ACK.Terminal True], actions: [keep-external, remove-finalizer], says: to "retain"}
-- {is: stuck, reason: DeleteFailing, deleted: true, conditions: [ACK.Recoverable True], actions: [keep-external, remove-finalizer]}
+- {is: stuck, reason: DeleteFailed, deleted: true, conditions: [ACK.Terminal True Error deletion protection is enabled], actions: [keep-external, remove-finalizer], says: to "retain"}
+- {is: stuck, reason: DeleteFailing, deleted: true, conditions: [ACK.Recoverable True Error AccessDenied for DeleteDBInstance], actions: [keep-external, remove-finalizer]}
 - is: stuck
   reason: DeleteStalled
   deleted: true

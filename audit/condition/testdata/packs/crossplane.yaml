@@ -23,18 +23,18 @@ examples:
   deleted: true
   conditions: [Ready False Deleting, Synced True ReconcileSuccess]
   actions: [keep-external, remove-finalizer]
-- {is: paused, conditions: [Synced False ReconcileError], patch: {metadata: {annotations: {crossplane.io/paused: "true"}}}}
+- {is: paused, conditions: [Synced False ReconcileError cannot get the credentials of ProviderConfig default], patch: {metadata: {annotations: {crossplane.io/paused: "true"}}}}
 - {is: paused, conditions: [Ready False Creating, Synced False ReconcilePaused], patch: {spec: {managementPolicies: []}}}
 - {is: paused, deleted: true, conditions: [Synced False ReconcilePaused]}
 - is: stuck
   reason: ReconcileFailing
-  conditions: [Ready True Available, Synced False ReconcileError]
+  conditions: [Ready True Available, Synced False ReconcileError cannot get the credentials of ProviderConfig default]
   patch: {metadata: {annotations: {crossplane.io/reconcile-requested-at: unjam-9}}}
   actions: [retry]
   says: to "unjam-10"
 - is: stuck
   reason: ReconcileFailing
-  conditions: [Ready False Unavailable, Synced False ReconcileError]
+  conditions: [Ready False Unavailable, Synced False ReconcileError cannot get the credentials of ProviderConfig default]
   patch: {apiVersion: dns.example.com/v1}
   beside:
   - apiVersion: apiextensions.k8s.io/v1
@@ -58,13 +58,13 @@ examples:
 - is: stuck
   reason: DeleteFailing
   deleted: true
-  conditions: [Synced False ReconcileError]
+  conditions: [Synced False ReconcileError cannot get the credentials of ProviderConfig default]
   actions: [retry, keep-external, remove-finalizer]
   says: spec.deletionPolicy to "Orphan"
 - is: stuck
   reason: DeleteFailing
   deleted: true
-  conditions: [Synced False ReconcileError]
+  conditions: [Synced False ReconcileError cannot get the credentials of ProviderConfig default]
   patch: {spec: {deletionPolicy: Orphan, managementPolicies: [Observe, Create, Delete]}}
   actions: [retry, keep-external, remove-finalizer]
   says: spec.managementPolicies to ["Observe"]
@@ -77,4 +77,4 @@ examples:
   says: spec.managementPolicies to ["Observe"]
 - {is: stuck, reason: DeleteStalled, deleted: true, patch: {spec: {deletionPolicy: Orphan}}, actions: [remove-finalizer]}
 - {is: not ours, deleted: true, patch: {metadata: {finalizers: [finalizer.managedresource.crossplane.io, example.com/backup]}}}
-- {is: not ours, conditions: [Synced False ReconcileError], patch: {spec: {forProvider: null}}}
+- {is: not ours, conditions: [Synced False ReconcileError cannot get the credentials of ProviderConfig default], patch: {spec: {forProvider: null}}}

@@ -10,13 +10,13 @@ examples:
 - {is: healthy, conditions: [Succeeded True Created, CredRotationInProgress True Rotating, PendingTermination True PendingTermination]}
 - {is: in progress, reason: OperationTooSlow, conditions: [Succeeded False CreateInProgress, Ready False NotProvisioned]}
 - {is: in progress, reason: DeleteTooSlow, deleted: true, conditions: [Succeeded False DeleteInProgress], actions: [remove-finalizer]}
-- {is: stuck, reason: OperationFailed, conditions: [Succeeded False CreateFailed, Failed True CreateFailed]}
+- {is: stuck, reason: OperationFailed, conditions: [Succeeded False CreateFailed the plan cannot be bound, Failed True CreateFailed]}
 - {is: stuck, reason: BindWaiting, conditions: [Succeeded False Blocked]}
 - {is: stuck, reason: ExternalResourceGone, conditions: [Succeeded True Created, Ready False NotFound]}
 - is: stuck
   reason: DeleteFailing
   deleted: true
-  conditions: [Succeeded False DeleteFailed]
+  conditions: [Succeeded False DeleteFailed the broker answered with status 500]
   beside:
   - {apiVersion: services.cloud.sap.com/v1, kind: ServiceInstance, metadata: {name: db, namespace: data, deletionTimestamp: "2026-01-05T09:00:00Z"}}
   actions: [remove-finalizer]

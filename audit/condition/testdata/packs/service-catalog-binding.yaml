@@ -11,22 +11,22 @@ examples:
 - {is: in progress, reason: BindTooSlow, conditions: [Ready False BindingRequestInFlight]}
 - is: in progress
   reason: OrphanMitigationTooSlow
-  conditions: [Ready False ServiceBindingNeedsOrphanMitigation, Failed True ServiceBindingReturnedFailure]
+  conditions: [Ready False ServiceBindingNeedsOrphanMitigation, Failed True ServiceBindingReturnedFailure the broker refused the parameters]
   patch: {status: {orphanMitigationInProgress: true}}
 - {is: in progress, reason: UnbindTooSlow, deleted: true, conditions: [Ready False Unbinding], actions: [abandon]}
 - {is: in progress, reason: UnbindTooSlow, deleted: true, conditions: [Ready False UnbindingRequestInFlight], actions: [abandon]}
-- {is: stuck, reason: BindFailed, conditions: [Ready False BindCallFailed, Failed True ServiceBindingReturnedFailure]}
+- {is: stuck, reason: BindFailed, conditions: [Ready False BindCallFailed, Failed True ServiceBindingReturnedFailure the broker refused the parameters]}
 - is: stuck
   reason: BindFailed
   conditions: ["Failed True ServiceBindingReturnedFailure Status: 422; ErrorMessage: AsyncRequired"]
   says: AsyncBindingOperations
-- {is: stuck, reason: BindFailing, conditions: [Ready False ErrorInjectingBindResult]}
+- {is: stuck, reason: BindFailing, conditions: [Ready False ErrorInjectingBindResult Secret creds belongs to something else]}
 - {is: stuck, reason: BindWaiting, conditions: [Ready False ErrorInstanceNotReady]}
 - {is: stuck, reason: BindWaiting, conditions: [Ready False ReferencesNonexistentInstance]}
 - is: stuck
   reason: UnbindNeedsAsync
   deleted: true
-  conditions: ["Ready Unknown UnbindCallFailed Status: 422; ErrorMessage: AsyncRequired", Failed True ServiceBindingReturnedFailure]
+  conditions: ["Ready Unknown UnbindCallFailed Status: 422; ErrorMessage: AsyncRequired", Failed True ServiceBindingReturnedFailure the broker refused the parameters]
   patch: {status: {unbindStatus: Required}}
   beside: [{apiVersion: servicecatalog.k8s.io/v1beta1, kind: ServiceInstance, metadata: {name: db, namespace: shop}}]
   actions: [abandon]

@@ -17,7 +17,7 @@ examples:
   patch: {status: {orphanMitigationInProgress: true}}
 - {is: in progress, reason: DeprovisionTooSlow, deleted: true, conditions: [Ready False Deprovisioning], actions: [abandon]}
 - {is: in progress, reason: DeprovisionTooSlow, deleted: true, conditions: [Ready False DeprovisionRequestInFlight], actions: [abandon]}
-- {is: stuck, reason: ProvisionFailing, conditions: [Ready False ErrorCallingProvision]}
+- {is: stuck, reason: ProvisionFailing, conditions: [Ready False ErrorCallingProvision the broker did not answer]}
 - {is: stuck, reason: ProvisionFailing, conditions: [Ready False ErrorCallingUpdateInstance]}
 - {is: stuck, reason: ProvisionFailing, conditions: [Ready False ErrorPollingLastOperation], patch: {status: {asyncOpInProgress: true}}}
 - {is: stuck, reason: ProvisionWaiting, conditions: [Ready False ReferencesNonexistentServiceClass]}
@@ -25,12 +25,12 @@ examples:
 - {is: stuck, reason: ProvisionWaiting, conditions: [Ready False ReferencesNonexistentBroker]}
 - is: stuck
   reason: ProvisionFailed
-  conditions: [Ready False ProvisionCallFailed, Failed True ClusterServiceBrokerReturnedFailure]
+  conditions: [Ready False ProvisionCallFailed, Failed True ClusterServiceBrokerReturnedFailure the plan has no capacity]
   patch: {spec: {updateRequests: 2}}
   actions: [retry]
   says: spec.updateRequests to 3
 - {is: stuck, reason: OrphanMitigationFailed, conditions: [Ready Unknown OrphanMitigationFailed], patch: {status: {deprovisionStatus: Failed}}}
-- {is: stuck, reason: DeprovisionFailing, deleted: true, conditions: [Ready Unknown DeprovisionCallFailed], actions: [abandon]}
+- {is: stuck, reason: DeprovisionFailing, deleted: true, conditions: [Ready Unknown DeprovisionCallFailed the broker answered with status 500], actions: [abandon]}
 - is: stuck
   reason: DeprovisionGivenUp
   deleted: true

@@ -1,0 +1,149 @@
+package notify
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/unjam/unjam/audit"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/testenv/fakeslack"
+	"github.com/unjam/unjam/internal/testenv/testkit"
+	"github.com/unjam/unjam/internal/text"
+)
+
+const medianWords = 80
+
+// TestEveryReason follows the checks' words. After changing them, run it with -update and read the difference.
+func TestEveryReason(t *testing.T) {
+	t.Parallel()
+	r, packs := newReader(t), readPacks(t)
+	all := gatherSamples(t, packs)
+	names := slices.Sorted(maps.Keys(all))
+
+	inCode := reasonsInCode(t)
+	for name, finding := range all {
+		if _, inPack := packs[filepath.Dir(name)]; !inPack && !slices.Contains(inCode, finding.Reason) {
+			t.Errorf("reasonsInCode misses %s, and so may miss others", finding.Reason)
+		}
+	}
+	for _, reason := range inCode {
+		if !slices.ContainsFunc(names, func(name string) bool { return filepath.Base(name) == reason }) {
+			t.Errorf("%s has no sample in testdata/samples", reason)
+		}
+	}
+	for name, p := range packs {
+		for _, rule := range p.Rules {
+			for _, fault := range rule.Faults {
+				if !slices.Contains(names, name+"/"+fault.Reason) {
+					t.Errorf("no test of pack %s gives %s", name, fault.Reason)
+				}
+			}
+		}
+	}
+	for _, path := range testkit.Must(filepath.Glob("testdata/reasons/*/*"))(t) {
+		if !slices.Contains(names, strings.TrimSuffix(strings.TrimPrefix(path, "testdata/reasons/"), ".txt")) {
+			t.Errorf("no sample gives %s; delete it", path)
+		}
+	}
+
+	var counts, withFix []int
+	for _, name := range names {
+		v := r.viewOf(all[name])
+		r.golden("reasons/"+name, v.render(), v.details())
+		// A finding of severity info gets no message of its own, and so does not count.
+		if count := wordsIn(r.read(v.render())); v.Report.Severity != audit.Info {
+			if counts = append(counts, count); len(v.Report.Actions) > 0 {
+				withFix = append(withFix, count)
+			}
+		}
+	}
+	t.Logf("the median of %d messages has %d words, and that of the %d with a fix has %d; the longest has %d",
+		len(counts), median(counts), len(withFix), median(withFix), slices.Max(counts))
+	if got := median(counts); got > medianWords {
+		t.Errorf("the median message has %d words, want at most %d", got, medianWords)
+	}
+
+	const manual = "../docs/reasons.md"
+	introduction, _, _ := strings.Cut(string(testkit.Must(os.ReadFile(manual))(t)), reasonsHeading)
+	compareFile(t, manual, introduction+reasonsTable(all, packs))
+}
+
+func (r reader) viewOf(finding audit.Finding) view {
+	return view{settings: r.settings, now: sampleTime, Occurrence: v1.Occurrence{State: v1.Open, Report: finding}}
+}
+
+// wordsIn counts all that a reader sees, with commands and buttons. A mark such as · is no word.
+func wordsIn(m fakeslack.Message) (count int) {
+	seen := m.Body()
+	for _, button := range m.Buttons {
+		seen += " " + button.Label
+	}
+	for word := range strings.FieldsSeq(seen) {
+		if strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			count++
+		}
+	}
+	return count
+}
+
+func median(counts []int) int { return slices.Sorted(slices.Values(counts))[len(counts)/2] }
+
+const reasonsHeading = "| Reason | From | What it means | What to do first | Fixes and their risk |\n|---|---|---|---|---|\n"
+
+// reasonsTable has a row for each reason of each source. The variants of a sample add their fixes to its row.
+func reasonsTable(all samples, packs map[string]pack) string {
+	cell := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`).Replace
+	var rows []string
+	for name, finding := range all {
+		source, reason, _ := strings.Cut(name, "/")
+		if reason != finding.Reason {
+			continue
+		}
+		var fixes []string
+		for other, variant := range all {
+			for _, action := range variant.Actions {
+				if other == name || strings.HasPrefix(other, name+"-") {
+					fixes = append(fixes, fmt.Sprintf("`%s` (%s)", action.Name, action.Risk))
+				}
+			}
+		}
+		slices.Sort(fixes)
+		if fixes = slices.Compact(fixes); len(fixes) == 0 {
+			fixes = []string{"By hand"}
+		}
+		advice := "Nothing is urgent."
+		if len(finding.Advice) > 0 {
+			words, command := text.CutCommand(finding.Advice[0])
+			if advice = cell(words); command != "" {
+				advice += " `" + command + "`"
+			}
+		}
+		_, isPack := packs[source]
+		rows = append(rows, fmt.Sprintf("| `%s` | [%s](%s) | %s | %s | %s |\n",
+			reason, source, pageOf(source, isPack), cell(finding.Summary), advice, strings.Join(fixes, ", ")))
+	}
+	slices.Sort(rows)
+	return reasonsHeading + strings.Join(rows, "")
+}
+
+func pageOf(source string, isPack bool) string {
+	if !isPack {
+		return source + ".md"
+	}
+	section := map[string]string{
+		"ack": "aws-controllers-for-kubernetes", "sap-btp": "sap-btp-service-operator", "servicebinding-io": "servicebindingio",
+	}[source]
+	if section == "" {
+		section = source
+	}
+	if _, err := os.Stat(filepath.Join(packsFolder, "tests", source+".yaml")); err == nil {
+		return "packs.md#" + section
+	}
+	return "conditions.md#" + section
+}
