@@ -20,7 +20,7 @@ func pausedDeletion(v rules.Verdict) rules.Verdict {
 	return rules.Verdict{Finding: audit.Finding{
 		Reason: "DeletionPaused", Severity: audit.Info, Since: v.Since, Object: v.Object, Instance: v.Instance,
 		Summary: fmt.Sprintf("%s is being deleted, but its operator is paused on purpose.", v.Object),
-		Advice:  []string{"The deletion goes on when the pause is lifted, and may then destroy the resource behind it."},
+		Advice:  []string{"End the pause to let the deletion continue. That may destroy the resource behind this object."},
 	}}
 }
 

@@ -262,7 +262,7 @@ func TestNothingIsToBeCreatedInATerminatingNamespace(t *testing.T) {
 		{"sql.cnrm.cloud.google.com/SQLDatabase", heldBy(ofGoogle), notFound, "Restore what"},
 		{"sql.cnrm.cloud.google.com/SQLDatabase", "", notFound, "Create what"},
 		{"sql.cnrm.cloud.google.com/SQLDatabase", heldBy(ofGoogle), `type: Ready, status: "True"`, "ConfigConnectorContext"},
-		{"s3.aws.m.upbound.io/Bucket", heldBy(ofCrossplane), `type: Synced, reason: ReconcileError`, "often credentials"},
+		{"s3.aws.m.upbound.io/Bucket", heldBy(ofCrossplane), `type: Synced, reason: ReconcileError`, "Often the credentials"},
 		{"servicecatalog.k8s.io/ServiceBinding", heldBy("kubernetes-incubator/service-catalog"),
 			`type: Ready, reason: ReferencesNonexistentInstance`, "restore what"},
 		{"servicebinding.io/ServiceBinding", "", `type: Ready, reason: ServiceNotFound`, "Create what"},

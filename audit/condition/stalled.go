@@ -113,7 +113,8 @@ func (r *run) judgeByConvention(object *unstructured.Unstructured) {
 		Since:    cmp.Or(stalled.Changed, status.LastWrite(object), object.GetCreationTimestamp().Time),
 		Summary:  fmt.Sprintf("The operator of %s has stopped working on it.", ref),
 		Evidence: []string{"Its own status says: " + stalled.String()},
-		Advice: []string{"Fix what the status names. Most operators try again when the spec changes. For its events, run: " +
+		Advice: []string{"Fix the error in its status. Most operators try again when the spec changes. To see " +
+			"its events: " +
 			text.Command(describe...)},
 	}
 	if finding.Since.IsZero() || finding.Since.After(r.in.Now) {

@@ -14,17 +14,17 @@ rules:
     when: &is-true condition.status == 'True'
     summary: "${object} cannot be deleted: AWS refused, and its controller will not try again by itself."
     advice:
-    - Fix what the message names, then restart the controller. The AWS resource is then deleted, with its data.
+    - Fix the error, then restart the controller. The AWS resource is then deleted, with its data.
     actions: &ways-out
     - name: keep-external
       set:
       - {path: [metadata, annotations, services.k8s.aws/deletion-policy], value: "'retain'"}
       consequences:
-      - The AWS resource is orphaned, and ACK no longer manages it. Its data and its cost stay, unless AWS is already deleting it or what it is part of.
-      - The controller does not watch annotations. It removes its finalizer at its next attempt, or when it is restarted.
+      - The AWS resource stays, orphaned, with its data and its cost, unless AWS is already deleting it or its parent.
+      - ACK stops managing it, and removes its finalizer at its next attempt or restart.
     - name: remove-finalizer
       consequences:
-      - AWS is not asked. The resource, if it still exists, is orphaned with its data and its cost.
+      - AWS is not asked to delete it. The resource, if it still exists, is orphaned with its data and its cost.
 
   # While AWS deletes, a controller may report its own waiting as a recoverable error.
   - reason: DeleteTooSlow
@@ -45,13 +45,13 @@ rules:
     when: *is-true
     summary: "${object} cannot be deleted: its controller's request to AWS keeps failing."
     advice:
-    - Fix what the message names. The controller keeps trying, and when it succeeds the AWS resource is deleted, with its data.
+    - Fix the error. The controller keeps trying, and when it succeeds the AWS resource is deleted, with its data.
     actions: *ways-out
 
   - reason: DeleteStalled
     deleting: true
     unattended: true
-    summary: ${object} is being deleted, but its ACK controller is not finishing the job.
+    summary: ${object} is being deleted, but its ACK controller does not finish the deletion.
     advice: [*look]
     actions: *ways-out
 
@@ -60,7 +60,7 @@ rules:
     when: *is-true
     summary: AWS refused the spec of ${object}, and its controller will not try again until the spec changes.
     advice:
-    - Correct the spec as the message says. Changing an annotation does not start a new attempt.
+    - Correct the spec as the error says. Changing an annotation does not start a new attempt.
 
   # Nothing tells an error of a minute from one of a month, so the next two take
   # only causes that do not pass by themselves.
@@ -76,7 +76,7 @@ rules:
     - &aged ACK does not say when this began, so its age is counted from the object's last change, or else its creation.
     advice:
     - when: "!namespaceTerminating"
-      text: Create or fix the resource that the message names. This one then goes on by itself.
+      text: Create or fix the resource that the error names. This object then continues by itself.
     - when: namespaceTerminating
       text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
@@ -89,7 +89,8 @@ rules:
     summary: ${object} keeps failing to sync with AWS.
     evidence: [*aged]
     advice:
-    - Fix what the message names, a permission or a quota. The controller keeps trying.
+    - >-
+      Fix the error: grant the permission, or raise the quota. The controller keeps trying.
 
   - reason: SyncTooSlow
     condition: ACK.ResourceSynced

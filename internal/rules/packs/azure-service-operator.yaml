@@ -15,7 +15,7 @@ rules:
     when: condition.severity in ['Warning', 'Error']
     summary: "${object} cannot be deleted: Azure Service Operator's request fails."
     advice:
-    - Fix what the message names, often a lock or a permission. The Azure resource is then deleted, with its data.
+    - Fix the error, which is often a lock or a missing permission. The Azure resource is then deleted, with its data.
     actions: &ways-out
     # detach-on-delete would keep the resource too, but only skip wakes the operator.
     - name: keep-external
@@ -23,9 +23,11 @@ rules:
       - {path: [metadata, annotations, serviceoperator.azure.com/reconcile-policy], value: "'skip'"}
       consequences:
       - &orphaned >-
-        This Azure resource is orphaned, with its data and its cost, unless a parent of it is deleted. Any Azure object
-        that is deleted with it deletes its own Azure resource, unless its own policy keeps that.
-      - The operator, if it is running, removes its finalizer without calling Azure. A deletion that Azure has already begun goes on.
+        The Azure resource stays, orphaned, with its data and its cost, unless its parent is deleted. Objects that are
+        deleted with this one still delete their own Azure resources, unless their policy keeps them.
+      - >-
+        The operator, if it is running, removes its finalizer without calling Azure. If Azure has begun the deletion,
+        that continues.
     - name: remove-finalizer
       consequences: [*orphaned]
 
@@ -43,7 +45,7 @@ rules:
     deleting: true
     unattended: true
     condition: Ready
-    summary: ${object} is being deleted, but Azure Service Operator has not taken that up.
+    summary: ${object} is being deleted, but Azure Service Operator has not started the deletion.
     advice:
     - Check that the operator is running, and that it watches this kind and namespace.
     actions: *ways-out
@@ -53,7 +55,7 @@ rules:
     when: condition.severity == 'Error'
     summary: Azure Service Operator has given up on ${object}.
     advice:
-    - Correct the spec as the message says. That starts a new attempt.
+    - Correct the spec as the error says. That starts a new attempt.
 
   - reason: ReferenceWaiting
     condition: Ready
@@ -63,7 +65,7 @@ rules:
     summary: ${object} is still waiting for its owner.
     advice:
     - when: "!namespaceTerminating"
-      text: Create or fix the owner that the message names. This one then goes on by itself.
+      text: Create or fix the owner that the error names. This object then continues by itself.
     - when: namespaceTerminating
       text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
@@ -78,7 +80,7 @@ rules:
       earliest([condition.lastTransitionTime, object.lastChange()]) : ''
     summary: ${object} keeps failing to sync with Azure.
     advice:
-    - Fix what the message names. The operator keeps trying.
+    - Fix the error. The operator keeps trying.
 
   - reason: ReconcileTooSlow
     condition: Ready

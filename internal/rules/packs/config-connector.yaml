@@ -30,12 +30,16 @@ rules:
       set:
       - {path: [metadata, annotations, cnrm.cloud.google.com/deletion-policy], value: "'abandon'"}
       consequences:
-      - The Google Cloud resource is orphaned, and Config Connector no longer manages it. Its data and its cost stay, unless Google Cloud is already deleting it or what it is part of.
-      - Config Connector removes its finalizers at its next attempt, if it is running.
+      - >-
+        The cloud resource stays, orphaned, with its data and its cost, unless Google Cloud is already deleting it or
+        its parent.
+      - Config Connector, if it is running, stops managing it and removes its finalizers at its next attempt.
     - &remove
       name: remove-finalizer
       consequences:
-      - Google Cloud is not asked. The resource, if it still exists, is orphaned with its data and its cost.
+      - >-
+        Google Cloud is not asked to delete it. The resource, if it still exists, is orphaned with its data and its
+        cost.
 
   - reason: DeleteTooSlow
     deleting: true
@@ -58,20 +62,21 @@ rules:
     - &policy-unread Config Connector's direct controllers stop at this error before they read the deletion policy, so the policy abandon does not help.
     advice:
     - when: "!namespaceTerminating"
-      text: Restore what the message names. Config Connector then deletes this resource, with its data.
+      text: Restore what the error names. Config Connector then deletes this resource, with its data.
     - when: namespaceTerminating
       text: Its namespace is being deleted, so nothing can be restored there.
-    - Remove the finalizer to let the object go without that. Then delete the resource in Google Cloud yourself, if it should go.
+    - Or remove the finalizer. If the resource is not needed, then delete it in Google Cloud yourself.
     actions: [*remove]
 
   - reason: DeleteFailing
     deleting: true
     condition: Ready
     when: condition.reason == 'UpdateFailed'
-    summary: "${object} cannot be deleted: Config Connector fails before it gets to the deletion."
+    summary: "${object} cannot be deleted: Config Connector fails before the deletion starts."
     evidence: [*policy-unread]
     advice:
-    - &keeps-deleting Fix what the message names. Config Connector keeps trying, and when it succeeds the resource is deleted, with its data.
+    - &keeps-deleting >-
+      Fix the error. Config Connector keeps trying, and when it succeeds the resource is deleted, with its data.
     actions: [*remove]
 
   - reason: DeleteFailing
@@ -86,7 +91,7 @@ rules:
     deleting: true
     unattended: true
     condition: Ready
-    summary: ${object} is being deleted, but Config Connector has not taken that up.
+    summary: ${object} is being deleted, but Config Connector has not started the deletion.
     advice:
     - &check-manager Check that cnrm-controller-manager is running.
     - &check-context
@@ -107,7 +112,7 @@ rules:
     blames: 'reference (?P<kind>\w+) (?P<namespace>[^/ ]*)/(?P<name>\S+) is not ready'
     summary: ${object} is still waiting for a resource that it refers to.
     advice:
-    - Fix the resource that the message names. This one then goes on by itself.
+    - Fix the resource that the error names. This object then continues by itself.
 
   - reason: ReferenceBroken
     condition: Ready
@@ -115,7 +120,7 @@ rules:
     summary: ${object} refers to something that is missing or invalid.
     advice:
     - when: "!namespaceTerminating"
-      text: Create what the message names, or correct the reference.
+      text: Create what the error names, or correct the reference.
     - when: namespaceTerminating
       text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
@@ -132,4 +137,6 @@ rules:
     when: condition.status == 'False'
     summary: ${object} keeps failing to sync with Google Cloud.
     advice:
-    - Fix what the message names, often a permission or a field that cannot change. A change to the spec starts a new attempt at once.
+    - >-
+      Fix the error, which is often a missing permission or a field that cannot change. A change to the spec starts a
+      new attempt at once.

@@ -31,8 +31,10 @@ rules:
       set:
       - {path: [spec, deletionPolicy], value: "'Orphan'"}
       consequences: &kept
-      - The external resource is orphaned, and Crossplane no longer manages it. Its data and its cost stay, unless what it is part of is deleted.
-      - The provider, if it is running, then removes its finalizer without calling the cloud. A deletion that the cloud has already begun goes on.
+      - >-
+        The external resource stays, orphaned, with its data and its cost, unless its parent is deleted or the cloud is
+        already deleting it.
+      - The provider, if it is running, removes its finalizer without calling the cloud.
     # A list of policies that names Delete overrides Orphan, and namespaced resources have only the list.
     - &observe
       name: keep-external
@@ -43,7 +45,9 @@ rules:
     - &remove
       name: remove-finalizer
       consequences:
-      - The provider is not asked. The external resource, if it still exists, is orphaned with its data and its cost.
+      - >-
+        The provider does not delete the external resource. If that still exists, it is orphaned with its data and its
+        cost.
 
   - reason: DeleteFailing
     deleting: true
@@ -52,11 +56,13 @@ rules:
     summary: "${object} cannot be deleted: its Crossplane provider keeps failing."
     advice:
     - when: "!namespaceTerminating"
-      text: Fix what the message names, often credentials or a ProviderConfig that went first. The external resource is then deleted, with its data.
+      text: >-
+        Fix the error. Often the credentials or the ProviderConfig were deleted first. The external resource is then
+        deleted, with its data.
     - when: namespaceTerminating
       text: >-
-        Its namespace is being deleted, so a Secret or ProviderConfig that went first cannot come back there. Fix the error
-        from outside, such as with a ClusterProviderConfig. The external resource is then deleted, with its data.
+        Fix the error from outside the namespace, such as with a ClusterProviderConfig. Its namespace is being deleted,
+        so no Secret or ProviderConfig can be created there. The external resource is then deleted, with its data.
     actions:
     # Every version reconciles when an annotation changes; runtime 2.3 also acknowledges this one.
     - name: retry
@@ -65,7 +71,7 @@ rules:
       - path: [metadata, annotations, crossplane.io/reconcile-requested-at]
         value: token([object.annotation('crossplane.io/reconcile-requested-at')])
       consequences:
-      - The provider tries the deletion now, ahead of its next attempt. If that works, the external resource is deleted, with its data.
+      - The provider tries the deletion now. If that works, the external resource is deleted, with its data.
     - *orphan
     - *observe
     - *remove
@@ -87,7 +93,7 @@ rules:
     unattended: true
     condition: Synced
     when: size(object.metadata.finalizers) == 1 || object.annotation('crossplane.io/paused') == 'true' || condition.reason == 'ReconcilePaused'
-    summary: ${object} is being deleted, but its Crossplane provider has not taken that up.
+    summary: ${object} is being deleted, but its Crossplane provider has not started the deletion.
     advice:
     - Check that the provider is installed and its pod is running.
     actions: [*orphan, *observe, *remove]
@@ -125,7 +131,7 @@ rules:
     patience: 6h
     summary: ${object} is still waiting for a resource that it refers to.
     advice:
-    - Fix the resource that the message names. This one then goes on by itself.
+    - Fix the resource that the error names. This object then continues by itself.
 
   - reason: ReconcileFailing
     condition: Synced
@@ -133,12 +139,12 @@ rules:
     since: *first-evidence
     summary: ${object} keeps failing to sync with its external resource.
     advice:
-    - Fix what the message names. The provider keeps trying.
+    - Fix the error. The provider keeps trying.
     actions:
     - name: retry
       set: *nudge
       consequences:
-      - The provider tries now, ahead of its next attempt. If that works, the external resource is created or changed to match the spec.
+      - The provider tries again now. If that works, the external resource is created or changed to match the spec.
 
   - reason: NotReadyTooLong
     condition: Ready

@@ -36,14 +36,14 @@ rules:
     when: &delete-failed condition.reason == 'DeleteFailed'
     summary: &delete-failed-summary "${object} cannot be deleted: the operator's request to SAP BTP keeps failing."
     advice:
-    - &fix-it Fix what the message names. The operator tries again by itself, at most 3 hours later.
+    - &fix-it Fix the error. The operator tries again by itself, at most 3 hours later.
     actions: [*remove-binding]
 
   - reason: DeleteStalled
     deleting: true
     unattended: true
     condition: Succeeded
-    summary: &stalled-summary ${object} is being deleted, but the SAP BTP operator is not finishing the job.
+    summary: &stalled-summary ${object} is being deleted, but the SAP BTP operator does not finish the deletion.
     advice:
     - &check-operator Check that the operator is running and still has its Service Manager credentials.
     actions: [*remove-binding]
@@ -81,7 +81,7 @@ rules:
     when: condition.status == 'False'
     summary: ${object} could not be created or updated in SAP BTP.
     advice:
-    - Fix what the message names. If the operator does not try again, change the spec, or delete the object and create it again.
+    - Fix the error. If the operator does not try again, change the spec, or delete the object and create it again.
 
 - name: sap-btp-instance
   groups: [services.cloud.sap.com]
@@ -117,7 +117,7 @@ rules:
     evidence:
     - It still has ${related.bindings}.
     advice:
-    - If the instance is meant to go, delete its bindings. SAP BTP then deletes it, with its data.
+    - If you want the instance deleted, delete its bindings. SAP BTP then deletes it, with its data.
     waitsFor: [bindings]
 
   - reason: DeleteFailing

@@ -21,14 +21,16 @@ rules:
       when: object.condition('Failed').status == 'True'
       text: "Condition Failed is True (${object.condition('Failed').reason}): ${object.condition('Failed').message}"
     advice:
-    - Service Catalog has no way to retry once unbindStatus is Failed. Revoke the credentials at the broker, then abandon the binding.
+    - >-
+      Revoke the credentials at the broker, then force the deletion (abandon). Service Catalog cannot retry once
+      unbindStatus is Failed.
     actions:
     - &abandon-binding
       name: abandon
       consequences:
       - when: related.instance.exists(i, has(i.metadata.deletionTimestamp))
         text: ${related.instance} will be deprovisioned once no binding is left. The broker then deletes the database or bucket behind it, with its data.
-      - The broker is not told. Any credentials that it issued for this binding stay valid until someone revokes them there.
+      - The broker is not told. The binding's credentials stay valid until someone revokes them there.
       - when: related.instance.exists(i, !has(i.metadata.deletionTimestamp))
         text: ${related.instance} is not being deleted, and stays as it is.
 
@@ -44,15 +46,19 @@ rules:
     since: &first-unbind >-
       condition.reason == 'UnbindCallFailed' && condition.status == 'Unknown' &&
       !object.?status.orphanMitigationInProgress.orValue(false) ? condition.lastTransitionTime : ''
-    summary: "${object} cannot be deleted: the broker only unbinds asynchronously, and Service Catalog is not set up to ask for that."
+    summary: >-
+      ${object} cannot be deleted: its broker needs asynchronous unbinding, which is turned off in Service Catalog.
     advice:
     - >-
       Turn on the AsyncBindingOperations feature gate of the Service Catalog controller (chart value
-      asyncBindingOperationsEnabled=true). The service class must also be bindingRetrievable. The unbind then goes through by itself.
+      asyncBindingOperationsEnabled=true). The service class must also be bindingRetrievable. The unbind then finishes
+      by itself.
     - That helps only while unbindStatus is Required. By default the controller gives up after 7 days.
     - &deprovision-follows
       when: related.instance.exists(i, has(i.metadata.deletionTimestamp))
-      text: ${related.instance} is being deleted too. However its last binding goes, it is then deprovisioned, so save its data first.
+      text: >-
+        ${related.instance} is being deleted too. It is deprovisioned as soon as its last binding is gone, so save its
+        data first.
     actions: [*abandon-binding]
 
   - reason: UnbindFailing
@@ -62,7 +68,7 @@ rules:
     since: *first-unbind
     summary: "${object} cannot be deleted: its unbind keeps failing."
     advice:
-    - Fix what the message names. Service Catalog keeps trying, by default for 7 days.
+    - Fix the error. Service Catalog keeps trying, by default for 7 days.
     - *deprovision-follows
     actions:
     # Any change of metadata requeues a binding, unless it is being polled.
@@ -75,7 +81,7 @@ rules:
       consequences:
       - when: related.instance.exists(i, has(i.metadata.deletionTimestamp))
         text: If the unbind works and no other binding is left, ${related.instance} is deprovisioned, with its data.
-      - Service Catalog asks the broker to unbind now, ahead of its next attempt. If that works, the credentials are revoked.
+      - Service Catalog asks the broker to unbind now. If that works, the credentials are revoked.
     - *abandon-binding
 
   - reason: UnbindWaiting
@@ -107,7 +113,7 @@ rules:
     deleting: true
     unattended: true
     condition: Ready
-    summary: ${object} is being deleted, but Service Catalog is not finishing the job.
+    summary: ${object} is being deleted, but Service Catalog does not finish the deletion.
     advice:
     - &check-controller Check that the Service Catalog controller is running, and read its log.
     - *deprovision-follows
@@ -117,7 +123,8 @@ rules:
     condition: Ready
     when: object.?status.orphanMitigationInProgress.orValue(false) && condition.reason != 'UnbindCallFailed'
     patience: 6h
-    summary: &cleaning-up ${object} could not be created, and Service Catalog is still cleaning up after it at the broker.
+    summary: &cleaning-up >-
+      ${object} could not be created, and Service Catalog is still removing its remains at the broker.
     advice: [*ask-broker]
 
   - reason: BindFailed
@@ -125,7 +132,7 @@ rules:
     when: condition.status == 'True'
     summary: ${object} has failed, and Service Catalog will not try to bind it again.
     advice:
-    - A binding cannot be edited or retried. Fix what the message names, then delete the binding and create it again.
+    - Fix the error, then delete the binding and create it again. A binding cannot be edited or retried.
     - when: condition.message.matches('Status:.422') && !condition.message.contains('ConcurrencyError')
       text: >-
         The broker binds only asynchronously. First turn on the controller's AsyncBindingOperations feature gate (chart value
@@ -139,7 +146,7 @@ rules:
     summary: "${object} cannot be bound: ServiceInstance ${object.?spec.instanceRef.name} is missing or not ready."
     advice:
     - when: "!namespaceTerminating"
-      text: Create or fix the instance, or its class or broker. The binding then goes on by itself.
+      text: Create or fix the instance, or its class or broker. The binding then continues by itself.
     - when: namespaceTerminating
       text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
     waitsFor: [instance]
@@ -156,7 +163,7 @@ rules:
     when: &not-ready condition.status in ['False', 'Unknown']
     summary: ${object} keeps failing to bind.
     advice:
-    - &keeps-trying Fix what the message names. Service Catalog keeps trying, by default for 7 days.
+    - &keeps-trying Fix the error. Service Catalog keeps trying, by default for 7 days.
 
 - name: service-catalog-instance
   groups: [servicecatalog.k8s.io]
@@ -173,7 +180,9 @@ rules:
     summary: ${object} cannot be deleted, and Service Catalog has stopped trying to deprovision it.
     evidence: [*failed]
     advice:
-    - Service Catalog has no way to retry once deprovisionStatus is Failed. Delete or keep the resource at the broker, then abandon the instance.
+    - >-
+      Delete or keep the resource at the broker, then force the deletion (abandon). Service Catalog cannot retry once
+      deprovisionStatus is Failed.
     actions:
     - &abandon-instance
       name: abandon
@@ -190,7 +199,7 @@ rules:
       condition.reason.startsWith('ReferencesNonexistent')
     summary: "${object} cannot be deleted: its deprovision keeps failing."
     advice:
-    - Fix what the message names. Service Catalog keeps trying, and when it succeeds the resource and its data are deleted.
+    - Fix the error. Service Catalog keeps trying, and when it succeeds the resource and its data are deleted.
     actions: [*abandon-instance]
 
   - reason: DeprovisionTooSlow
@@ -214,18 +223,20 @@ rules:
     - when: related.bindings.exists(b, has(b.metadata.deletionTimestamp))
       text: "Still being deleted: ${related.bindings.filter(b, has(b.metadata.deletionTimestamp))}."
     advice:
-    - If the instance is meant to go, delete its bindings. The broker then deletes the database or bucket, with its data.
-    - If it was deleted by mistake, keep the bindings and save the data first. They are all that holds it back.
+    - >-
+      If you want the instance deleted, delete its bindings. The broker then deletes the database or bucket, with its
+      data.
+    - If it was deleted by mistake, keep the bindings and save the data first. Only the bindings stop the deletion.
     waitsFor: [bindings]
 
   - reason: DeprovisionStalled
     deleting: true
     unattended: true
     condition: Ready
-    summary: ${object} is being deleted, but Service Catalog is not finishing the job.
+    summary: ${object} is being deleted, but Service Catalog does not finish the deletion.
     advice:
     - *check-controller
-    - When the controller takes it up, the resource and its data are deleted.
+    - When the controller works again, the resource and its data are deleted.
     actions: [*abandon-instance]
 
   - reason: OrphanMitigationFailed
@@ -233,7 +244,9 @@ rules:
     when: object.?status.deprovisionStatus.orValue('') == 'Failed' || condition.reason == 'OrphanMitigationFailed'
     summary: ${object} could not be created, and Service Catalog has given up cleaning up after it.
     advice:
-    - Look for a half-made resource at the broker. Then delete the instance and abandon it, since Service Catalog will not finish its deletion.
+    - >-
+      Look for an unfinished resource at the broker. Then delete the instance, and force that deletion (abandon),
+      because Service Catalog will not finish it.
 
   - reason: OrphanMitigationTooSlow
     condition: Ready
@@ -247,7 +260,7 @@ rules:
     when: condition.status == 'True'
     summary: ${object} could not be created or updated, and Service Catalog will not try again by itself.
     advice:
-    - Fix what the message names. Changing the instance's spec starts a new attempt, and so does retry.
+    - Fix the error. Changing the instance's spec starts a new attempt, and so does retry.
     actions:
     - name: retry
       set:
@@ -275,7 +288,8 @@ rules:
   - reason: ProvisionFailing
     condition: Ready
     when: *not-ready
-    summary: ${object} keeps failing to be created or updated.
+    summary: >-
+      ${object} cannot be created or updated: each attempt fails.
     advice: [*keeps-trying]
 
 - name: service-catalog-broker

@@ -11,7 +11,7 @@ rules:
     deleting: true
     unattended: true
     condition: Ready
-    summary: ${object} is being deleted, but its controller has not taken the binding out of the workload.
+    summary: ${object} is being deleted, but its controller has not removed the binding from the workload.
     advice:
     - Check that the servicebinding.io controller is running and may update the workload.
     actions:
@@ -24,7 +24,9 @@ rules:
     when: condition.reason in ['ServiceForbidden', 'WorkloadForbidden']
     summary: "${object} cannot be bound: its controller has no permission for the service or the workload."
     advice:
-    - Grant it in a ClusterRole labelled servicebinding.io/controller=true. The service needs get, list and watch; the workload also update and patch.
+    - >-
+      Grant the permission in a ClusterRole labelled servicebinding.io/controller=true. The service needs get, list and
+      watch; the workload also update and patch.
 
   - reason: BindWaiting
     condition: Ready
@@ -32,7 +34,7 @@ rules:
     summary: "${object} cannot be bound: its service, the service's Secret or its workload is missing."
     advice:
     - when: "!namespaceTerminating"
-      text: Create what is missing, or correct the binding's spec. It then goes on by itself.
+      text: Create what is missing, or correct the binding's spec. It then continues by itself.
     - when: namespaceTerminating
       text: Its namespace is being deleted, so nothing can be created there. This object is deleted with the namespace.
 
