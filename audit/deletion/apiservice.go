@@ -52,8 +52,8 @@ func (j *run) judgeAPIServices() {
 			Summary:  fmt.Sprintf("%s is unavailable, so no namespace can finish deleting.", target),
 			Evidence: []string{fmt.Sprintf("The API server gives the reason %s.", quote(available.Reason)), b.describe()},
 			Advice: []string{
-				"Repair the server behind it, starting from the full error: " + kubectl("describe", target),
-				"Only if that server is gone for good, delete the registration: " + kubectl("delete", target),
+				"Repair the server behind it. To see the full error: " + kubectl("describe", target),
+				"Only if that server will never come back, delete the registration: " + kubectl("delete", target),
 			},
 		}
 		for _, o := range j.Deleting {
@@ -63,7 +63,8 @@ func (j *run) judgeAPIServices() {
 			}
 		}
 		if b.state == backendUninstalled {
-			finding.Advice = []string{"It looks like the leftover of an uninstall. If the API is still wanted, install its server again instead."}
+			finding.Advice = []string{"Its server seems to be uninstalled. If you still need this API, install the server " +
+				"again. If not, delete the APIService."}
 			holdsNamespaces := j.namespacesUnread || slices.ContainsFunc(j.Deleting, j.emptying)
 			finding.Actions = []audit.Action{api.deletion(target, holdsNamespaces)}
 		}

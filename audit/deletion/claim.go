@@ -22,7 +22,8 @@ func (j *run) explainClaim(finding *audit.Finding, o finalizer.Object) {
 	case len(users) > 0:
 	case j.podsRead.Has(o.Name.Namespace):
 		finding.Evidence = append(finding.Evidence, "No pod uses the claim.")
-		finding.Advice = append(finding.Advice, "Check that kube-controller-manager is running: it should have let the claim go.")
+		finding.Advice = append(finding.Advice, "Check that kube-controller-manager is running: it should have finished "+
+			"this deletion.")
 	default:
 		finding.Evidence = append(finding.Evidence, "Whether a pod uses the claim is unknown.")
 	}
@@ -38,8 +39,8 @@ func (j *run) explainVolume(finding *audit.Finding, o finalizer.Object) {
 	j.wait(finding.Object, claim.Ref())
 	finding.Reason, finding.Summary = "VolumeStillBound", fmt.Sprintf("%s is being deleted, but %s is still bound to it.", o, claim)
 	finding.Evidence = append(finding.Evidence, fmt.Sprintf("Its reclaim policy is %s.", volume.Spec.PersistentVolumeReclaimPolicy))
-	finding.Advice = append(finding.Advice, "The volume keeps working until the claim is deleted, and goes then. "+
-		"If its data is still wanted, first make sure that it is set to Retain: "+retain(o.Name.Name))
+	finding.Advice = slices.Insert(finding.Advice, 0, "The volume keeps working until the claim is deleted. "+
+		"If you need its data, first make sure that it is set to Retain: "+retain(o.Name.Name))
 }
 
 func retain(volume string) string {
@@ -59,12 +60,13 @@ func (j *run) judgeClaimUsers() {
 		}
 		if phase := user.pod.Status.Phase; user.pod.DeletionTimestamp == nil && (phase == corev1.PodSucceeded || phase == corev1.PodFailed) {
 			finding.Reason = "FinishedPodHoldsClaim"
-			finding.Summary = fmt.Sprintf("%s has finished but still names %s, which cannot be deleted until the pod is.", pod, text.List(user.claims, 3))
+			finding.Summary = fmt.Sprintf("%s has finished, but still blocks the deletion of %s.",
+				pod, text.List(user.claims, 3))
 			finding.Actions = []audit.Action{deleteFinishedPod(pod, user.pod, destroyed, kept)}
 			finding.Actions[0].Basis = j.volumeFacts(user.claims)
 		} else {
-			finding.Advice = append(finding.Advice, "A deletion cannot be taken back: the claim goes when the pod does, even in a routine restart. "+
-				"Save the data if it is wanted, then stop the pod.")
+			finding.Advice = append(finding.Advice, "Save the data if you need it, then stop the pod. "+
+				"The deletion cannot be cancelled: the claim is removed with the pod, even in a routine restart.")
 		}
 		j.suspect(finding, audit.OptedOut(user.pod) || allOptedOut(user.claims))
 	}
@@ -104,13 +106,16 @@ func (j *run) volumeFates(claims []finalizer.Object) (destroyed, kept []string) 
 		claim, volume := j.claims[o.Name], j.volumeOf(o)
 		switch {
 		case claim != nil && claim.Spec.VolumeName == "":
-			kept = append(kept, fmt.Sprintf("Claim %s has no volume, so no data goes with it.", o.Name.Name))
+			kept = append(kept, fmt.Sprintf("Claim %s has no volume, so no data is lost.", o.Name.Name))
 		case volume == nil:
-			destroyed = append(destroyed, fmt.Sprintf("Once claim %s goes, its data may be destroyed: its volume's reclaim policy is unknown.", o.Name.Name))
+			destroyed = append(destroyed, fmt.Sprintf("When claim %s is removed, its data may be destroyed: its volume's "+
+				"reclaim policy is unknown.", o.Name.Name))
 		case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain:
-			kept = append(kept, fmt.Sprintf("Once claim %s goes, the data of volume %s is kept (reclaim policy Retain).", o.Name.Name, volume.Name))
+			kept = append(kept, fmt.Sprintf("When claim %s is removed, the data of volume %s is kept (reclaim "+
+				"policy Retain).", o.Name.Name, volume.Name))
 		default:
-			destroyed = append(destroyed, fmt.Sprintf("Once claim %s goes, the data of volume %s is destroyed (reclaim policy %s).",
+			destroyed = append(destroyed, fmt.Sprintf("When claim %s is removed, the data of volume %s is destroyed "+
+				"(reclaim policy %s).",
 				o.Name.Name, volume.Name, volume.Spec.PersistentVolumeReclaimPolicy))
 		}
 	}

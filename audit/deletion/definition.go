@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/finalizer"
 	"github.com/unjam/unjam/internal/cluster"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // definition is a CustomResourceDefinition without its schemas.
@@ -94,8 +96,10 @@ func (j *run) judgeConverters() {
 			Reason: "ConversionWebhookDown", Severity: audit.Critical, Since: firstDeleted(namespaces), Object: target.Ref(), Instance: string(crd.UID),
 			Summary:  fmt.Sprintf("The conversion webhook of %s is down, so its instances can be neither read nor deleted.", target),
 			Evidence: []string{j.backends[crd.converter().name()].describe()},
-			Advice: []string{"Bring the webhook back. Only if it is gone for good, turn conversion off, knowing that " +
-				"instances in every namespace are then read unconverted and can lose fields: " + turnOffConversion(target)},
+			Advice: []string{
+				"Start the conversion webhook's server again.",
+				"Only if it will never come back, turn conversion off. " +
+					"Instances in every namespace are then read unconverted and can lose fields: " + turnOffConversion(target)},
 		}, audit.OptedOut(crd) || allOptedOut(namespaces))
 	}
 }
@@ -114,7 +118,9 @@ func (j *run) explainDefinition(finding *audit.Finding, o finalizer.Object) {
 		return
 	}
 	finding.Reason = "DefinitionTerminating"
-	finding.Summary = fmt.Sprintf("%s is being deleted, but its instances do not go.", o)
+	finding.Summary = fmt.Sprintf("%s is being deleted, but it waits for its instances to be deleted.", o)
+	finding.Advice = slices.Insert(finding.Advice, 0, "Find the instances that are left, and see what holds each: "+
+		text.Command("kubectl", "get", o.Name.Name, "--all-namespaces"))
 	j.waitForAll(finding, j.ofResource[o.Name.Name])
 	crd := j.crds[o.Name]
 	if crd == nil {
@@ -129,7 +135,8 @@ func (j *run) explainDefinition(finding *audit.Finding, o finalizer.Object) {
 		finding.Reason = "ConversionWebhookDown"
 		finding.Summary = fmt.Sprintf("%s is being deleted, but its conversion webhook is down, so its instances cannot be read.", o)
 		finding.Evidence = append(finding.Evidence, j.backends[crd.converter().name()].describe())
-		finding.Advice = append([]string{"Bring the webhook back until the deletion ends. If it is gone for good, turn conversion off, " +
-			"and all instances are then deleted: " + turnOffConversion(o.Handle)}, finding.Advice...)
+		finding.Advice = append([]string{"Run the conversion webhook's server until the deletion ends.",
+			"If it will never come back, turn conversion off. " +
+				"All instances are then deleted: " + turnOffConversion(o.Handle)}, finding.Advice...)
 	}
 }

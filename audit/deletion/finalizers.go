@@ -29,7 +29,7 @@ func (j *run) explainFinalizers(finding *audit.Finding, o finalizer.Object) {
 	}
 	missing := false
 	for _, name := range o.Meta.Finalizers[:min(len(o.Meta.Finalizers), listLimit)] {
-		sentence := fmt.Sprintf("Nothing says whose finalizer %s is.", name)
+		sentence := fmt.Sprintf("unjam does not know which controller owns finalizer %s.", name)
 		if whose := finalizer.Whose(o.Meta, name); whose != "" {
 			sentence = fmt.Sprintf("Finalizer %s belongs to %s.", name, whose)
 		}
@@ -62,7 +62,7 @@ func adviseOn(o finalizer.Object, name string, controller finalizer.Controller, 
 	case failure != "":
 		return []string{"Fix the error in its status, and its controller can finish. " + profile.OnReturn()}
 	case controller.Missing():
-		return []string{"The clean fix is to get the controller running again, if you want its clean-up. " + profile.OnReturn()}
+		return []string{"If you want its clean-up, start the controller again. " + profile.OnReturn()}
 	}
 	const readLog = "Read its controller's log, and its events: "
 	return []string{profile.Hint, readLog + kubectl("describe", o.Handle), profile.Resumes}

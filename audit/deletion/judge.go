@@ -84,7 +84,8 @@ func (j *run) judgeDeleting(o finalizer.Object) audit.Finding {
 		Summary: fmt.Sprintf("%s is being deleted, but is held by %s.", o, finalizerList(o.Meta.Finalizers)),
 	}
 	if len(o.Meta.Finalizers) == 0 {
-		finding.Reason, finding.Summary = "DeletionPending", fmt.Sprintf("%s is being deleted, and is still there though no finalizer holds it.", o)
+		finding.Reason, finding.Summary = "DeletionPending", fmt.Sprintf("%s is being deleted and has no finalizer, but "+
+			"it still exists.", o)
 	}
 	j.explainFinalizers(&finding, o)
 	switch o.Kind() {
@@ -126,7 +127,8 @@ func (j *run) explainOwner(finding *audit.Finding, o finalizer.Object) {
 	}
 	j.waitForAll(finding, going)
 	if len(untouched) > 0 {
-		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The garbage collector has not dealt with %s.", text.List(untouched, listLimit)))
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The garbage collector has not yet handled %s.",
+			text.List(untouched, listLimit)))
 	}
 	if len(going) == 0 {
 		finding.Advice = append(finding.Advice, "Look for errors of the garbage collector in kube-controller-manager's log.")

@@ -43,7 +43,8 @@ func (j *run) explainNamespace(finding *audit.Finding, o finalizer.Object) {
 	if !j.emptying(o) {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("It is empty, but its spec.finalizers still hold %s.",
 			text.List(j.namespaces[o.Name].Spec.Finalizers, listLimit)))
-		finding.Advice = append(finding.Advice, "Find the controller that this name belongs to, and see why it does not finish.")
+		finding.Advice = append(finding.Advice, "Find the controller that owns the entry in its spec.finalizers, and "+
+			"see why it does not finish.")
 		return
 	}
 	j.waitForAll(finding, j.inNamespace[o.Name.Name])
@@ -51,9 +52,9 @@ func (j *run) explainNamespace(finding *audit.Finding, o finalizer.Object) {
 	for _, message := range complaints {
 		finding.Evidence = append(finding.Evidence, "The namespace controller says: "+quote(message))
 	}
-	advice := "Clear what the namespace controller names, and it finishes by itself."
+	advice := "Fix or delete what the namespace controller reports. The deletion then finishes by itself."
 	if len(complaints) == 0 {
-		advice = "The namespace controller reports no obstacle. Check that kube-controller-manager is running."
+		advice = "Check that kube-controller-manager is running. The namespace controller reports no obstacle."
 	}
 	finding.Advice = append([]string{advice, "Do not force it through /finalize. " + finalizer.Lookup(finalizer.Namespace).Never}, finding.Advice...)
 }

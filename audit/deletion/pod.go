@@ -72,7 +72,7 @@ func (j *run) judgeNodes() {
 			Summary:  fmt.Sprintf("%s does not answer, so the pods that were deleted from it stay in Terminating.", target),
 			Evidence: []string{fmt.Sprintf("Its kubelet has not reported since %s.", text.Time(since.Time))},
 			Advice: []string{
-				"Bring the machine or its kubelet back, and the pods finish by themselves.",
+				"Start the machine or its kubelet again. The pods then finish by themselves.",
 				"If the machine is gone or switched off for certain, delete the Node, and its pods are cleared: " + kubectl("delete", target),
 			},
 		}, audit.OptedOut(node) || allOptedOut(pods))

@@ -97,6 +97,6 @@ func (j *run) explainConfig(finding *audit.Finding, o finalizer.Object) {
 	finding.Summary = fmt.Sprintf("%s is being deleted, but managed resources still use it.", o)
 	finding.Evidence = append(finding.Evidence,
 		fmt.Sprintf("It waits for %s.", text.List(slices.Compact(names), listLimit)))
-	finding.Advice = slices.Insert(finding.Advice, 0, "It goes by itself once no resource uses it. "+
-		"Give those resources another providerConfigRef, or delete them if their external resources may go too.")
+	finding.Advice = slices.Insert(finding.Advice, 0, "Give those resources another providerConfigRef, "+
+		"or delete them if their external resources may be deleted too. The deletion then finishes by itself.")
 }

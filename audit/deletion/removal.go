@@ -38,8 +38,8 @@ func (j *run) offerRemoval(finding *audit.Finding, o finalizer.Object) {
 		if o.Resource.Namespaced {
 			args = append(args, "--namespace", o.Name.Namespace)
 		}
-		finding.Advice = append(finding.Advice, "A rule knows this operator and what removing its finalizer destroys "+
-			"or orphans, so only the conditions check offers that: "+text.Command(args...))
+		finding.Advice = append(finding.Advice, "The conditions check knows this operator, and what removing its "+
+			"finalizer destroys or orphans. To see its fixes: "+text.Command(args...))
 	case j.operated[o.Ref()].unknown:
 		finding.Advice = append(finding.Advice,
 			"unjam does not offer remove-finalizer, because it could not work out all that would follow.")
@@ -56,14 +56,15 @@ func (j *run) removal(o finalizer.Object, name string, after finalizer.Cascade) 
 	step, _ := finalizer.Remove(*o.Resource, o.Meta, name)
 	destroyed, kept := j.volumeFates(j.claimsFreedBy(o))
 	skipped := cmp.Or(finalizer.For(o.Kind(), name).Skipped,
-		"unjam does not know what this finalizer cleans up. Whatever it is, inside or outside the cluster, is left behind.")
+		"The finalizer's clean-up is skipped. unjam does not know what that leaves behind, inside or outside the cluster.")
 	grave := append(j.sideEffects(o), after.Grave...)
-	outcome := fmt.Sprintf("Finalizer %s is removed and %s is gone for good.", name, o)
+	outcome := fmt.Sprintf("Finalizer %s is removed, and %s is deleted permanently.", name, o)
 	others := slices.DeleteFunc(slices.Clone(o.Meta.Finalizers), func(other string) bool { return other == name })
 	if len(others) > 0 {
 		grave = append(grave, fmt.Sprintf(
-			"The clean-up of %s may then start, and destroy whatever the object stands for.", finalizerList(others)))
-		outcome = fmt.Sprintf("Finalizer %s is removed. %s stays, held by %s, and may then go with no further approval.",
+			"The clean-up of %s may then start, and destroy any resource behind this object.", finalizerList(others)))
+		outcome = fmt.Sprintf("Finalizer %s is removed. %s stays, held by %s, and may then be deleted with no "+
+			"further approval.",
 			name, o, finalizerList(others))
 	}
 	return audit.Action{
@@ -82,11 +83,12 @@ func (j *run) removalBasis(o finalizer.Object, name string) []string {
 func (j *run) sideEffects(o finalizer.Object) (grave []string) {
 	if going := j.operated[o.Ref()].AlsoDeleting; len(going) > 0 {
 		grave = append(grave, fmt.Sprintf(
-			"The deletion of %s may be waiting for this one. It then goes on, and can destroy data.", text.List(going, 3)))
+			"The deletion of %s may be waiting for this one. It then continues, and can destroy data.", text.List(going, 3)))
 	}
 	if o.Kind() == nodeKind {
 		grave = append(grave,
-			"Once the Node goes, every pod on it is deleted without a drain, and may still be running beside its replacement.")
+			"When the Node is removed, every pod on it is deleted without a drain, and may still be running beside its "+
+				"replacement.")
 	}
 	return grave
 }

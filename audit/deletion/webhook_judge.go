@@ -54,11 +54,11 @@ func (j *run) judgeWebhooks() {
 func (j *run) describeWebhooks(config webhookConfig, dead []webhook) audit.Finding {
 	finding := audit.Finding{
 		Reason: "WebhookDown", Severity: audit.Warning, Since: j.deadSince(config, dead), Object: config.Ref(), Instance: string(config.Meta.UID),
-		Summary: fmt.Sprintf("%s has no backend, so the writes that it checks all fail.", config.Handle),
+		Summary: fmt.Sprintf("%s has no running server, so the writes that it checks all fail.", config.Handle),
 		Advice: []string{
-			"Bring the webhook's server back, and the writes work again.",
+			"Start the webhook's server again. The writes then work.",
 			"If that cannot wait, save a copy of the configuration: " + kubectl("get", config.Handle, "--output=yaml"),
-			"Then delete it, knowing that writes go unchecked until it is put back: " + kubectl("delete", config.Handle),
+			"Then delete it. Writes are not checked until you create it again: " + kubectl("delete", config.Handle),
 		},
 	}
 	for _, w := range dead[:min(len(dead), listLimit)] {
@@ -68,24 +68,28 @@ func (j *run) describeWebhooks(config webhookConfig, dead []webhook) audit.Findi
 		finding.Evidence = append(finding.Evidence, "Its age here is the configuration's, so the fault may be newer.")
 	}
 	if config.leftover(j.backends) {
-		finding.Advice = []string{"It looks like the leftover of an uninstall. To delete it by hand: " + kubectl("delete", config.Handle)}
+		finding.Advice = []string{"Its program seems to be uninstalled. If that was intended, delete " +
+			"this leftover: " + kubectl("delete", config.Handle)}
 	}
 	switch closed := namespacesWithoutNewPods(dead, config.around.namespaces); {
 	case slices.ContainsFunc(dead, webhook.catchAll):
 		finding.Severity = audit.Critical
-		finding.Summary = fmt.Sprintf("%s has no backend and checks every kind, so writes fail across the cluster.", config.Handle)
-		finding.Advice = append(finding.Advice, "If it blocks unjam's own log too, unjam applies no fix until it is dealt with by hand.")
+		finding.Summary = fmt.Sprintf("%s has no running server and checks every kind, so writes fail across the cluster.",
+			config.Handle)
+		finding.Advice = append(finding.Advice, "If it blocks unjam's own log too, unjam applies no fix until you fix "+
+			"or delete this webhook by hand.")
 	case slices.ContainsFunc(dead, webhook.refusesPodsEverywhere):
 		finding.Severity = audit.Critical
-		finding.Summary = fmt.Sprintf("%s has no backend, so no new pod can be created in the namespaces that it checks.",
+		finding.Summary = fmt.Sprintf("%s has no running server, so no new pod can be created in the namespaces "+
+			"that it checks.",
 			config.Handle)
 	case len(closed) > 0:
 		finding.Severity = audit.Critical
-		finding.Summary = fmt.Sprintf("%s has no backend, so no new pod can be created in namespace %s.",
+		finding.Summary = fmt.Sprintf("%s has no running server, so no new pod can be created in namespace %s.",
 			config.Handle, text.List(closed, listLimit))
 	case config.idle(j.groups):
 		finding.Severity = audit.Info
-		finding.Summary = fmt.Sprintf("%s has no backend, and the kinds that it checks are gone too.", config.Handle)
+		finding.Summary = fmt.Sprintf("%s has no running server, and the kinds that it checks are gone too.", config.Handle)
 	}
 	return finding
 }
@@ -183,10 +187,10 @@ func (c webhookConfig) deletion(holdsDeletions bool) audit.Action {
 	}
 	if holdsDeletions {
 		action.Risk = audit.High
-		action.Consequences = []string{"The deletions that it holds up complete, and destroy the data in those objects."}
+		action.Consequences = []string{"The deletions that it blocks finish, and destroy the data in those objects."}
 	}
 	action.Steps = []audit.Step{step}
-	action.Consequences = append(action.Consequences, "The writes that it blocks go through unchecked.",
+	action.Consequences = append(action.Consequences, "The writes that it blocks succeed, with no check.",
 		fmt.Sprintf("%s is deleted, with %s. Installing its program again brings it back.", c.Handle, text.List(names, 3)))
 	return action
 }

@@ -42,7 +42,7 @@ func namespaceAndObject(s fixture) {
 
 	s.is(finding, audit.Warning, "FinalizerPending", "remove-finalizer high")
 	s.says(finding.Evidence, cleanup, `writes as "lab"`, "seems to be gone")
-	s.says(finding.Actions[0].Consequences[:1], "does not know what this finalizer cleans up")
+	s.says(finding.Actions[0].Consequences[:1], "does not know what that leaves behind")
 	namespace := testkit.Must(audit.Recheck(s.Context(), testkit.Reader(s), atOnce, s.itself()))(s)
 	s.is(namespace, audit.Warning, "NamespaceTerminating")
 	testkit.Fix(s, atOnce, finding, "remove-finalizer")

@@ -31,7 +31,7 @@ var (
 const ForcedDetach = 8 * time.Minute
 
 // KeepFinalizer is the advice on an attachment, or a volume, that is still attached.
-const KeepFinalizer = "Do not remove a finalizer while the disk is attached. Kubernetes would take it for detached, " +
+const KeepFinalizer = "Do not remove a finalizer while the disk is attached. Kubernetes would treat it as detached, " +
 	"and two machines could then write to it. Remove one by hand only after the storage system shows the disk as detached."
 
 const messageLimit = 400
@@ -67,7 +67,7 @@ func DetachError(a *storagev1.VolumeAttachment) string {
 	if a.Status.DetachError == nil {
 		return ""
 	}
-	return fmt.Sprintf("Driver %s fails to detach it from node %s: %s",
+	return fmt.Sprintf("Driver %s fails to detach it from node %s, and says: %s",
 		a.Spec.Attacher, a.Spec.NodeName, text.Clip(text.Line(a.Status.DetachError.Message), messageLimit))
 }
 

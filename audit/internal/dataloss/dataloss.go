@@ -78,8 +78,9 @@ func (l Loss) AddTo(action audit.Action) audit.Action {
 		fact, format string
 		names        sets.Set[string]
 	}{
-		{"deleting", "Data may be destroyed: claim %s is being deleted, and goes when its pod does.", l.deleting},
-		{"unknown", "unjam could not read claim %s. If it is being deleted, its data may go with the pod.", l.unknown},
+		{"deleting", "Data may be destroyed: claim %s is being deleted, and is removed together with its pod.", l.deleting},
+		{"unknown", "unjam could not read claim %s. If it is being deleted, its data may be destroyed with the pod.",
+			l.unknown},
 		{"local", "The data in volume %s is lost, because it lasts only as long as its pod.", l.local},
 	} {
 		if names := sets.List(part.names); len(names) > 0 {

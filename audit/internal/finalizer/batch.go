@@ -83,8 +83,9 @@ func batch(name string, offers []offer) audit.Action {
 	}
 	action := audit.Action{Name: name, Risk: offers[0].Risk, Objects: len(offers)}
 	var named, externalIDs []string
+	var objects []audit.Ref
 	for _, o := range offers {
-		action.Risk = higher(action.Risk, o.Risk)
+		action.Risk, objects = higher(action.Risk, o.Risk), append(objects, o.object)
 		action.Basis = append(action.Basis, fmt.Sprintf("%q %q", o.ExternalID, o.Basis))
 		var id string
 		if o.ExternalID != "" {
@@ -107,6 +108,8 @@ func batch(name string, offers []offer) audit.Action {
 	if len(offers) > maxNamed {
 		named = []string{fmt.Sprintf("It applies to %d objects. unjam fix lists each, with its external ID and "+
 			"its own consequences, before it asks.", len(offers))}
+	} else if list := text.List(objects, len(objects)); len(externalIDs) == 0 && len(list) <= maxListLength {
+		named = []string{"It applies to " + list + "."}
 	}
 	action.Consequences = append(action.Consequences, named...)
 	return action

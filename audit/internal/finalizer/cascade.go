@@ -37,12 +37,13 @@ func (c *Deletions) After(owner audit.Ref, meta metav1.Object) Cascade {
 	}
 	doomed, shared := byFate(c.Owned[meta.GetUID()])
 	after := Cascade{Basis: []string{fmt.Sprint(doomed), fmt.Sprint(shared)}, Evidence: c.unreadKinds(owner)}
-	sentence := fmt.Sprintf("What it owns is deleted next, including %s. Whatever that owns follows.", listOf(doomed))
+	sentence := fmt.Sprintf("What it owns is deleted next, including %s. So is everything that those objects own.",
+		listOf(doomed))
 	switch {
 	case len(doomed) == 0:
 		after.Other = []string{"unjam found no other objects that Kubernetes would delete with this one."}
 	case holdsData(doomed[0]):
-		after.Grave = []string{sentence + " The data in it goes too, except on a volume that is set to Retain."}
+		after.Grave = []string{sentence + " Their data is deleted too, except on a volume that is set to Retain."}
 	default:
 		after.Other = []string{sentence}
 	}

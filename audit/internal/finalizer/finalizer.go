@@ -50,7 +50,7 @@ func (p Profile) Known() bool { return len(p.workloads) > 0 }
 // OnReturn warns of what the controller does when it works again.
 func (p Profile) OnReturn() string {
 	return cmp.Or(p.Resumes,
-		"When the controller works again, it goes on with the deletion and destroys whatever this object stands for.")
+		"When the controller works again, it finishes the deletion and destroys any resource behind this object.")
 }
 
 // Lookup returns what is known of the finalizer on any kind. For is more exact.

@@ -180,8 +180,8 @@ func groupSuspect(group audit.Ref, members []member) audit.Suspect {
 		Summary: fmt.Sprintf("%s cannot finish deleting without %s, which %s.",
 			text.Count(len(members), "object"), who, state),
 		Evidence: []string{fmt.Sprintf("By kind: %s.", tally(kinds))},
-		Advice: []string{fmt.Sprintf("The clean fix is to get the controller running again, if you want its clean-up. "+
-			"That finishes the deletion of %s.", text.List(refs, 3))},
+		Advice: []string{fmt.Sprintf("If you want its clean-up, start the controller again. It then finishes the "+
+			"deletion of %s.", text.List(refs, 3))},
 		Actions: batchActions(members),
 	}
 	finding.Advice = append(finding.Advice, "For each of them: "+strings.Join(sets.List(warnings), " "))

@@ -22,11 +22,12 @@ func For(kind schema.GroupKind, name string) Profile {
 		p.workloads = []string{"ack-" + service, "aws-controllers-k8s-" + service}
 	case kind == schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"} && p.Owner == "Argo CD":
 		p.workloads = []string{"argocd-applicationset-controller", "applicationset-controller"}
-		p.Skipped = "Argo CD does not tidy up the Applications that this set made."
+		p.Skipped = "Argo CD does not delete the Applications that this set made."
 		p.Resumes = "When Argo CD works again, the set's Applications are deleted, and may delete what they deployed."
 	case kind == schema.GroupKind{Group: "argoproj.io", Kind: "AppProject"} && p.Owner == "Argo CD":
 		p.Skipped = "Applications that still name this project can then be neither synced nor deleted."
-		p.Resumes = "When Argo CD works again, it lets the project go once no Application names it. It deletes nothing else."
+		p.Resumes = "When Argo CD works again, it deletes the project once no Application names it. It deletes " +
+			"nothing else."
 		p.Hint = "Argo CD keeps a project until no Application names it."
 	}
 	return p

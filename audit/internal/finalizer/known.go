@@ -36,11 +36,11 @@ var known = map[string]Profile{
 	VolumeProtection: controlPlane("the PV protection controller",
 		"Without it a claim loses its volume, and the disk is left behind."),
 	CRDCleanup: controlPlane("the API server",
-		"Without it the instances stay in storage, out of reach, and come back with the definition."),
+		"Without it the instances stay in storage, hidden, and come back with the definition."),
 	metav1.FinalizerDeleteDependents: controlPlane("the garbage collector",
-		"Without it the owner goes while its dependents are still there, which whoever deleted it asked to avoid."),
+		"Without it the owner is deleted before its dependents, but the deletion asked for the opposite order."),
 	metav1.FinalizerOrphanDependents: controlPlane("the garbage collector",
-		"Without it the dependents are deleted, which whoever deleted the owner asked to avoid."),
+		"Without it the dependents are deleted, but the deletion asked to keep them."),
 	"kubernetes.io/vac-protection": controlPlane("the volume attributes protection controller",
 		"It keeps a class that volumes still use."),
 	"networking.k8s.io/service-cidr-finalizer": controlPlane("the service CIDR controller",
@@ -76,7 +76,7 @@ var known = map[string]Profile{
 	// A drain waits for disruption budgets, and for pods that ask not to be disrupted.
 	"karpenter.sh/termination": {
 		Owner: "Karpenter", workloads: []string{"karpenter"}, Patience: 24 * time.Hour,
-		Skipped: "Karpenter neither drains the machine nor shuts it down in order: it may keep running, with its cost.",
+		Skipped: "Karpenter neither drains the machine nor shuts it down cleanly: it may keep running, with its cost.",
 		Resumes: "When Karpenter works again, it drains the node and terminates its machine.",
 	},
 	fluxFinalizer: {
@@ -87,7 +87,7 @@ var known = map[string]Profile{
 	"argocd.argoproj.io/hook-finalizer": {
 		Owner: "Argo CD", workloads: argoWorkloads,
 		Skipped: "Argo CD can no longer read this hook's result. A sync that still waits for it may run the hook again.",
-		Resumes: "When Argo CD works again, it reads the hook's result and lets the hook go. It deletes nothing else for it.",
+		Resumes: "When Argo CD works again, it reads the hook's result and deletes the hook. It deletes nothing else.",
 		Hint:    "A sync that failed can leave this finalizer behind. It is safe to remove once the hook has finished.",
 	},
 	"elbv2.k8s.aws/resources": {
