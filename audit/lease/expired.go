@@ -120,7 +120,8 @@ func (l expiredLease) notRenewed(finding *audit.Finding, p pod) {
 		return
 	}
 	finding.Summary = fmt.Sprintf("%s still runs but no longer renews its Lease, so its work has probably stopped.", p.ref())
-	finding.Advice = []string{"Read the pod's log, then restart it; deleting the Lease would not help: " +
+	finding.Advice = []string{"Read the pod's log, then restart the pod. Deleting the Lease would not help. To " +
+		"see the log: " +
 		text.Command("kubectl", "logs", "--namespace", p.Metadata.Namespace, p.Metadata.Name, "--all-containers", "--tail=50")}
 }
 
@@ -143,7 +144,8 @@ func (l expiredLease) judgeLeader(finding *audit.Finding, around related) {
 			"This unused Lease is harmless, unless the program that held it should still be running.",
 		}
 		finding.Actions = l.deletion(audit.Medium,
-			"The Lease is deleted. A program that uses it again makes a new one, and anything that waits for it to go carries on.")
+			"The Lease is deleted. A program that uses it again makes a new one, and anything that waits for its "+
+				"deletion continues.")
 	}
 }
 

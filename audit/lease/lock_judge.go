@@ -37,7 +37,8 @@ type holder struct {
 // give a pod that name in a namespace of their own, so such a pod can only add a warning.
 func (l lock) findHolder(around related) holder {
 	if l.info.Who == "" {
-		return holder{evidence: "The lock's annotation is missing, garbled or about another lock, so its holder is unknown."}
+		return holder{evidence: "The lock's annotation is missing, damaged or about another lock, so its holder " +
+			"is unknown."}
 	}
 	own, others := l.splitPods(around.pods[l.host()])
 	alive := func(p pod) bool { return p.runsSince(l.takenBy()) }
@@ -99,7 +100,7 @@ func (l lock) judge(around related) audit.Finding {
 
 func (l lock) describe() string {
 	if l.holder == "" {
-		return "The lock's ID is empty, which Terraform still takes for locked."
+		return "The lock's ID is empty, which Terraform still treats as locked."
 	}
 	sentence := "The lock's ID is " + text.Clip(l.holder, nameLimit)
 	if l.info.Version != "" {
@@ -110,17 +111,23 @@ func (l lock) describe() string {
 
 func (l lock) advise(by holder, state cluster.Presence) (advice []string) {
 	if state == cluster.Absent {
-		advice = append(advice, fmt.Sprintf("Restore Secret %s from a backup before you unlock, unless this state was empty.", l.state()))
+		advice = append(advice, fmt.Sprintf("Do not unlock yet. Restore Secret %s from a backup first, unless this "+
+			"state was empty.", l.state()))
 	}
 	switch by.status {
 	case running:
-		advice = append(advice, "See whether the run is still working, and stop it before you unlock: "+
+		advice = append(advice, "The run may still be working. Check it, and stop it before you unlock: "+
 			text.Command("kubectl", "logs", "--namespace", by.pod.Namespace, by.pod.Name, "--all-containers", "--tail=50"))
+	case ended:
+		if state == cluster.Present {
+			advice = append(advice, "The run has ended without releasing its lock, so you can unlock.")
+		}
 	case elsewhere, unsearched, namesakeRuns:
 		advice = append(advice, fmt.Sprintf("Make sure that the run by %s has ended before you unlock.", l.who()))
 	}
 	if !l.onlyReads() {
-		advice = append(advice, "Run a plan before the next apply: a killed run can leave what it created out of the state.")
+		advice = append(advice, "Run a plan before the next apply: resources that a killed run created may be missing "+
+			"from the state.")
 	}
 	return advice
 }
@@ -169,9 +176,9 @@ func (l lock) basis(by holder, state cluster.Presence) []string {
 const earlierLimit = 2000
 
 func (l lock) consequences(by holder, state cluster.Presence) (gravestFirst []string) {
-	harm := "it can still write the state and overwrite the next run's."
+	harm := "it can still overwrite the next run's state."
 	if l.onlyReads() {
-		harm = "its plan may come out stale."
+		harm = "its plan may be out of date."
 	}
 	switch by.status {
 	case running:
