@@ -173,7 +173,7 @@ func (n *node) finding(waiter *node) Finding {
 	slices.SortFunc(finding.Blocks, compareRefs)
 	if waiter != nil {
 		finding.Evidence = append(slices.Clip(finding.Evidence),
-			fmt.Sprintf("It is reported before its own threshold because it holds up %s, which is overdue.", waiter.ref))
+			fmt.Sprintf("It is new, but is reported because it holds up %s, which has been stuck for longer.", waiter.ref))
 	}
 	return finding
 }

@@ -152,7 +152,7 @@ func (s *stalledRollout) finding(loss dataloss.Loss) audit.Finding {
 	if pods := s.awaited(); len(pods) > 0 {
 		inspect = kubectl(object, "describe", "pod/"+pods[0].Name)
 	}
-	finding.Advice = []string{"Fix the cause, and the rollout goes on by itself. To find it: " + inspect}
+	finding.Advice = []string{"Fix the cause, and the rollout continues by itself. To see more: " + inspect}
 	if refusal := s.refusal(); refusal != "" {
 		finding.Summary = fmt.Sprintf("%s cannot roll out, because the API server refuses what it creates.", object)
 		finding.Evidence = append([]string{"The controller says: " + quote(refusal)}, finding.Evidence...)

@@ -144,7 +144,7 @@ func (h *hungJob) finding(loss dataloss.Loss) audit.Finding {
 		inspect = kubectl(object, "logs", "job/"+h.Name, "--all-containers", "--tail=50")
 	}
 	finding.Advice = []string{
-		"See what the Job is doing, and fix the cause in the CronJob, or the next run may hang too: " + inspect,
+		"Fix the cause in the CronJob, or the next run may hang too. To see what the Job is doing: " + inspect,
 		"Set spec.jobTemplate.spec.activeDeadlineSeconds in the CronJob, so that a run which hangs ends by itself.",
 	}
 	finding.Actions = []audit.Action{loss.AddTo(h.stop(object))}
@@ -171,7 +171,7 @@ func (h *hungJob) stop(object audit.Ref) audit.Action {
 	}
 	if h.mayHaveRun() {
 		action.Risk = audit.High
-		action.Consequences = []string{"Whatever the Job is doing is cut off, and may be left half done."}
+		action.Consequences = []string{"The Job's work is interrupted, and may be left half done."}
 	}
 	next := fmt.Sprintf("CronJob %s then starts the last run that it missed, at once.", h.cronJob.Name)
 	if deadline >= 0 {

@@ -110,7 +110,7 @@ func deadLeader(lock *cluster.Metadata, pod *corev1.Pod, loss dataloss.Loss) aud
 			Steps: []audit.Step{deletePod(pod)},
 			Consequences: []string{
 				fmt.Sprintf("Pod %s is deleted, with its logs, lock %s and anything else that it owns.", pod.Name, lock.Name),
-				"A pod that waits for the lock becomes the leader, and starts on the work that has built up.",
+				"A pod that waits for the lock becomes the leader, and starts the work that is waiting.",
 			},
 		})},
 	}

@@ -193,7 +193,7 @@ func (w wedge) replacePods() audit.Action {
 		action.Consequences = append(action.Consequences, "No other pod restarts.")
 	} else {
 		action.Consequences = append(action.Consequences,
-			fmt.Sprintf("The rollout then goes on, and restarts %s.", text.Count(len(w.outdated), "ready pod")))
+			fmt.Sprintf("The rollout then continues, and restarts %s.", text.Count(len(w.outdated), "ready pod")))
 	}
 	if !w.proven {
 		action.Consequences = append(action.Consequences, "No pod is ready on that revision, so it may be broken too.")
