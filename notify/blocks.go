@@ -149,6 +149,14 @@ func bullets(items []string) slack.RichTextElement {
 	return list
 }
 
+// quoted is nil for no words, since Slack refuses an empty quote.
+func quoted(words string) slack.RichTextElement {
+	if words == "" {
+		return nil
+	}
+	return &slack.RichTextQuote{Type: slack.RTEQuote, Elements: []slack.RichTextSectionElement{span(words, nil)}}
+}
+
 func code(command string) slack.RichTextElement {
 	return &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{span(command, nil)}}
 }

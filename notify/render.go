@@ -13,6 +13,7 @@ import (
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/text/describe"
 )
 
 // view is everything that a finding's messages depend on.
@@ -59,7 +60,7 @@ func (v view) within(r room) message {
 	}
 	m := v.begin(marks[v.Report.Severity])
 	m.addText(line(append(mentions(v.mention()), span(text.Clip(v.Report.Summary, max(r.chars, 300)), nil))...))
-	m.addText(bullets(v.mainChanges(r)))
+	m.addText(quoted(text.Clip(describe.Cause(v.Report), min(r.chars, causeLimit))), bullets(v.mainChanges(r)))
 	if advice := v.Report.Advice; len(advice) > 0 {
 		m.addText(withCommand(text.Clip(advice[0], r.chars))...)
 	}
@@ -154,13 +155,17 @@ func (v view) mention() []string {
 	return v.settings.Policy.Route(v.Routing.Route).Mention
 }
 
+// causeLimit is how much of an error stands in the message itself. The thread has all of it.
+const causeLimit = 200
+
 // changesInMessage is how many changed values stand in the message itself. The thread has the rest.
 const changesInMessage = 3
 
 func (v view) mainChanges(r room) (lines []string) {
 	for _, c := range v.Report.Changes {
 		if c.Type == audit.Changed && c.Want != "" && c.Live != "" && len(lines) < min(changesInMessage, r.items) {
-			lines = append(lines, text.Clip(fmt.Sprintf("%s %s: %s → %s", c.Object.Name, strings.TrimPrefix(c.Path, "."), c.Want, c.Live), r.chars))
+			path := strings.TrimPrefix(strings.TrimPrefix(c.Path, ".spec.template.spec"), ".")
+			lines = append(lines, text.Clip(fmt.Sprintf("%s %s: %s → %s", c.Object.Name, path, c.Want, c.Live), r.chars))
 		}
 	}
 	return lines
@@ -194,7 +199,8 @@ func (v view) addMute(m *message) {
 	}
 	value := v.buttonValue(v.Facts, 0)
 	buttons := []slack.BlockElement{button(dismissID, value, "Dismiss").WithConfirm(dialog("Dismiss this finding?",
-		v.where()+". Its buttons, reminders and approvals go until the finding changes. You can undismiss it.", "Dismiss"))}
+		v.where()+". This hides its buttons, stops its reminders and cancels its approvals until the finding changes. "+
+			"You can undismiss it.", "Dismiss"))}
 	// Only a critical finding reminds, so only it has anything to snooze.
 	if v.Report.Severity == audit.Critical && !v.Snoozed(v.now) {
 		buttons = append([]slack.BlockElement{button(snoozeDayID, value, "Snooze a day"), button(snoozeWeekID, value, "Snooze a week")}, buttons...)

@@ -59,7 +59,18 @@ func (v view) addOffer(m *message, action audit.Action, actionID, note string) {
 
 // labels holds the names that do not say by themselves what the button does.
 var labels = map[string]string{
-	"abandon": "Abandon and delete", "keep-external": "Delete, keep the resource", "mark-failed": "Mark release as failed",
+	"abandon":          "Force the deletion",
+	"detach":           "Detach the volume",
+	"keep-external":    "Keep the cloud resource",
+	"lower-request":    "Ask for a smaller size",
+	"mark-failed":      "Mark release as failed",
+	"rebind":           "Give volume to the claim",
+	"renew":            "Renew certificate",
+	"repair":           "Repair from the chart",
+	"reschedule":       "Choose another node",
+	"restart-issuance": "Restart certificate request",
+	"sync":             "Sync again",
+	"terminate-sync":   "Stop the sync",
 }
 
 func label(action audit.Action) string {
@@ -74,16 +85,17 @@ func title(action audit.Action) string {
 	return fmt.Sprintf("%s (%s risk):", label(action), action.Risk)
 }
 
-// consequencesInParagraph is how many consequences read better as one paragraph than as a list.
-const consequencesInParagraph = 3
+// Consequences that are this few and this short read better as one paragraph than as a list.
+const consequencesInParagraph, charsInParagraph = 3, 200
 
 func consequences(action audit.Action, note string) []slack.RichTextElement {
 	all := action.Consequences
 	if note != "" {
 		all = append(slices.Clip(all), note)
 	}
-	if len(action.Consequences) <= consequencesInParagraph {
-		return []slack.RichTextElement{paragraph(title(action), strings.Join(all, " "))}
+	count, joined := len(action.Consequences), strings.Join(all, " ")
+	if count <= 1 || count <= consequencesInParagraph && len(joined) <= charsInParagraph {
+		return []slack.RichTextElement{paragraph(title(action), joined)}
 	}
 	return []slack.RichTextElement{paragraph(title(action), ""), bullets(all)}
 }

@@ -17,7 +17,7 @@ func (v view) details() message { return fitted(v.detailsWithin) }
 
 func (v view) detailsWithin(r room) message {
 	m := message{fallback: "Details of " + v.where()}
-	m.addContext(v.Report.Reason, v.Report.ID)
+	m.addContext(v.Report.Reason, v.Report.ID, describe.WhereReasonsAre)
 	cut := false
 	add := func(title string, items []string, more int) {
 		if len(items)+more == 0 {

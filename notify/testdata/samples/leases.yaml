@@ -12,7 +12,7 @@ TerraformLockHeld:
     spec: {holderIdentity: 5d0c7e1a}
   - &state {apiVersion: v1, kind: Secret, metadata: {name: tfstate-default-network, namespace: infra}}
 TerraformLockHeld-state-missing:
-  objects: [*lock]
+  objects: [*lock, {<<: *state, metadata: {name: tfstate-default-dns, namespace: infra}}]
 TerraformLockHeld-holder-dead:
   objects:
   - *lock
