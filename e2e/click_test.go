@@ -159,7 +159,7 @@ func TestClickAfterTheLockHasPassedToANewHolder(t *testing.T) {
 	if _, offered := s.await(lock, "Did not apply unlock").Button("approve:unlock"); offered {
 		t.Error("the message still offers the outdated action")
 	}
-	contains(t, s.run(3, s.Fixer, "fix", id, "--action", "unlock", "--yes", "-n", s.namespace, "--check", "leases").Stderr, "under its threshold")
+	contains(t, s.run(3, s.Fixer, "fix", id, "--action", "unlock", "--yes", "-n", s.namespace, "--check", "leases").Stderr, "too new to report")
 	s.audit()
 	s.logs(lock, "opened approved refused resolved")
 	s.click(install.Second, button)

@@ -61,7 +61,7 @@ func TestFoundingIncidentsGoRoundTheLoop(t *testing.T) {
 	}
 	printed := s.run(0, s.Auditor, "audit").Stdout
 	contains(t, printed, "(3h ago)", "for apply", "state Secret is missing", "AsyncBindingOperations", "Upgrading again will not help",
-		"3 findings (1 critical, 2 warning).", "1 suspect is still under its threshold (--min-age 0s shows it).")
+		"3 findings (1 critical, 2 warning).", "1 problem is too new to report (--min-age 0s shows it).")
 	s.run(0, s.Auditor, "audit")
 	if count := len(s.InChannel()); count != 3 {
 		t.Fatalf("two audits posted %d messages, want 3", count)

@@ -299,7 +299,7 @@ webhooks:
 	byHand := func() string {
 		out := s.run(0, s.Fixer, "fix", audit.ID("deletions", webhook), "--check", "deletions", "--min-age", "0s",
 			"--action", "delete-leftover", "--dry-run").Stdout
-		_, commands, _ := strings.Cut(out, "without a record, it is:")
+		_, commands, _ := strings.Cut(out, "with no record in the audit log:")
 		return commands
 	}
 	create()

@@ -37,8 +37,8 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Report what is stuck, why, and how to fix it",
 		Long: `Report what is stuck, why, and how to fix it.
 
-An audit only lists. It needs no install and writes nothing, unless Slack or Alertmanager is
-set up or --record is given: then it also keeps its findings in the ledger.`,
+An audit only reads. It needs no install and writes nothing, unless Slack or Alertmanager is
+set up or --record is given: then it also stores its findings in the cluster.`,
 		Example: `  unjam audit
   unjam audit -n payments --check helm --min-age 0s
   unjam audit -o json --fail-on critical
@@ -77,7 +77,7 @@ var severities = []string{string(audit.Critical), string(audit.Warning), string(
 func (f *auditFlags) bind(cmd *cobra.Command) {
 	f.selection.bind(cmd)
 	cmd.Flags().StringVarP(&f.format, "output", "o", "text", "text or json")
-	cmd.Flags().BoolVar(&f.record, "record", false, "keep the findings in the ledger even without Slack")
+	cmd.Flags().BoolVar(&f.record, "record", false, "store the findings in the cluster even without Slack")
 	cmd.Flags().BoolVar(&f.showSetAside, "show-set-aside", false,
 		"also list what looked wrong but is not reported, with the reason")
 	completeWith(cmd, "output", "text", "json")

@@ -23,9 +23,9 @@ func (a *app) fixCommand() *cobra.Command {
 		Short: "Show a finding's fix, ask, and apply it with your own rights",
 		Long: `Show a finding's fix, ask, and apply it.
 
-It passes the same gate as a click in Slack and is logged under your Kubernetes user name.
-It answers to your own RBAC, not to the Slack approvers. The finding is looked up among
-the stored ones, or else by auditing, which -n and --check narrow.`,
+unjam checks the fix again, as it does after a click in Slack, and logs it under your
+Kubernetes user name. Your own RBAC decides what you may fix, not the list of Slack approvers.
+If the finding is not stored, unjam runs an audit to find it; -n and --check make that faster.`,
 		Args: oneArg("the ID of one finding, as unjam audit prints it"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			wish.ID = strings.ToLower(strings.TrimSpace(args[0]))
@@ -41,8 +41,9 @@ the stored ones, or else by auditing, which -n and --check narrow.`,
 	}
 	scope.bind(cmd)
 	cmd.Flags().StringVar(&wish.Action, "action", "", "which action (default the gentlest; a high-risk one must be named)")
-	cmd.Flags().StringVar(&wish.Digest, "expect", "", "refuse unless the action still has this digest")
-	cmd.Flags().StringVar(&wish.Cluster, "expect-cluster", "", "the cluster that this command was printed for, to name if the finding is not here")
+	cmd.Flags().StringVar(&wish.Digest, "expect", "", "refuse if the action has changed since this digest was printed")
+	cmd.Flags().StringVar(&wish.Cluster, "expect-cluster", "",
+		"the cluster that this command is for; an error says so if you are connected to another")
 	cmd.Flags().BoolVar(&wish.DryRun, "dry-run", false, "have the API server try the writes without storing them, and print them")
 	cmd.Flags().StringVar(&wish.Reason, "reason", "", "why you approve, such as a ticket; it goes into the audit log")
 	cmd.Flags().BoolVarP(&wish.Yes, "yes", "y", false, "do not ask")

@@ -18,7 +18,7 @@ func newRoot() *cobra.Command {
 lock whose process died, an object that cannot be deleted, a Helm value that never
 reached the cluster. Begin with "unjam audit", which only reads.
 
-Exit status: 0 it ran, 1 it could not do its job, 3 the answer is no.`,
+Exit status: 0 it ran, 1 it could not do its job, 3 the answer is no (a refusal, or a failed check).`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,

@@ -61,7 +61,8 @@ func (c Console) findByAuditing(id string) (audit.Finding, error) {
 		if withheld.ID == id && withheld.Under != "" {
 			return audit.Finding{}, refuse("Finding %s is held up by finding %s. Fix that one.", id, withheld.Under)
 		} else if withheld.ID == id {
-			return audit.Finding{}, refuse("Finding %s is still under its threshold, and may pass by itself. To fix it anyway, add --min-age 0s.", id)
+			return audit.Finding{}, refuse("Finding %s is too new to report, and may end by itself. To fix it anyway, add "+
+				"--min-age 0s.", id)
 		}
 	}
 	if len(report.Gaps) > 0 {

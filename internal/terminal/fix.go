@@ -157,7 +157,7 @@ func (c Console) offerInit(ctx context.Context, wish Wish) error {
 	if wish.Yes {
 		fmt.Fprintln(c.Prompts, offer, "Running unjam init.")
 	} else if !c.ask(ctx, offer+" Run unjam init?") {
-		return refuse("Nothing was changed, since there would be no record of it.")
+		return refuse("Nothing was changed, because unjam could not record it in the audit log.")
 	}
 	return c.Store.InstallMissing(ctx)
 }
@@ -221,7 +221,7 @@ func (c Console) awaitResult(ctx context.Context, fix *v1.Fix, limit time.Durati
 	if fix.Status.Result.State != v1.Waiting || limit <= 0 {
 		return fix
 	}
-	fmt.Fprintf(c.Prompts, "The writes have landed. Waiting up to %s for the result.\n", limit)
+	fmt.Fprintf(c.Prompts, "The change is made. Waiting up to %s for the result.\n", limit)
 	// A check that fails leaves the Fix waiting, and the verdict says so.
 	_ = wait.PollUntilContextTimeout(ctx, time.Second, limit, false, func(ctx context.Context) (bool, error) {
 		var err error
@@ -238,7 +238,7 @@ func (c Console) dryRun(ctx context.Context, screen *Terminal, action audit.Acti
 		return err
 	}
 	screen.Verdict(true, "Dry run passed.", "Nothing was changed.")
-	c.commands("By hand, and without a record, it is:", remediate.ByHand(action, c.ClusterName))
+	c.commands("To apply it by hand, with no record in the audit log:", remediate.ByHand(action, c.ClusterName))
 	return nil
 }
 

@@ -48,6 +48,9 @@ func (t *Terminal) Report(report audit.Report, fixLine func(audit.Finding, audit
 	if len(report.Findings)+len(report.Gaps) == 0 {
 		t.list(t.strong, "CHECKED", lookedFor(report.Scope.Checks))
 	}
+	if len(report.Findings) > 0 {
+		fmt.Fprintln(t.out, paint(t.faint, describe.WhereReasonsAre))
+	}
 	fmt.Fprintln(t.out, t.summary(report))
 }
 
@@ -147,14 +150,14 @@ func (t *Terminal) summary(report audit.Report) string {
 	if report.Cluster != "" {
 		where += " of " + report.Cluster
 	}
-	young := "No suspects are under their threshold."
+	var young string
 	if count := report.UnderThreshold; count == 1 {
-		young = "1 suspect is still under its threshold (--min-age 0s shows it)."
+		young = " 1 problem is too new to report (--min-age 0s shows it)."
 	} else if count > 1 {
-		young = fmt.Sprintf("%d suspects are still under their threshold (--min-age 0s shows them).", count)
+		young = fmt.Sprintf(" %d problems are too new to report (--min-age 0s shows them).", count)
 	}
 	checked := fmt.Sprintf("Checked %s in %s.", text.List(report.Scope.Checks, len(report.Scope.Checks)), where)
-	return t.tally(report) + " " + text.Line(checked) + " " + young
+	return t.tally(report) + " " + text.Line(checked) + young
 }
 
 func (t *Terminal) tally(report audit.Report) string {
