@@ -41,7 +41,7 @@ func TestALongActionIsShortenedOnlyInItsListOfWrites(t *testing.T) {
 	s.kubectl("scale deployment --all --replicas=100")
 	action, _ := s.finding("HelmDrift").Action("revert")
 	if said := strings.Join(action.Consequences, "\n"); strings.Count(said, "scales from 100") != count ||
-		!strings.Contains(said, "more of the like") {
+		!strings.Contains(said, "more like these") {
 		t.Errorf("want every effect and only some of the writes, got:\n%s", said)
 	}
 }

@@ -56,13 +56,14 @@ var networkEffect = effect{"network", "takes effect at once, and may block traff
 func (o *object) creationEffects() []effect {
 	switch o.GroupKind().String() {
 	case "Service":
-		return []effect{{"addresses", "gets new addresses, unless the chart fixes them."}}
+		return []effect{{"addresses", "gets new addresses, unless the chart sets them."}}
 	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps":
 		return []effect{{"starts", "starts its pods."}}
 	case "CronJob.batch":
 		return []effect{{"schedules", "runs on its schedule again."}}
 	case "Secret":
-		return []effect{{"unrotated", fmt.Sprintf("gets the values of revision %d, without any later rotation.",
+		return []effect{{"unrotated", fmt.Sprintf("gets the values of revision %d, and any newer credentials "+
+			"are not in it.",
 			o.release.Revision)}}
 	case "NetworkPolicy.networking.k8s.io":
 		return []effect{networkEffect}
@@ -231,7 +232,7 @@ func within(budget int, sentences []string) []string {
 	for i, sentence := range sentences {
 		if budget -= len(sentence); budget < 0 && i > 0 {
 			return append(sentences[:i:i],
-				fmt.Sprintf("And %d more of the like; the finding's changes list them all.", len(sentences)-i))
+				fmt.Sprintf("And %d more like these; the finding's changes list them all.", len(sentences)-i))
 		}
 	}
 	return sentences

@@ -88,7 +88,7 @@ func (r *auditedRelease) driftEvidence(changes []change) []string {
 	evidence := slices.Concat(firstFew(comebacks), []string{deployed}, r.leftoverEvidence(changes), firstFew(orders))
 	if causes.Has(drift.Mismerged) {
 		evidence = append(evidence,
-			"Helm's merge tells list items apart by one field, such as a port's number, and here two items share it. "+
+			"Helm's merge identifies list items by one field, such as a port's number, and here two items share it. "+
 				"So an upgrade succeeds, yet loses one item or writes to the other.",
 			"Upgrading again will not help: the same merge finds nothing to change.")
 	}
@@ -157,18 +157,21 @@ func (r *auditedRelease) driftAdvice(changes []change) (advice []string) {
 	noButton := func(c change) bool { return c.difference.Obstacle != "" || r.flux != nil }
 
 	first(func(c change) bool { return edited(c) && c.difference.CameBack }, func(c change) string {
-		return fmt.Sprintf("Find out why %s makes this change, and stop that first. Then, to be offered the fix again: %s",
+		return fmt.Sprintf("Find out why %s makes this change, and stop that first. Then, to get the fix offered again: %s",
 			cmp.Or(c.Manager, "someone"), kubectl("annotate", c.Object, drift.FixedKey+"-"))
 	})
-	first(edited, func(change) string {
-		return "If an edit is wanted, move it into the release's values and upgrade. " +
-			"To leave it as it is, list its path in the object's annotation " + ignorePathsKey + "."
+	first(func(c change) bool { return c.isMissingObject() && r.canRepair(c) }, func(c change) string {
+		return fmt.Sprintf("If you need %s, repair it. If not, remove it from the chart and upgrade.", c.where())
+	})
+	first(edited, func(change) string { return "To keep the edit, put it in the release's values and upgrade." })
+	first(func(c change) bool { return !c.isWholeObject() && r.canRepair(c) }, func(change) string {
+		return "Repair it, so that the cluster has what the chart declares."
 	})
 	first(leftField, func(change) string {
-		return "If what was left behind is wanted, declare it in the chart or its values and upgrade."
+		return "If you need what was left behind, declare it in the chart or its values and upgrade."
 	})
 	first(leftObject, func(c change) string {
-		return "To keep an object that was left behind, say so: " + kubectl("annotate", c.Object, drift.KeepPolicy+"=keep")
+		return "To keep an object that was left behind: " + kubectl("annotate", c.Object, drift.KeepPolicy+"=keep")
 	})
 	first(func(c change) bool { return leftObject(c) && noButton(c) }, func(c change) string {
 		return "Only if you are sure that nothing in it is needed, delete it by hand: " + kubectl("delete", c.Object)
@@ -182,7 +185,14 @@ func (r *auditedRelease) driftAdvice(changes []change) (advice []string) {
 			return "Under Flux unjam offers no action, and Flux does not remove what was added, so remove that with kubectl."
 		})
 	}
+	first(edited, func(change) string {
+		return "To ignore an edit, list its path in the object's annotation " + ignorePathsKey + "."
+	})
 	return slices.Concat(advice, r.showAdvice(changes), []string{r.traceAdvice()})
+}
+
+func (r *auditedRelease) canRepair(c change) bool {
+	return r.flux == nil && c.difference.Obstacle == "" && repairable(c.difference.Cause)
 }
 
 // maxShowCommands keeps the advice short. The commands for other values are alike.

@@ -99,7 +99,7 @@ var driftingCases = []driftCase{
 	// Changed
 	{
 		name: "image set", chart: deployment, kubectl: []string{"set image deployment/$APP app=app:hotfix"},
-		changes: []string{"changed Deployment APP.image kubectl-set"}, actions: revert, says: "move it into the release's values",
+		changes: []string{"changed Deployment APP.image kubectl-set"}, actions: revert, says: "put it in the release's values",
 	},
 	{
 		name: "scaled by hand", chart: deployment, kubectl: []string{"scale deployment $APP --replicas=3"},

@@ -186,7 +186,7 @@ func (r *auditedRelease) action(name string, pick func(*object) *remedy) audit.A
 		effects.add(o.Ref, remedy.effects...)
 		causes.Insert(remedy.causes...)
 		if writes = append(writes, remedy.does); remedy.noted {
-			last = "Helm gets no new revision. The fix is noted in the annotation " + drift.FixedKey + "."
+			last = "Helm gets no new revision. The fix is noted in annotation " + drift.FixedKey + "."
 		}
 	}
 	said := slices.Concat(r.risks(name, causes), dangers.sentences())
@@ -205,14 +205,14 @@ func (r *auditedRelease) action(name string, pick func(*object) *remedy) audit.A
 // risks say what makes a whole action one of high risk.
 func (r *auditedRelease) risks(action string, causes sets.Set[drift.Cause]) (risks []string) {
 	if causes.Has(drift.Edited) {
-		risks = append(risks, "Overwrites what was changed outside Helm. If that was a hotfix, it is lost.")
+		risks = append(risks, "The edits are overwritten. If one was a hotfix, it is lost.")
 	}
 	if causes.Has(drift.LeftBehind) {
-		risks = append(risks, "Undoes what an earlier revision left behind. Whatever still relies on that stops working.")
+		risks = append(risks, "What an earlier revision left behind is undone. Anything that needs it stops working.")
 	}
 	if action == deleteAction {
-		risks = append(risks, "Deletes what an earlier revision left behind, with any objects that it owns. "+
-			"Whatever still uses them stops working.")
+		risks = append(risks, "What an earlier revision left behind is deleted, with any objects that it owns. Anything "+
+			"that uses them stops working.")
 	}
 	if drift.ByHand(r.Writer) {
 		risks = append(risks, fmt.Sprintf(

@@ -81,7 +81,7 @@ func leadWithRemovedAPI(r *auditedRelease, f audit.Finding) audit.Finding {
 func (r *auditedRelease) removedAPIAdvice() (advice []string) {
 	if slices.ContainsFunc(slices.Concat(r.unserved, r.unservedBefore),
 		func(o unservedObject) bool { return o.successor == "" }) {
-		advice = []string{"If a CRD was removed by mistake, install it again. That is all that the stored manifest needs."}
+		advice = []string{"If a CRD was removed by mistake, install it again. If not, follow the next advice."}
 	}
 	const noRollback = "Do not roll back: that would leave the release in pending-rollback."
 	good, _ := r.history.LastGood()

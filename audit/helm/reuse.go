@@ -154,13 +154,14 @@ func reusedValues(r *auditedRelease) audit.Finding {
 			fmt.Sprintf("%s stores the earlier defaults and values in place of its own defaults. Any that are new or changed in %s were dropped.", r.describe(), version),
 		},
 		Advice: []string{
-			"Upgrade once more, with your chart's reference for CHART. This keeps your values and takes the new defaults: " +
+			"Upgrade again, with your chart in place of CHART. This keeps your values and takes the new defaults: " +
 				r.helm("upgrade", "CHART", "--version", version, "--reset-then-reuse-values"),
 			r.traceAdvice(),
 		},
 	}
 	if !r.reuse.proven {
-		f.Summary = fmt.Sprintf("Helm release %s may have been upgraded with --reuse-values: chart %s runs with the very defaults of %s.", r.Name, version, from)
+		f.Summary = fmt.Sprintf("Helm release %s may have been upgraded with --reuse-values: chart %s runs with the "+
+			"same defaults as %s.", r.Name, version, from)
 		f.Evidence = []string{"Either the two versions have the same defaults, or the new ones were dropped. The record cannot tell which."}
 	}
 	if unset := r.reuse.unset; len(unset) > 0 {

@@ -91,7 +91,7 @@ func (r *auditedRelease) markFailedAction() audit.Action {
 		Name: "mark-failed", Risk: audit.Medium, Basis: []string{r.ResourceVersion},
 		Consequences: []string{
 			fmt.Sprintf("Revision %d of %s is marked failed, so that it does not block the next upgrade.", r.Revision, r.Name),
-			"If that Helm is still running after all, a second one could then run beside it.",
+			"If Helm is still running, a second deploy could then run at the same time.",
 			"Nothing is rolled back and nothing restarts. The release shows as failed until it is deployed again.",
 		},
 		Steps: []audit.Step{{
@@ -180,7 +180,7 @@ func failed(r *auditedRelease) audit.Finding {
 			strings.TrimSpace(evidence), "The cluster may hold a mix of revisions, so drift is not checked until a " +
 				"deploy succeeds.",
 		},
-		Advice: []string{"Read Helm's own account, which is left out here because it can quote secret values: " +
+		Advice: []string{"Read Helm's error. It is not shown here, because it can hold secret values: " +
 			r.helm("history")},
 	}
 	if r.flux != nil {
