@@ -3,6 +3,7 @@ package node
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -47,7 +48,7 @@ func (r *run) judgeBudget(b *budget, around workloads) {
 			"If the node is not meant to be drained: "+text.Command("kubectl", "uncordon", first.node.Name))
 	}
 	finding.Advice = append(finding.Advice,
-		"Do not delete the pod or the budget to get past it, unless the application may go down.")
+		"Do not delete the pod or the budget to force the drain, unless the application may go down.")
 	if !b.started {
 		finding.Severity = audit.Info
 		finding.Summary = fmt.Sprintf("%s would block a drain of %s.", finding.Object, text.List(nodes, listLimit))
@@ -65,6 +66,7 @@ func explainOverlap(finding *audit.Finding, b *budget) {
 		others = append(others, other.Name)
 	}
 	finding.Reason = "OverlappingBudgets"
+	finding.Summary = strings.TrimSuffix(finding.Summary, ".") + ", because a pod has more than one budget."
 	finding.Evidence = append(finding.Evidence, fmt.Sprintf(
 		"Budget %s covers the same pod. Kubernetes never evicts a pod that has more than one budget.",
 		text.List(others, listLimit)))

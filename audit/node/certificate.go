@@ -117,9 +117,10 @@ func judgeCertificates(nodes []*corev1.Node, byNode map[string][]*request) (find
 		"Without a valid certificate, kubectl logs, kubectl exec and metrics fail on a node with a TLS error.",
 	}, doubts[:min(len(doubts), listLimit)]...)
 	finding.Advice = []string{
-		"Kubernetes never approves these requests by itself. " +
-			"Install or repair an approver, because they come back at each renewal.",
-		"Never approve them all unseen: a certificate for the wrong names lets its holder pose as another machine. " +
+		"Install or repair an approver. Kubernetes never approves these requests by itself, and they come back at " +
+			"each renewal.",
+		"Check each before you approve it. With a certificate for the wrong names, one machine can pretend to " +
+			"be another. " +
 			"List them: " +
 			text.Command("kubectl", "get", "csr", "--field-selector",
 				"spec.signerName="+certificatesv1.KubeletServingSignerName),

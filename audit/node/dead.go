@@ -158,8 +158,8 @@ func statefulSets(held []*corev1.Pod) []string {
 func adviseOnDeadNode(node *corev1.Node) []string {
 	const taint = corev1.TaintNodeOutOfService + "=nodeshutdown:NoExecute"
 	return []string{
-		"Bring the machine or its kubelet back, and its pods and volumes are freed without any other step.",
-		"If you cannot, first make sure that the machine is off. If it is only cut off from the network, " +
+		"Start the machine or its kubelet again. That frees its pods and volumes.",
+		"If you cannot, first make sure that the machine is off. If it has only lost its network, " +
 			"the next step starts a second copy of each pod, and both may write to the same data.",
 		"Once the machine is off, mark it as out of service. Its pods are removed and its volumes are detached: " +
 			text.Command("kubectl", "taint", "node", node.Name, taint),

@@ -135,7 +135,7 @@ func unlock(set *cluster.Metadata, gone string, left sharedLock) audit.Action {
 	}
 	return audit.Action{
 		Name: "unlock", Risk: audit.Medium,
-		Consequences: []string{"kured then drains and reboots each node that is waiting to, inside its reboot window."},
+		Consequences: []string{"kured then drains and reboots each node that needs a reboot, inside its reboot window."},
 		Steps: []audit.Step{{
 			Verb: audit.Patch, Object: target, Resource: "daemonsets", UID: set.UID, ResourceVersion: set.ResourceVersion,
 			Body:        jsonpatch.Encode(jsonpatch.Test(set.Annotations[lockAnnotation], path...), change),

@@ -35,7 +35,7 @@ func offerEviction(finding *audit.Finding, b *budget, around workloads) {
 	finding.Actions = []audit.Action{withEvictions(audit.Action{
 		Name: "allow-eviction", Risk: audit.Medium,
 		Consequences: []string{fmt.Sprintf(
-			"From then on, %s does not protect a pod that is not ready, even one that is only starting.", b.ref())},
+			"%s stops protecting pods that are not ready, even those that are only starting.", b.ref())},
 		Steps: []audit.Step{{
 			Verb: audit.Patch, Object: b.ref(), Resource: "poddisruptionbudgets", UID: b.UID, ResourceVersion: b.ResourceVersion,
 			Body:        jsonpatch.Encode(jsonpatch.Add(policyv1.AlwaysAllow, "spec", field)),
@@ -79,7 +79,7 @@ func offerScaleUp(finding *audit.Finding, b *budget, around workloads) {
 	finding.Actions = []audit.Action{withEvictions(audit.Action{
 		Name: "scale-up", Risk: audit.Medium,
 		Basis: []string{strconv.Itoa(int(now)), strconv.Itoa(int(replicas))},
-		Consequences: []string{fmt.Sprintf("%s goes from %s to %d, which run side by side. "+
+		Consequences: []string{fmt.Sprintf("%s goes from %s to %d, which run at the same time. "+
 			"unjam does not scale it down again.",
 			target, text.Count(int(now), "pod"), replicas)},
 		Steps: []audit.Step{{
