@@ -80,12 +80,12 @@ func judgeAttachment(hold attachment.Hold, nodeGone bool) (suspect audit.Suspect
 		finding.Summary = fmt.Sprintf("%s cannot be detached from node %s.", disk, node)
 		finding.Evidence = append([]string{failure}, finding.Evidence...)
 		finding.Advice = []string{
-			"Fix the cause that the driver names, or detach the disk in the storage system. The driver keeps trying.",
+			"Fix the driver's error, or detach the disk in the storage system. The driver keeps trying.",
 			attachment.KeepFinalizer,
 		}
 	default:
 		finding.Reason, finding.Since = "DetachPending", hold.DeletionTimestamp.Time
-		finding.Summary = fmt.Sprintf("%s is still attached to node %s. Its driver has not answered.", disk, node)
+		finding.Summary = fmt.Sprintf("%s is still attached to node %s, because its driver does not answer.", disk, node)
 		finding.Advice = []string{
 			fmt.Sprintf("Check that the controller of driver %s is running, and read the log of its csi-attacher.",
 				hold.Spec.Attacher),
@@ -117,10 +117,10 @@ func detach(hold attachment.Hold, disk string) audit.Action {
 	if hold.VolumeDeleted() {
 		policy := hold.Volume.Spec.PersistentVolumeReclaimPolicy
 		action.Basis = append(action.Basis, "deleted", string(policy))
-		action.Consequences[1] = fmt.Sprintf("%s is detached, and its deletion goes on. Its data is kept.", disk)
+		action.Consequences[1] = fmt.Sprintf("%s is detached, and its deletion continues. Its data is kept.", disk)
 		if policy != retain {
 			action.Consequences = []string{
-				fmt.Sprintf("%s is detached, its deletion goes on, and its data may be destroyed (reclaim policy %s).",
+				fmt.Sprintf("%s is detached, its deletion continues, and its data may be destroyed (reclaim policy %s).",
 					disk, policy),
 				action.Consequences[0],
 			}

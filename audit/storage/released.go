@@ -162,8 +162,8 @@ func unavailable(v *volume, c *claim) audit.Finding {
 	why := "Several claims name the volume. Delete all but the one that should have it."
 	switch {
 	case earlierClaim(v).Namespace != c.Namespace:
-		why = "The volume is not reserved for this namespace. " +
-			"Ask an administrator whether its data is yours, or use another volume."
+		why = "Ask an administrator whether its data is yours, or use another volume. " +
+			"The volume is not reserved for this namespace."
 	case !reusable(v):
 		why = "The volume is being deleted, or its reclaim policy is not Retain. Use another volume. " +
 			"If its data is wanted, tell an administrator at once."

@@ -155,7 +155,7 @@ func volumeNodeRemoved(v *volume, c *claim, waiting []*corev1.Pod) (finding audi
 		},
 		Advice: []string{
 			"If the machine can come back, bring it back under the same name. The pod then starts with its data.",
-			"If the machine is gone for good, so is the data. This gives it up: " +
+			"If the machine will never come back, the data is lost. To give up the data: " +
 				text.Command("kubectl", "delete", "persistentvolumeclaim", "--namespace", c.Namespace, c.Name),
 			"Then delete the pod. A StatefulSet makes a new, empty claim. For any other pod, create the claim again: " +
 				text.Command(deletePods...),
