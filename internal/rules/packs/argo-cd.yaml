@@ -38,6 +38,8 @@ rules:
     summary: The sync of ${object} waits for a confirmation or for its sync window.
     evidence: &says
     - "Argo CD says: ${object.status.operationState.?message}"
+    advice:
+    - Confirm the pruning in Argo CD, or wait for the sync window to open.
 
   # A hook may be a long migration, so it gets more time.
   - reason: HookRunningTooLong
@@ -58,7 +60,7 @@ rules:
       - {path: [status, operationState, phase], value: "'Terminating'"}
       consequences:
       - >-
-        Argo CD deletes the hooks that are still running. A migration is cut off halfway, which can damage its data.
+        Argo CD deletes the hooks that are still running. A migration is stopped halfway, which can damage its data.
       - when: object.status.operationState.?syncResult.resources.orValue([]).exists(r, has(r.hookType) && r.?hookPhase.orValue('') == 'Running')
         text: >-
           Running now: ${object.status.operationState.syncResult.resources.filter(r, has(r.hookType) &&
@@ -77,7 +79,7 @@ rules:
     summary: The sync of ${object} does not end, and newer commits wait behind it.
     evidence: *says
     advice:
-    - Look at the object that the message names. If a newer commit fixes it, terminate this sync so that the next can start.
+    - Look at the object that the sync waits for. If a newer commit fixes it, stop this sync so that the next can start.
     waitsFor: [hook]
     actions:
     - <<: *terminate-hooks
@@ -104,7 +106,7 @@ rules:
     summary: The automatic sync of ${object} failed, and Argo CD does not try this revision again.
     evidence: *says
     advice:
-    - If the manifests are wrong, push a commit that corrects them. If the cause was elsewhere and has passed, sync again.
+    - If the manifests are wrong, push a commit that corrects them. If the cause was temporary, sync again.
     actions:
     - name: sync
       risk: high
@@ -136,7 +138,7 @@ rules:
     deleting: true
     summary: ${object} is an Argo CD hook that cannot be deleted, because Argo CD left its finalizer on it.
     advice:
-    - The next sync cannot create this hook until the Job is gone. Leave the Application's own finalizer alone.
+    - The next sync needs this Job gone. Once it has finished, remove its finalizer, but never the Application's own.
     - when: object.?status.active.orValue(0) > 0
       text: The Job still has running pods. Wait for them, or terminate the Application's sync.
     actions:

@@ -18,8 +18,10 @@ rules:
     since: object.status.?abortedAt
     summary: The update of ${object} was aborted, and its new version is not deployed.
     advice:
-    - If the new version is bad, put the earlier pod template back or deploy a corrected one.
-    - If the cause was elsewhere and has passed, retry. Do not promote it in full, because that skips the analysis.
+    - >-
+      If the new version is bad, restore the earlier pod template or deploy a corrected one. If the cause was temporary,
+      retry.
+    - Do not promote it in full, because that skips the analysis.
     actions:
     - name: retry-rollout
       subresource: status
@@ -39,7 +41,9 @@ rules:
     - It is paused with the reason ${object.status.pauseConditions.map(p, p.reason)}.
     advice:
     - "See the measurements: kubectl argo rollouts get rollout ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}"
-    - "If the new version is good, go on: kubectl argo rollouts promote ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}"
+    - >-
+      If the new version is good, continue: kubectl argo rollouts promote ${quote(object.metadata.name)} -n
+      ${quote(object.metadata.namespace)}
     actions:
     - name: abort-rollout
       subresource: status
@@ -58,11 +62,11 @@ rules:
       object.?status.observedGeneration.orValue('') in ['', string(object.metadata.?generation.orValue(0))]
     summary: The update of ${object} has made no progress within its deadline.
     advice:
-    - Look at why its new pods are not ready. Fix that, or put the earlier pod template back.
+    - Find out why its new pods are not ready. Fix that, or restore the earlier pod template.
 
   - reason: InvalidSpec
     condition: InvalidSpec
     when: condition.status == 'True'
     summary: Argo Rollouts refuses the spec of ${object}, so no update is deployed.
     advice:
-    - Fix what the message names. That is often a Service or an AnalysisTemplate that is missing.
+    - Fix the error. That is often a Service or an AnalysisTemplate that is missing.

@@ -15,8 +15,8 @@ rules:
     when: condition.status == 'False'
     summary: ${object} is not ready, so it issues and renews no certificates.
     advice:
-    - Fix what the message names. That is usually a missing Secret, or an account that the certificate authority refuses.
-    - Certificates that wait for this issuer then go on by themselves.
+    - Fix the error. That is usually a missing Secret, or an account that the certificate authority refuses.
+    - Certificates that wait for this issuer then continue by themselves.
 
 - name: cert-manager-certificate
   groups: [cert-manager.io]
@@ -66,7 +66,7 @@ rules:
         related.requests.exists(r, r.condition('Ready').message != '')
       text: "${related.requests[0]} says: ${related.requests[0].condition('Ready').message}"
     advice: &advice
-    - Fix what the message names first, or the next attempt fails too.
+    - Fix the error first, or the next attempt fails too.
     - when: object.?status.notAfter.hasValue()
       text: Do not delete Secret ${object.?spec.secretName}, because it holds the certificate in use.
     - &challenge-advice
@@ -144,7 +144,9 @@ rules:
     evidence: [*challenge-says, *expiry]
     advice:
     - *challenge-advice
-    - cert-manager keeps checking, and goes on by itself once the challenge passes. Do not remove a Challenge's finalizer.
+    - >-
+      cert-manager keeps checking, and continues by itself once the challenge passes. Do not remove a Challenge's
+      finalizer.
     waitsFor: *issuers
     actions: [*restart]
 

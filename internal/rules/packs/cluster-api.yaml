@@ -21,7 +21,7 @@ rules:
     when: size(related.cluster) > 0
     summary: ${object} cannot be deleted while its Cluster is paused.
     advice: &see-cluster
-    - Find out why ${related.cluster} is paused. This goes on by itself when the pause ends.
+    - Find out why ${related.cluster} is paused. The work continues by itself when the pause ends.
     waitsFor: [cluster]
 
   # kcp-cleanup removes the etcd member. It runs last, so it is the cause only when it is alone.
@@ -39,7 +39,8 @@ rules:
       !k.endsWith('/kcp-cleanup')).sort()}.
     advice:
     - >-
-      Check the controller that owns the hook. If that is gone for good, remove the hook, which skips its work and lets
+      Check the controller that owns the hook. If that will never come back, remove the hook, which skips its work and
+      lets
       the machine be destroyed: kubectl annotate machine.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
       ${quote(object.metadata.annotations.filter(k, k.contains('.delete.hook.machine.cluster.x-k8s.io') &&
       !k.endsWith('/kcp-cleanup')).sort()[0] + '-')}
@@ -60,10 +61,10 @@ rules:
       Cluster API says: ${['Deleting', 'DrainingSucceeded', 'VolumeDetachSucceeded'].map(t, object.condition(t))
       .map(c, c.message != '' ? c.message : c.reason).filter(m, m != '')[?0].orValue('nothing')}
     advice:
-    - In the workload cluster, fix the disruption budget or the pods that the message names.
+    - In the workload cluster, fix the disruption budget or the pods that block the drain.
     # A drain timeout on the Machine would be overwritten by its MachineSet or control plane.
     - >-
-      To give up on the drain, which stops those pods without regard for their budgets:
+      To skip the drain, which stops those pods and ignores their budgets:
       kubectl annotate machine.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
       machine.cluster.x-k8s.io/exclude-node-draining=true
     - *keep-finalizer
@@ -85,7 +86,7 @@ rules:
   - reason: DeleteStalled
     deleting: true
     unattended: true
-    summary: ${object} is being deleted, but Cluster API has not taken that up.
+    summary: ${object} is being deleted, but Cluster API has not started the deletion.
     advice: &check-controller
     - Check that capi-controller-manager is running.
     actions:
@@ -104,7 +105,7 @@ rules:
       object.metadata.?generation.orValue(0) > object.?status.observedGeneration.orValue(0) &&
       !object.?spec.paused.orValue(false) && size(related.cluster) > 0
     since: object.lastChange()
-    summary: A change to ${object} is not carried out while its Cluster is paused.
+    summary: A change to ${object} is not applied while its Cluster is paused.
     advice: *see-cluster
     waitsFor: [cluster]
 
@@ -128,7 +129,7 @@ rules:
       A clusterctl move that failed leaves a Cluster paused. First make sure that no other management cluster has an
       unpaused copy, because both would then change the same machines.
     - >-
-      To end the pause, after which every waiting change and deletion is carried out:
+      To end the pause, after which every waiting change and deletion is applied:
       kubectl patch cluster.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
       --type merge -p '{"spec":{"paused":false}}'
 

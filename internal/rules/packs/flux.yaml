@@ -23,7 +23,9 @@ rules:
     when: &suspended-unready object.?spec.suspend.orValue(false) && object.condition('Ready').status != 'True'
     summary: &suspended-summary ${object} is suspended, and other objects wait for it.
     advice:
-    - Ask whoever suspended it. After it is resumed, Flux fetches and applies everything that changed in the meantime.
+    - >-
+      Ask the person who suspended it. After it is resumed, Flux fetches and applies everything that changed in the
+      meantime.
     - &resume >-
       To resume it: kubectl patch ${object.kind.lowerAscii()}.${object.apiVersion.split('/')[0]}
       ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)} --type merge -p '{"spec":{"suspend":false}}'
@@ -42,7 +44,7 @@ rules:
       text: Flux keeps using the last revision that it fetched, ${object.status.artifact.revision}.
     advice:
     - when: object.kind != 'HelmChart'
-      text: Fix what the message names. That is usually the address, the credentials, or a branch or tag that does not exist.
+      text: Fix the error. That is usually the address, the credentials, or a branch or tag that does not exist.
     - when: object.kind == 'HelmChart'
       text: Check the chart's name and version. If a HelmRelease made this HelmChart, correct them in that HelmRelease.
     - when: object.condition('Stalled').status == 'True'
@@ -109,7 +111,8 @@ rules:
     summary: *suspended-summary
     advice:
     - >-
-      Ask whoever suspended it. After it is resumed, Flux applies everything that changed in the meantime and undoes
+      Ask the person who suspended it. After it is resumed, Flux applies everything that changed in the meantime and
+      undoes
       changes made by hand.
     - when: object.?spec.prune.orValue(false)
       text: Flux then also deletes the objects that were removed from the source.
@@ -121,7 +124,7 @@ rules:
     when: condition.status == 'False' && condition.reason == 'DependencyNotReady'
     summary: ${object} is not deployed, because something that it depends on is not ready.
     advice:
-    - Fix, resume or create the dependency that the message names. This one then goes on by itself.
+    - Fix, resume or create the dependency that the error names. This object then continues by itself.
     waitsFor: [dependency]
 
   - reason: SourceNotReady
@@ -131,7 +134,7 @@ rules:
       condition.message.matches('^Source artifact not found|^Source is not ready|source.toolkit.fluxcd.io .* not found')
     summary: &source-summary ${object} is not deployed, because its source is missing or has nothing to deploy.
     advice:
-    - &source-advice Fix, resume or create the source. This one then goes on by itself.
+    - &source-advice Fix, resume or create the source. This object then continues by itself.
     waitsFor: [gitRepository, ociRepository, bucket]
 
   # While Flux tries again Ready is Unknown, and only the history shows the failure.
@@ -178,7 +181,7 @@ rules:
     summary: Flux cannot apply ${object}.
     evidence: *failing-evidence
     advice:
-    - Fix what the message names, in the source or in the cluster.
+    - Fix the error, in the source or in the cluster.
     - when: object.condition('Stalled').status != 'True'
       text: Flux tries again every ${object.?spec.retryInterval.or(object.?spec.interval)}.
     actions: *apply-again
@@ -214,7 +217,9 @@ rules:
     when: *suspended-unready
     summary: *suspended-summary
     advice:
-    - Ask whoever suspended it. After it is resumed, Flux upgrades the release to the chart and values that are declared now.
+    - >-
+      Ask the person who suspended it. After it is resumed, Flux upgrades the release to the chart and values that are
+      declared now.
     - *resume
 
   - *dependency-waiting
@@ -243,8 +248,10 @@ rules:
     - when: object.condition('Ready').message != object.condition('Released').message
       text: "Its state now: ${object.condition('Ready').message}"
     advice:
-    - If the chart or its values are wrong, correct them. Flux then tries again by itself.
-    - If the cause was elsewhere and has passed, retry. Do not delete the HelmRelease, because that uninstalls the release.
+    - >-
+      If the chart or its values are wrong, correct them, and Flux tries again by itself. If the cause was temporary,
+      retry.
+    - Do not delete the HelmRelease, because that uninstalls the release.
     actions:
     - name: retry
       risk: high
@@ -257,7 +264,7 @@ rules:
       - when: object.?spec.upgrade.remediation.strategy.orValue('') == 'uninstall'
         text: If the upgrade fails again, Flux may uninstall the release, which deletes its objects and their data.
       - when: object.?spec.upgrade.force.orValue(false)
-        text: Force is on, so Helm replaces the release's objects whole, and fields that others have set are lost.
+        text: Force is on, so Helm replaces the release's objects completely, and fields that others have set are lost.
       - &upgrades >-
         Flux forgets the failures and installs or upgrades the release again. The chart's hooks run again, and pods can
         restart. If it fails again, Flux follows the HelmRelease's remediation settings.
@@ -275,7 +282,7 @@ rules:
       object.condition('Stalled').observedGeneration in [0, object.metadata.?generation.orValue(0)]
     summary: Flux cannot install or upgrade ${object}.
     advice:
-    - Fix what the message names. That is often a Secret or ConfigMap with values that is missing.
+    - Fix the error. That is often a Secret or ConfigMap with values that is missing.
     actions:
     - name: retry
       set: *request

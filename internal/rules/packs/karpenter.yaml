@@ -60,6 +60,8 @@ rules:
     summary: The node of ${object} joined the cluster but never became ready for pods, and Karpenter does not replace it.
     advice:
     - >-
-      Fix what the message names first, or the next node gets stuck in the same way. That is usually a DaemonSet that
+      Fix the error first, or the next node gets stuck in the same way. That is usually a DaemonSet that
       should remove a taint or register a device. Do not remove the taint by hand.
-    - "To replace the node, which drains it and ends its machine: kubectl delete nodeclaim ${quote(object.metadata.name)}"
+    - >-
+      To replace the node, which drains it and terminates its machine: kubectl delete nodeclaim
+      ${quote(object.metadata.name)}

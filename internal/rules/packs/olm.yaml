@@ -58,6 +58,6 @@ rules:
     summary: OLM finds no versions that fit together, so it installs and upgrades nothing in namespace ${object.metadata.namespace}.
     advice:
     - >-
-      Correct the package or channel of the Subscription that the message names. To see what exists:
+      Correct the package or channel of the Subscription that the error names. To see what exists:
       kubectl get packagemanifests -n ${quote(object.metadata.namespace)}
     waitsFor: [alsoNotResolved]
