@@ -94,6 +94,7 @@ func (s samples) addFromPack(t *testing.T, name string, p pack, check audit.Chec
 	if tests := filepath.Join(packsFolder, "tests", name+".yaml"); len(testkit.Must(filepath.Glob(tests))(t)) > 0 {
 		for _, test := range testkit.Must(ruletest.Read(tests))(t).Tests {
 			if slices.ContainsFunc(test.Findings, func(e ruletest.Expected) bool { return lacks(e.Reason) }) {
+				test.Objects = append(test.Objects, packexample.Operators()...)
 				s.add(name, testkit.Must(test.Run(t.Context(), check))(t).Findings)
 			}
 		}

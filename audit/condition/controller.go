@@ -42,7 +42,8 @@ func (r *run) checkController(v *rules.Verdict, object *unstructured.Unstructure
 // withoutController keeps only the actions that work while the controller is absent.
 func withoutController(v *rules.Verdict) {
 	if !v.Unattended {
-		v.Advice = slices.Insert(v.Advice, 0, "Start its controller again. Until then, nothing in its status can change.")
+		v.Advice = slices.Insert(v.Advice, 0, "Its controller seems not to be running. Nothing in its status can change "+
+			"until it runs again.")
 	}
 	if keep, offered := v.Action("keep-external"); offered {
 		// Without the object's name, the advice also holds for a group of objects.

@@ -142,7 +142,7 @@ func TestRemovedNodes(t *testing.T) {
 		"unknown nodes": {
 			Objects: []string{selected, unscheduled}, Unsaved: "Node", Want: "gap Node, gap PersistentVolumeClaim",
 		},
-		"by host name":        {Objects: tied(label(hostname, "gone")), Want: lost, Says: "This gives it up"},
+		"by host name":        {Objects: tied(label(hostname, "gone")), Want: lost, Says: "To give up the data"},
 		"by a driver's label": {Objects: tied(label("topology.topolvm.io/node", "gone")), Want: lost},
 		"by name": {
 			Objects: tied("{matchFields: [{key: metadata.name, operator: In, values: [gone]}]}"), Want: lost,

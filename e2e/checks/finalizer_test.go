@@ -32,7 +32,7 @@ func TestNoFinalizerIsRemovedWithLessWarningThanARuleHas(t *testing.T) {
 		dump, removes, says string
 	}{
 		"a built-in rule's finalizer":   {atOnce, binding(ofCatalog) + instance, "", "unjam audit --check conditions --namespace shop"},
-		"a user's rule's finalizer":     {check, deletedObject("acme.test/v1", "Widget", "it", cleanup, ""), "", "only the conditions check"},
+		"a user's rule's finalizer":     {check, deletedObject("acme.test/v1", "Widget", "it", cleanup, ""), "", "The conditions check knows"},
 		"another one frees an instance": {atOnce, binding(cleanup) + instance, cleanup, "The deletion of ServiceInstance shop/db may be waiting"},
 		"the instance is unknown":       {atOnce, binding(cleanup), "", "could not work out all that would follow"},
 		"another one holds a provider back": {

@@ -95,7 +95,8 @@ func (j *evaluation) derive(a action) (audit.Action, error) {
 func (j *evaluation) afterRemoval() string {
 	others := slices.DeleteFunc(j.object.GetFinalizers(), func(name string) bool { return name == j.verdict.Finalizer })
 	if len(others) > 0 {
-		return fmt.Sprintf("%s stays until its other finalizers are gone: %s. Their clean-up may then start, and it may go with no further approval.", j.verdict.Object, text.List(others, maxListed))
+		return fmt.Sprintf("%s stays until its other finalizers are gone: %s. Their clean-up may then start, and it may "+
+			"be deleted with no further approval.", j.verdict.Object, text.List(others, maxListed))
 	}
-	return fmt.Sprintf("%s is removed for good.", j.verdict.Object)
+	return fmt.Sprintf("%s is deleted permanently.", j.verdict.Object)
 }

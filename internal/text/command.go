@@ -2,7 +2,7 @@ package text
 
 import "regexp"
 
-var commandAfterColon = regexp.MustCompile(`: ((?:[A-Z_]+=\S+ )?(?:kubectl|helm|flux|argocd|cmctl|velero|tofu|terraform|svcat|unjam) .*)$`)
+var commandAfterColon = regexp.MustCompile(`: ((?:[A-Z_]+=\S+ )?(?:kubectl|helm|flux|argocd|cmctl|clusterctl|velero|tofu|terraform|svcat|unjam) .*)$`)
 
 // CutCommand splits a piece of advice that ends in a colon and a command. Otherwise the command is empty.
 func CutCommand(advice string) (words, command string) {

@@ -38,8 +38,9 @@ rules:
       Its hooks: ${object.metadata.annotations.filter(k, k.contains('.delete.hook.machine.cluster.x-k8s.io') &&
       !k.endsWith('/kcp-cleanup')).sort()}.
     advice:
+    - Check that the controller which owns the hook is running, and read its log.
     - >-
-      Check the controller that owns the hook. If that will never come back, remove the hook, which skips its work and
+      If that controller will never come back, remove the hook, which skips its work and
       lets
       the machine be destroyed: kubectl annotate machine.cluster.x-k8s.io ${quote(object.metadata.name)} -n ${quote(object.metadata.namespace)}
       ${quote(object.metadata.annotations.filter(k, k.contains('.delete.hook.machine.cluster.x-k8s.io') &&

@@ -75,11 +75,11 @@ func (f File) Objects(t testing.TB, e Example) []json.RawMessage {
 	return append(slices.Clip(e.Beside), object)
 }
 
-// Operators returns a running controller for each pack.
+// Operators returns running controllers for the packs whose finalizers unjam knows.
 func Operators() (deployments []json.RawMessage) {
 	for _, name := range []string{
 		"provider-aws", "ack-rds", "service-catalog", "cnrm-controller-manager", "azureserviceoperator",
-		"sap-btp-operator", "servicebinding-controller",
+		"sap-btp-operator", "servicebinding-controller", "karpenter", "argocd-application-controller",
 	} {
 		deployments = append(deployments, fmt.Appendf(nil, `{"apiVersion": "apps/v1", "kind": "Deployment",
 			"metadata": {"namespace": "kube-system", "name": %q}, "status": {"readyReplicas": 1}}`, name))
