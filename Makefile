@@ -31,6 +31,11 @@ bench: tools ## Time an audit of a large generated cluster; RELEASES, REVISIONS 
 	@go build -o bin/bench ./hack/bench
 	@exec bin/bench $(RELEASES:%=-releases %) $(REVISIONS:%=-revisions %) $(CHARTS:%=-charts %) $(BENCH_FLAGS)
 
+.PHONY: bench-hub
+bench-hub: tools ## Measure the hub with 100 simulated members, or with MEMBERS
+	@go build -o bin/hubbench ./hack/hubbench
+	@exec bin/hubbench $(MEMBERS:%=-members %)
+
 # The slowest packages start first, and tests overlap their waits. Less garbage
 # collection, in the control plane too, trades memory for time.
 test: tools ## Run every test, with the race detector

@@ -49,6 +49,7 @@ func TestValuesReachTheProgram(t *testing.T) {
 	// The tokens come from the Secret, the port is fixed, and grants stands in for the list of actions.
 	reached := sets.KeySet(environment(t, objects)).
 		Insert("UNJAM_SLACK_BOT_TOKEN", "UNJAM_SLACK_APP_TOKEN", "UNJAM_SLACK_SIGNING_SECRET", "UNJAM_LISTEN_ADDR", "UNJAM_ACTIONS")
+	reached.Insert("UNJAM_HUB_KUBECONFIG") // Only a member's server has it.
 	known := sets.New[string]()
 	for _, setting := range config.Settings() {
 		known.Insert(setting.Name)

@@ -115,6 +115,10 @@ func (r release) start(pod corev1.Pod) container {
 		}
 	}
 	for _, variable := range spec.Env {
+		if variable.ValueFrom == nil {
+			c.Settings = append(c.Settings, variable.Name+"="+mounts.Replace(variable.Value))
+			continue
+		}
 		key := variable.ValueFrom.SecretKeyRef
 		c.Settings = append(c.Settings, variable.Name+"="+string(stored[corev1.Secret](r, "Secret", key.Name).Data[key.Key]))
 	}
@@ -126,7 +130,14 @@ func (r release) mount(pod corev1.Pod) *strings.Replacer {
 	var paths []string
 	for i, volume := range pod.Spec.Volumes {
 		folder := r.t.TempDir()
-		for name, content := range stored[corev1.ConfigMap](r, "ConfigMap", volume.ConfigMap.Name).BinaryData {
+		files := map[string][]byte{}
+		if volume.Secret == nil {
+			files = stored[corev1.ConfigMap](r, "ConfigMap", volume.ConfigMap.Name).BinaryData
+		} else {
+			item := volume.Secret.Items[0]
+			files[item.Path] = stored[corev1.Secret](r, "Secret", volume.Secret.SecretName).Data[item.Key]
+		}
+		for name, content := range files {
 			testkit.Check(r.t, os.WriteFile(filepath.Join(folder, name), content, 0o600))
 		}
 		paths = append(paths, pod.Spec.Containers[0].VolumeMounts[i].MountPath, folder)

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/text"
 )
 
 // The action IDs of the buttons. Old messages keep theirs, so none may change.
@@ -26,13 +29,27 @@ type buttonValue struct {
 	Digest string
 	// Number is the attempt on an approve button, and the page on the summary's.
 	Number int
+	origin
 }
+
+// origin says whose button it is. It is empty in the buttons of format 1, which are taken as this installation's.
+type origin struct{ Installation, Cluster string }
+
+func originOf(delivery v1.DeliveryStatus) origin {
+	return origin{delivery.Installation, nameInButton(delivery.Cluster)}
+}
+
+func nameInButton(cluster string) string { return text.Clip(text.Line(cluster), 200) }
 
 func (b buttonValue) String() string {
-	return fmt.Sprintf("%s/%s/%s/%d", b.Finding, b.Occurrence, b.Digest, b.Number)
+	value := fmt.Sprintf("%s/%s/%s/%d", b.Finding, b.Occurrence, b.Digest, b.Number)
+	if b.Installation == "" {
+		return value
+	}
+	return value + "/" + b.Installation + "/" + b.Cluster
 }
 
-var buttonPattern = regexp.MustCompile(`^([0-9a-f]{10})?/([0-9a-z]{0,16})/([0-9a-f]{0,64})/(\d{1,9})$`)
+var buttonPattern = regexp.MustCompile(`^([0-9a-f]{10})?/([0-9a-z]{0,16})/([0-9a-f]{0,64})/(\d{1,9})(?:/([0-9a-z]{1,16})/(.{0,200}))?$`)
 
 func parseButtonValue(value string) (buttonValue, bool) {
 	parts := buttonPattern.FindStringSubmatch(value)
@@ -40,5 +57,6 @@ func parseButtonValue(value string) (buttonValue, bool) {
 		return buttonValue{}, false
 	}
 	number, _ := strconv.Atoi(parts[4]) // The pattern admits only a number.
-	return buttonValue{Finding: parts[1], Occurrence: parts[2], Digest: parts[3], Number: number}, true
+	return buttonValue{Finding: parts[1], Occurrence: parts[2], Digest: parts[3], Number: number,
+		origin: origin{parts[5], parts[6]}}, true
 }

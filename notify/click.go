@@ -3,10 +3,8 @@ package notify
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -15,14 +13,9 @@ import (
 	"github.com/unjam/unjam/internal/kube"
 	"github.com/unjam/unjam/internal/policy"
 	"github.com/unjam/unjam/internal/state"
-	"github.com/unjam/unjam/internal/text"
 )
 
-const (
-	// storeTimeout leaves time to answer within Slack's 3 seconds.
-	storeTimeout    = 2500 * time.Millisecond
-	followUpTimeout = 2 * time.Minute
-)
+const followUpTimeout = 2 * time.Minute
 
 // Gate is what a Receiver needs of whatever applies fixes.
 type Gate interface {
@@ -54,75 +47,70 @@ func NewReceiver(notifier *Notifier, gate Gate, stored func()) *Receiver {
 
 // Listen takes clicks over Socket Mode until ctx ends. It fails only when Slack refuses the app-level token.
 func (r *Receiver) Listen(ctx context.Context) error {
-	return r.notifier.slack.Listen(ctx, func(ctx context.Context, payload []byte) {
-		if c, err := parseClick(payload); err == nil {
-			r.receive(ctx, c)
-		}
-	})
+	return Listen(ctx, r.notifier.slack, r.receive)
 }
 
 // Wait returns once every click so far has had its reply.
 func (r *Receiver) Wait() { r.following.Wait() }
 
-// payload is the little that is used of a click. slack-go's own type fails the
-// whole click on any block that it does not know in the echoed message.
-type payload struct {
-	Type string `json:"type"`
-	User struct {
-		ID       string `json:"id"`
-		Username string `json:"username"`
-		Name     string `json:"name"`
-	} `json:"user"`
-	Channel struct {
-		ID string `json:"id"`
-	} `json:"channel"`
-	ResponseURL string `json:"response_url"`
-	Actions     []struct {
-		ID    string `json:"action_id"`
-		Value string `json:"value"`
-	} `json:"actions"`
-}
-
-// click is one press of one button, by somebody whom Slack vouches for.
-type click struct {
-	actor                v1.Actor
-	actionID, value      string
-	responseURL, channel string
-}
-
-var (
-	userID          = regexp.MustCompile(`^[A-Z0-9]{2,32}$`)
-	errNotAClick    = errors.New("the payload is not a click on one button")
-	errOtherButtons = policy.Refusal("unjam does not know that button.")
-)
-
-func parseClick(data []byte) (click, error) {
-	var p payload
-	if json.Unmarshal(data, &p) != nil || p.Type != "block_actions" || len(p.Actions) != 1 || !userID.MatchString(p.User.ID) {
-		return click{}, errNotAClick
-	}
-	return click{
-		actor:    v1.Actor{ID: p.User.ID, Name: text.Clip(cmp.Or(p.User.Username, p.User.Name), 80)},
-		actionID: text.Clip(p.Actions[0].ID, 80), value: p.Actions[0].Value, responseURL: p.ResponseURL,
-		channel: text.Clip(p.Channel.ID, 32),
-	}, nil
-}
+const errOtherButtons = policy.Refusal("unjam does not know that button.")
 
 // receive returns once the click is stored or turned down. The rest follows by itself.
-func (r *Receiver) receive(ctx context.Context, c click) {
-	ctx = context.WithoutCancel(ctx)
-	value, known := parseButtonValue(c.value)
+// It is always acknowledged, because the person is told in words what became of it.
+func (r *Receiver) receive(ctx context.Context, click v1.ClickSpec) error {
+	storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), StoreTimeout)
+	defer cancel()
+	request, result := r.decide(storing, click)
+	r.later(ctx, click.Actor, func(ctx context.Context) error {
+		if result == nil {
+			return r.show(ctx, click, request)
+		}
+		return errors.Join(r.logRefusal(ctx, request, result), r.explain(ctx, click, request, result))
+	})
+	return nil
+}
+
+// decide stores the click, or returns why not.
+func (r *Receiver) decide(ctx context.Context, click v1.ClickSpec) (v1.Request, error) {
+	value, known := parseButtonValue(click.Value)
 	request := v1.Request{
 		Finding: value.Finding, Occurrence: value.Occurrence, Digest: value.Digest, Attempt: value.Number,
-		Action: strings.TrimPrefix(c.actionID, approvePrefix), Actor: c.actor, Undo: c.actionID == undoID,
+		Action: strings.TrimPrefix(click.ActionID, approvePrefix), Actor: click.Actor, Undo: click.ActionID == undoID,
+		Time: click.Time.Time,
 	}
-	storing, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	err := error(errOtherButtons)
-	if known {
-		err = r.store(storing, c.actionID, request)
+	if !known {
+		return request, errOtherButtons
 	}
-	r.later(ctx, c.actor, func(ctx context.Context) error { return r.followUp(ctx, c, request, err) })
+	if err := r.notifier.checkOrigin(ctx, value.origin); err != nil {
+		return request, err
+	}
+	return request, r.store(ctx, click.ActionID, request)
+}
+
+// checkOrigin answers another installation's button with a state.Repeat, which is not logged. The name
+// counts too, because a cluster that was restored from another's backup has the other's ID.
+func (n *Notifier) checkOrigin(ctx context.Context, button origin) error {
+	if button.Installation == "" {
+		return nil
+	}
+	delivery, err := n.store.Delivery(ctx)
+	if err != nil {
+		return err
+	}
+	own := originOf(delivery)
+	sameName := button.Cluster == own.Cluster || button.Cluster == nameInButton(n.settings.ClusterName)
+	where := "cluster " + button.Cluster
+	switch {
+	case sameName && button.Installation == own.Installation:
+		return nil
+	case button.Cluster == "":
+		where = "another installation of unjam, whose cluster has no name"
+	case sameName:
+		where = "another or an earlier installation of unjam in " + where
+	}
+	return state.Repeat(fmt.Sprintf("That button belongs to %s, and your click reached %s. Nothing was changed. "+
+		"Use `unjam fix` in a terminal. Clusters that share a Slack app must all take their clicks from `unjam hub`.",
+		where, cmp.Or(n.settings.ClusterName, "one without a name")))
 }
 
 func (r *Receiver) later(ctx context.Context, who v1.Actor, work func(context.Context) error) {
@@ -170,27 +158,37 @@ func approves(actionID string) bool {
 	return strings.HasPrefix(actionID, approvePrefix) || actionID == undoID
 }
 
-func (r *Receiver) followUp(ctx context.Context, c click, request v1.Request, result error) error {
-	n := r.notifier
-	if result == nil {
-		r.stored()
-		if approves(c.actionID) || request.Finding == "" {
-			return nil // The server's own loop shows what comes of it.
-		}
-		return errors.Join(n.Refresh(ctx, request.Finding), n.store.FlushFinding(ctx, request.Finding))
+// show follows a click that was stored.
+func (r *Receiver) show(ctx context.Context, click v1.ClickSpec, request v1.Request) error {
+	r.stored()
+	if approves(click.ActionID) || request.Finding == "" {
+		return nil // The server's own loop shows what comes of it.
 	}
+	return errors.Join(r.notifier.Refresh(ctx, request.Finding), r.notifier.store.FlushFinding(ctx, request.Finding))
+}
+
+func (r *Receiver) logRefusal(ctx context.Context, request v1.Request, result error) error {
+	if refusal, refused := errors.AsType[policy.Refusal](result); refused {
+		return r.notifier.store.LogRefusal(ctx, request, refusal)
+	}
+	return nil
+}
+
+// explain tells the person why their click was not stored.
+func (r *Receiver) explain(ctx context.Context, c v1.ClickSpec, request v1.Request, result error) error {
+	n := r.notifier
 	if repeat, repeated := errors.AsType[state.Repeat](result); repeated {
 		return n.reply(ctx, c, ephemeral(string(repeat)))
 	}
-	if refusal, refused := errors.AsType[policy.Refusal](result); refused {
-		return errors.Join(n.store.LogRefusal(ctx, request, refusal), n.reply(ctx, c, refusalMessage(result)))
+	if _, refused := errors.AsType[policy.Refusal](result); refused {
+		return n.reply(ctx, c, refusalMessage(result))
 	}
 	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
 	content := ephemeral(words)
 	switch {
 	case errors.Is(result, state.ErrUnwritable) && !kube.Refused(result) && !errors.Is(result, state.ErrOldCRDs):
 		content = ephemeral("The cluster did not answer in time, so your click may not have been stored. If the message does not change, click again.")
-	case approves(c.actionID):
+	case approves(c.ActionID):
 		content = r.byHand(ctx, request, words)
 	}
 	return errors.Join(result, n.reply(ctx, c, content))

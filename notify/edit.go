@@ -173,13 +173,19 @@ func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, erro
 	if err != nil {
 		return nil, view{}, err
 	}
+	var delivery v1.DeliveryStatus
+	if finding.Spec.Message.TS != "" || len(finding.Earlier) > 0 {
+		if delivery, err = n.store.Delivery(ctx); err != nil {
+			return nil, view{}, err
+		}
+	}
 	fixes, err := n.store.Fixes(ctx, id)
 	if err != nil || len(finding.Earlier) == 0 {
-		return finding, n.view(finding.Spec, fixes), err
+		return finding, n.view(finding.Spec, fixes, delivery), err
 	}
 	var closed []v1.Occurrence
 	for _, earlier := range finding.Earlier {
-		v := n.view(earlier, fixes)
+		v := n.view(earlier, fixes, delivery)
 		v.earlier = true
 		var err error
 		if v.outdated() {
@@ -207,5 +213,5 @@ func (n *Notifier) read(ctx context.Context, id string) (*v1.Finding, view, erro
 	if err != nil {
 		return nil, view{}, err
 	}
-	return finding, n.view(finding.Spec, fixes), nil
+	return finding, n.view(finding.Spec, fixes, delivery), nil
 }

@@ -195,8 +195,9 @@ func TestEveryKindOfMessage(t *testing.T) {
 	for name, m := range map[string]message{
 		"reminder": reminder, "now-critical": escalation,
 		"pointer": v.pointer("data"), "pointer-closed": resolved.pointer("data"),
-		"summary":       r.summary([]audit.Finding{v.Report, r.sample().Report}, fakeslack.Channel, 0),
-		"summary-empty": r.summary(nil, fakeslack.Channel, 1),
+		"summary":       r.summary([]audit.Finding{v.Report, r.sample().Report}, fakeslack.Channel, 0, origin{}),
+		"summary-empty": r.summary(nil, fakeslack.Channel, 1, origin{}),
+		"quiet-member":  quietNotice("prod-us", goldenNow),
 		"gaps":          r.gapsNotice([]audit.Gap{{Kind: "Secret", Namespace: "shop", Why: "permission to list was denied"}}),
 		"missed-audits": r.missedNotice(goldenNow),
 		"cannot-save":   r.unwritableNotice(errors.New(`failed calling webhook "policy.example.com"`), Remedy{Commands: commands}),

@@ -11,10 +11,24 @@ import (
 	slackapi "github.com/unjam/unjam/internal/slack"
 )
 
-// ServeHTTP takes a click that Slack has signed in the last five minutes.
-// Nothing in the body is parsed before the signature is checked.
+// ServeHTTP is Handler with the installation's signing secret.
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	verifier, err := slack.NewSecretsVerifier(req.Header, r.notifier.settings.Slack.SigningSecret)
+	Handler(r.notifier.settings.Slack.SigningSecret, r.receive).ServeHTTP(w, req)
+}
+
+// Handler takes the clicks that Slack has signed in the last five minutes.
+// Nothing in the body is parsed before the signature is checked.
+func Handler(signingSecret string, receive Receive) http.Handler {
+	return handler{signingSecret, receive}
+}
+
+type handler struct {
+	signingSecret string
+	receive       Receive
+}
+
+func (h handler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	verifier, err := slack.NewSecretsVerifier(req.Header, h.signingSecret)
 	if err != nil {
 		http.Error(w, "the request is not signed, or too old", http.StatusUnauthorized)
 		return
@@ -37,5 +51,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	r.receive(req.Context(), c)
+	if h.receive(req.Context(), c) != nil {
+		http.Error(w, "the click could not be stored", http.StatusServiceUnavailable)
+	}
 }

@@ -174,7 +174,7 @@ func (t *turn) syncSummary(ctx context.Context, id string) error {
 			waiting = append(waiting, v.Report)
 		}
 	}
-	content, at := t.summary(waiting, id, channel.Page), channel.Summary
+	content, at := t.summary(waiting, id, channel.Page, originOf(t.delivery)), channel.Summary
 	anew := len(waiting) > 0 && (channel.SummaryDue || at.TS == "")
 	if at.TS != "" {
 		old := content
@@ -202,7 +202,7 @@ func (t *turn) syncSummary(ctx context.Context, id string) error {
 	return t.save(ctx, id, func(c *v1.Channel) { c.Summary, c.SummaryDue = at, false })
 }
 
-func (n *Notifier) summary(waiting []audit.Finding, channel string, page int) message {
+func (n *Notifier) summary(waiting []audit.Finding, channel string, page int, from origin) message {
 	if len(waiting) == 0 {
 		return n.notice("No more findings are waiting")
 	}
@@ -218,7 +218,7 @@ func (n *Notifier) summary(waiting []audit.Finding, channel string, page int) me
 	m.addText(paragraph(describe.Severities(waiting)+".", text.List(lines, 15)+"."),
 		paragraph("", "Later audits post the critical ones, and the rest are posted on request. To see them all:"), code("unjam audit"))
 	if len(n.settings.Policy.AllApprovers()) > 0 {
-		value := buttonValue{Occurrence: n.channelKey(channel), Number: page}.String()
+		value := buttonValue{Occurrence: n.channelKey(channel), Number: page, origin: from}.String()
 		m.addButtons(button(moreID, value, fmt.Sprintf("Show %d more", min(batch, len(waiting)))))
 	}
 	return m

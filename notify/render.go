@@ -22,6 +22,7 @@ type view struct {
 	// fixes are the occurrence's own.
 	fixes    v1.Fixes
 	settings config.Config
+	origin   origin
 	// earlier says that a newer message has taken this one's place.
 	earlier bool
 	// now only ends a snooze or an approval. No age is shown that would need an edit to stay true.
@@ -209,7 +210,7 @@ func (v view) addMute(m *message) {
 }
 
 func (v view) buttonValue(digest string, number int) string {
-	return buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: digest, Number: number}.String()
+	return buttonValue{Finding: v.Report.ID, Occurrence: v.ID, Digest: digest, Number: number, origin: v.origin}.String()
 }
 
 // busy reports whether a fix is under way.

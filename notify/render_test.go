@@ -69,6 +69,7 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 		t.Fatal(err)
 	}
 	withButton, without := 0, 0
+	delivery := v1.DeliveryStatus{Installation: v1.NewID(), Cluster: settings.ClusterName}
 
 	for round := range 120 {
 		o := p.occurrence()
@@ -78,7 +79,7 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 				Phase: v1.Failed, FinishedAt: v1.Now(), Outcome: outcome, Approvals: []v1.Approval{{Actor: v1.Actor{ID: "U1", Name: p.sentence(20)}}},
 			}})
 		}
-		if err := n.update(t.Context(), at, n.view(o, fixes).render()); err != nil {
+		if err := n.update(t.Context(), at, n.view(o, fixes, delivery).render()); err != nil {
 			t.Fatalf("round %d: %v", round, err)
 		}
 		shown := slack.Messages()[0]
@@ -98,7 +99,7 @@ func TestAnyFindingFitsAndNoButtonHidesAConsequence(t *testing.T) {
 				}
 			}
 		}
-		if err := n.update(t.Context(), at, n.view(o, fixes).details()); err != nil {
+		if err := n.update(t.Context(), at, n.view(o, fixes, delivery).details()); err != nil {
 			t.Fatalf("round %d: %v", round, err)
 		}
 		if len(o.Report.Changes) > 12 && !strings.Contains(slack.Messages()[0].Body(), "For the rest:\n"+"unjam audit --check helm") {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/slack-go/slack"
 
@@ -38,15 +39,18 @@ func refusalMessage(refusal error) message {
 	return m
 }
 
+// responseURLLasts is a little under the 30 minutes that Slack gives a response_url.
+const responseURLLasts = 28 * time.Minute
+
 // reply answers a click, for the eyes of whoever made it. The click's own
-// address reaches even somebody who has not joined the channel.
-func (n *Notifier) reply(ctx context.Context, c click, content message) error {
-	if n.slack.Respond(ctx, c.responseURL, &slack.WebhookMessage{
+// address reaches even somebody who has not joined the channel, until it expires.
+func (n *Notifier) reply(ctx context.Context, c v1.ClickSpec, content message) error {
+	if time.Since(c.Time.Time) < responseURLLasts && n.slack.Respond(ctx, c.ResponseURL, &slack.WebhookMessage{
 		ResponseType: slack.ResponseTypeEphemeral, Text: defused(content.fallback, fallbackLimit), Blocks: &slack.Blocks{BlockSet: content.blocks},
 	}) {
 		return nil
 	}
-	return n.postEphemeral(ctx, c.channel, c.actor, content)
+	return n.postEphemeral(ctx, c.Channel, c.Actor, content)
 }
 
 func (n *Notifier) postEphemeral(ctx context.Context, channel string, to v1.Actor, content message) error {

@@ -156,6 +156,10 @@ func (t *turn) tolerate(err error) error {
 	return err
 }
 
-func (n *Notifier) view(o v1.Occurrence, fixes v1.Fixes) view {
-	return view{Occurrence: o, fixes: fixes.Of(o), settings: n.settings, now: time.Now()}
+func (t *turn) view(o v1.Occurrence, fixes v1.Fixes) view {
+	return t.Notifier.view(o, fixes, t.delivery)
+}
+
+func (n *Notifier) view(o v1.Occurrence, fixes v1.Fixes, delivery v1.DeliveryStatus) view {
+	return view{Occurrence: o, fixes: fixes.Of(o), settings: n.settings, origin: originOf(delivery), now: time.Now()}
 }

@@ -70,6 +70,9 @@ func (a *app) doctor(cmd *cobra.Command, flags *doctorFlags) error {
 	if duties.Audit {
 		show(doctor.Alertmanager(ctx, a.settings))
 	}
+	if duties.Serve {
+		show(doctor.Hub(ctx, a.settings))
+	}
 	if ctx.Err() != nil {
 		return errors.New("the doctor was interrupted")
 	}
@@ -94,11 +97,11 @@ func (a *app) duties(flags *doctorFlags) (doctor.Duties, error) {
 		}
 	}
 	if len(flags.duties) == 0 {
-		duties.Serve = a.settings.Slack.AppToken+a.settings.Slack.SigningSecret != ""
+		duties.Serve = a.settings.Slack.AppToken+a.settings.Slack.SigningSecret+a.settings.HubKubeconfig != ""
 		duties.Audit = !duties.Serve
 	}
 	if duties.Serve {
-		settingsErr = errors.Join(settingsErr, a.needSlackClicks())
+		settingsErr = errors.Join(settingsErr, a.prepareClicks())
 	}
 	return duties, errors.Join(settingsErr, selectionErr)
 }

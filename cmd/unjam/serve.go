@@ -11,6 +11,7 @@ import (
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/hub"
 	"github.com/unjam/unjam/internal/server"
 	"github.com/unjam/unjam/internal/state"
 	"github.com/unjam/unjam/internal/terminal"
@@ -26,26 +27,51 @@ func (a *app) serveCommand() *cobra.Command {
 
 Clicks come over Socket Mode if UNJAM_SLACK_APP_TOKEN is set, and at
 POST /slack/interactions if UNJAM_SLACK_SIGNING_SECRET is. It also serves
-/healthz, /readyz and /metrics, on UNJAM_LISTEN_ADDR.`,
+/healthz, /readyz and /metrics, on UNJAM_LISTEN_ADDR.
+
+With UNJAM_HUB_KUBECONFIG, clicks come from "unjam hub" and in no other way.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(a.loadSettings(), a.needSlackClicks()); err != nil {
+			if err := errors.Join(a.loadSettings(), a.prepareClicks()); err != nil {
 				return err
 			}
 			if err := a.loadCluster(); err != nil {
 				return err
+			}
+			if file := a.settings.HubKubeconfig; file != "" {
+				if _, _, err := hub.Connect(file, a.settings.ClusterName); err != nil {
+					return err
+				}
 			}
 			return a.serve(cmd)
 		},
 	}
 }
 
-func (a *app) needSlackClicks() (err error) {
-	if !a.slackIsSetUp() {
-		err = errors.New("serve needs UNJAM_SLACK_BOT_TOKEN and UNJAM_SLACK_CHANNEL")
+// prepareClicks checks that clicks can reach a server. A member drops Slack's own ways, or it would take the hub's clicks.
+func (a *app) prepareClicks() error {
+	if a.settings.HubKubeconfig == "" {
+		return a.needSlackClicks("serve")
 	}
+	if slack := &a.settings.Slack; slack.AppToken+slack.SigningSecret != "" {
+		a.log.Warn("a member of a hub does not use UNJAM_SLACK_APP_TOKEN or UNJAM_SLACK_SIGNING_SECRET; take them away from it")
+		slack.AppToken, slack.SigningSecret = "", ""
+	}
+	return a.needSlack("serve")
+}
+
+func (a *app) needSlack(command string) error {
+	if !a.slackIsSetUp() {
+		return fmt.Errorf("%s needs UNJAM_SLACK_BOT_TOKEN and UNJAM_SLACK_CHANNEL", command)
+	}
+	return nil
+}
+
+func (a *app) needSlackClicks(command string) error {
+	err := a.needSlack(command)
 	if slack := a.settings.Slack; slack.AppToken == "" && slack.SigningSecret == "" {
-		err = errors.Join(err, errors.New("serve needs UNJAM_SLACK_APP_TOKEN for Socket Mode, or UNJAM_SLACK_SIGNING_SECRET for HTTP"))
+		err = errors.Join(err,
+			fmt.Errorf("%s needs UNJAM_SLACK_APP_TOKEN for Socket Mode, or UNJAM_SLACK_SIGNING_SECRET for HTTP", command))
 	}
 	return err
 }
@@ -60,17 +86,20 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", a.settings.ListenAddr)
+	listener, err := a.listen()
 	if err != nil {
-		return fmt.Errorf("UNJAM_LISTEN_ADDR: %w", err)
+		return err
 	}
 	// Whoever holds this address on this host knows that its predecessor is dead.
 	host, err := os.Hostname()
 	if err != nil {
 		return err
 	}
-	// The server replaces this key with the installation's own, if it may have one.
-	gate, err := a.gate(store, host+"/"+listener.Addr().String(), a.settings.Slack.SigningSecret+a.settings.Slack.AppToken)
+	key, err := a.firstSealKey(cmd.Context(), store)
+	if err != nil {
+		return err
+	}
+	gate, err := a.gate(store, host+"/"+listener.Addr().String(), key)
 	if err != nil {
 		return err
 	}
@@ -80,12 +109,41 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if len(a.settings.Policy.Approvers) == 0 {
 		a.log.Warn("UNJAM_APPROVERS names nobody, so no click will be accepted")
 	}
+	a.announce(cmd, listener)
+	diagnose := func(ctx context.Context) notify.Remedy { return a.webhooksInTheWay(ctx, reader) }
+	return server.New(a.settings, store, gate, a.slack(), diagnose, a.log).Run(cmd.Context(), listener)
+}
+
+// firstSealKey is a Slack secret, which the server replaces with the installation's own key if it may have one.
+// A member has no such secret. The bot token will not do, since every member and every audit holds it.
+func (a *app) firstSealKey(ctx context.Context, store *state.Store) (string, error) {
+	if a.settings.HubKubeconfig == "" {
+		return a.settings.Slack.SigningSecret + a.settings.Slack.AppToken, nil
+	}
+	if err := store.Ready(ctx); err != nil {
+		return "", err
+	}
+	key, err := store.ApprovalKey(ctx)
+	if err != nil {
+		return "", fmt.Errorf("a member of a hub cannot take approvals without its own key; "+
+			"upgrade the chart, or let serve create that Secret and get it: %w", err)
+	}
+	return key, nil
+}
+
+func (a *app) listen() (net.Listener, error) {
+	listener, err := net.Listen("tcp", a.settings.ListenAddr)
+	if err != nil {
+		return nil, fmt.Errorf("UNJAM_LISTEN_ADDR: %w", err)
+	}
+	return listener, nil
+}
+
+func (a *app) announce(cmd *cobra.Command, listener net.Listener) {
 	if terminal.IsTerminal(cmd.ErrOrStderr()) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Serving on %s. Ctrl-C stops it.\n", listener.Addr())
 	}
 	a.log.Info("serving", "address", listener.Addr().String(), "version", version())
-	diagnose := func(ctx context.Context) notify.Remedy { return a.webhooksInTheWay(ctx, reader) }
-	return server.New(a.settings, store, gate, a.slack(), diagnose, a.log).Run(cmd.Context(), listener)
 }
 
 func (a *app) gate(store *state.Store, worker, sealKey string) (*remediate.Gate, error) {

@@ -107,6 +107,15 @@ serve:
     requests: {cpu: 20m, memory: 64Mi}
     limits: {memory: 512Mi}
 
+# For clusters that share one Slack app. See docs/hub.md.
+hub:
+  # Run the hub here. It has serve's resources.
+  enabled: false
+  replicas: 2
+  # Take clicks from a hub: a Secret with the output of `unjam hub join` under
+  # the key "kubeconfig". clusterName must be the member's name.
+  existingSecret: ""
+
 # For slack.mode http. It routes /slack/interactions and nothing else.
 ingress:
   enabled: false

@@ -37,6 +37,8 @@ type Config struct {
 	Retention time.Duration
 
 	StateNamespace, ListenAddr, ClusterName string
+	// HubKubeconfig is the file with which a member of a hub fetches its clicks.
+	HubKubeconfig string
 
 	AuditTimeout time.Duration
 	QPS, Burst   int
@@ -100,6 +102,7 @@ type environment struct {
 	StateNamespace     string `split_words:"true"`
 	ListenAddr         string `split_words:"true"`
 	ClusterName        string `split_words:"true"`
+	HubKubeconfig      string `split_words:"true"`
 	Schedule           string
 	Retention          string
 	AuditTimeout       string `split_words:"true"`
@@ -129,6 +132,7 @@ func Load() (Config, error) {
 	var p parser
 	config := p.config(env)
 	p.checkTogether(config, env)
+	p.checkMember(config)
 	return config, errors.Join(p.problems...)
 }
 
@@ -154,7 +158,7 @@ func (p *parser) config(env environment) Config {
 			AppToken:      read(p, "SLACK_APP_TOKEN", env.SlackAppToken, "", parseSecret("xoxb-", "a bot token")),
 			APIURL:        read(p, "SLACK_API_URL", env.SlackApiUrl, "https://slack.com/api/", parseAPIURL),
 		},
-		RemindAfter:   read(p, "REMIND_AFTER", env.RemindAfter, "1d", parseDurationOrNever),
+		RemindAfter:   read(p, "REMIND_AFTER", env.RemindAfter, "1d", ParseDurationOrNever),
 		Alertmanagers: read(p, "ALERTMANAGER_URL", env.AlertmanagerUrl, "", parseAlertmanagers),
 		Policy: policy.Policy{
 			Approvers:         read(p, "APPROVERS", env.Approvers, "", parseApprovers),
@@ -170,6 +174,7 @@ func (p *parser) config(env environment) Config {
 		StateNamespace: read(p, "STATE_NAMESPACE", env.StateNamespace, DefaultStateNamespace, ParseNamespace),
 		ListenAddr:     read(p, "LISTEN_ADDR", env.ListenAddr, ":8080", parseAddress),
 		ClusterName:    read(p, "CLUSTER_NAME", env.ClusterName, "", func(s string) (string, error) { return s, nil }),
+		HubKubeconfig:  read(p, "HUB_KUBECONFIG", env.HubKubeconfig, "", parseFile),
 		Schedule:       read(p, "SCHEDULE", env.Schedule, "", ParseSchedule),
 		Retention:      read(p, "RETENTION", env.Retention, "7d", ParseDuration),
 		AuditTimeout:   read(p, "AUDIT_TIMEOUT", env.AuditTimeout, "5m", parsePositiveDuration),

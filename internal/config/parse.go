@@ -67,7 +67,8 @@ func parsePositiveDuration(value string) (time.Duration, error) {
 	return duration, err
 }
 
-func parseDurationOrNever(value string) (time.Duration, error) {
+// ParseDurationOrNever is ParseDuration, or Never for "never".
+func ParseDurationOrNever(value string) (time.Duration, error) {
 	if strings.EqualFold(value, "never") {
 		return Never, nil
 	}

@@ -124,8 +124,12 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 	needs = append(needs, need{"recording clicks", policy.ServeState(state), Failure, "Grant that, as the chart does for its fixer."})
 	needs = append(needs, need{"watching", policy.WatchFixes(state), Warning,
 		"The server polls instead, which is slower. Upgrade the chart, or grant that."})
-	needs = append(needs, need{"approval key", policy.ApprovalKey(state), Warning,
-		"Without its own key, the server seals approvals with its Slack secret. Upgrade the chart, or grant that."})
+	key := need{"approval key", policy.ApprovalKey(state), Warning,
+		"Without its own key, the server seals approvals with its Slack secret. Upgrade the chart, or grant that."}
+	if settings.HubKubeconfig != "" {
+		key.lacking, key.remedy = Failure, "A member of a hub does not start without its own key. Upgrade the chart, or grant that."
+	}
+	needs = append(needs, key)
 	for _, action := range settings.Policy.KnownActions() {
 		needs = append(needs, need{"action " + action.Name, policy.ActionRights(settings.Policy, action), Failure,
 			"Its button would fail. Grant that, or keep UNJAM_GRANTS to what is granted."})

@@ -48,6 +48,10 @@ func newMetrics(server *Server) *metrics {
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m, m.fixes, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if server.hub != nil {
+		registry.MustRegister(flag("unjam_hub_connected", "Whether this replica is watching the hub for clicks.",
+			server.hub.Connected))
+	}
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 5})
 	return m
 }

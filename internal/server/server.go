@@ -4,11 +4,8 @@ package server
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/internal/hub"
 	"github.com/unjam/unjam/internal/kube"
 	"github.com/unjam/unjam/internal/slack"
 	"github.com/unjam/unjam/internal/state"
@@ -35,6 +33,8 @@ type Server struct {
 	slack    *slack.Client
 	notifier *notify.Notifier
 	receiver *notify.Receiver
+	// hub is nil unless the clicks come from one.
+	hub      *hub.Link
 	diagnose func(context.Context) notify.Remedy
 	metrics  *metrics
 	log      *slog.Logger
@@ -59,13 +59,18 @@ func New(
 		diagnose: diagnose, log: log, work: newTrigger(), show: newTrigger(), started: time.Now(), shown: map[string]string{},
 	}
 	s.receiver = notify.NewReceiver(s.notifier, gate, s.wake)
+	if settings.HubKubeconfig != "" {
+		s.hub = &hub.Link{
+			Kubeconfig: settings.HubKubeconfig, Name: settings.ClusterName, Take: s.receiver.Take,
+			Delivery: store.Delivery, Log: log,
+		}
+	}
 	s.metrics = newMetrics(s)
 	return s
 }
 
 // Run serves until ctx ends. It then finishes the fix that it has begun.
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
-	web := &http.Server{Handler: s.routes(), ReadTimeout: 10 * time.Second, WriteTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute}
 	group, running := errgroup.WithContext(ctx)
 	var loops sync.WaitGroup
 	// Under another key, the approvals that are stored would look void. So only a clear no lets it start without its own.
@@ -80,18 +85,10 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	if !s.logPolicy(ctx) {
 		loops.Go(func() { s.retryPolicy(running) })
 	}
-	group.Go(func() error {
-		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
-	group.Go(func() error {
-		<-running.Done()
-		stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
-		defer cancel()
-		return web.Shutdown(stopping)
-	})
+	serveHTTP(running, group, listener, routes(s.settings.Slack, s.slack, s.receiver, s.metrics.handler, s.stateUp.Load))
+	if s.hub != nil {
+		loops.Go(func() { s.hub.Run(running) })
+	}
 	if s.socketMode() {
 		group.Go(func() error { return s.receiver.Listen(running) })
 	}
@@ -101,42 +98,27 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	err := group.Wait()
 	loops.Wait()
 	s.gate.Wait()
-	s.drain(context.WithoutCancel(ctx))
+	briefly(ctx, s.drain)
 	return err
 }
 
 func (s *Server) socketMode() bool { return s.settings.Slack.AppToken != "" }
 
-// drain gives replies and edits a moment. What is left is shown by the next server or audit.
+// drain sends the last edits and replies. What is left is shown by the next server or audit.
 func (s *Server) drain(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+	if err := s.showFixes(ctx); err != nil {
+		s.log.Warn("could not update Slack before stopping", "cause", err)
+	}
+	s.receiver.Wait()
+}
+
+// briefly gives the last work of a process that is stopping a moment.
+func briefly(ctx context.Context, work func(context.Context)) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	go func() {
 		defer cancel()
-		if err := s.showFixes(ctx); err != nil {
-			s.log.Warn("could not update Slack before stopping", "cause", err)
-		}
-		s.receiver.Wait()
+		work(ctx)
 	}()
 	<-ctx.Done()
-}
-
-func (s *Server) routes() http.Handler {
-	mux := http.NewServeMux()
-	if s.settings.Slack.SigningSecret != "" {
-		mux.Handle("POST /slack/interactions", s.receiver)
-	}
-	mux.Handle("GET /metrics", s.metrics.handler)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		switch {
-		case !s.stateUp.Load():
-			http.Error(w, "unjam's state cannot be read", http.StatusServiceUnavailable)
-		case s.socketMode() && !s.slack.Connected():
-			http.Error(w, "there is no connection to Slack", http.StatusServiceUnavailable)
-		default:
-			fmt.Fprintln(w, "ok")
-		}
-	})
-	return mux
 }

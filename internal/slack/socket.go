@@ -37,9 +37,9 @@ func (c *Client) Connected() bool { return c.sockets.Load() > 0 }
 func (c *Client) AppConnections() int { return int(c.appSockets.Load()) }
 
 // Listen takes clicks over Socket Mode until ctx ends, reconnecting as needed.
-// Each is acknowledged once receive returns.
+// Each is acknowledged once receive returns true.
 // It fails only when Slack refuses the app-level token itself.
-func (c *Client) Listen(ctx context.Context, receive func(ctx context.Context, payload []byte)) error {
+func (c *Client) Listen(ctx context.Context, receive func(ctx context.Context, payload []byte) bool) error {
 	var open sync.WaitGroup
 	defer open.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -102,7 +102,7 @@ type envelope struct {
 }
 
 // read serves one connection to its end. It calls hello when Slack greets it, and warned when Slack announces its end.
-func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(context.Context, []byte), hello, warned func()) error {
+func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(context.Context, []byte) bool, hello, warned func()) error {
 	var clicks sync.WaitGroup
 	var writing sync.Mutex
 	defer conn.Close() //nolint:errcheck // Nothing more can be done with it.
@@ -143,8 +143,8 @@ func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(co
 			return fmt.Errorf("it was closed by Slack: %s", e.Reason)
 		case e.ID != "":
 			clicks.Go(func() {
-				if e.Type == "interactive" {
-					receive(ctx, e.Payload)
+				if e.Type == "interactive" && !receive(ctx, e.Payload) {
+					return
 				}
 				writing.Lock()
 				defer writing.Unlock()

@@ -20,7 +20,7 @@ import (
 func (s *Store) Install(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for _, resource := range []string{"findings", "fixes", "silences", "deliveries", "records"} {
+	for _, resource := range []string{"findings", "fixes", "silences", "clicks", "members", "deliveries", "records"} {
 		crd, err := v1.CRDs.ReadFile(fmt.Sprintf("crds/%s_%s.yaml", v1.GroupVersion.Group, resource))
 		if err != nil {
 			return err

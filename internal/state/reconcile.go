@@ -170,6 +170,7 @@ func (s *Store) sumUp(ctx context.Context, report audit.Report, open map[v1.Tall
 			return ErrUnchanged
 		}
 		o.AuditedAt, o.Open, o.Gaps, o.Cluster = v1.At(report.Started), tallies, len(report.Gaps), s.cluster
+		o.Installation = cmp.Or(o.Installation, v1.NewID())
 		return nil
 	})
 }

@@ -69,13 +69,17 @@ func (s *Store) LogRefusal(ctx context.Context, request v1.Request, why policy.R
 	return s.FlushFinding(ctx, request.Finding)
 }
 
-// Snooze pauses a finding's reminders. A snooze cannot be renewed before it ends.
+// Snooze pauses a finding's reminders, counted from the click. A snooze cannot be renewed before it ends.
 func (s *Store) Snooze(ctx context.Context, request v1.Request, length time.Duration) error {
 	return s.mute(ctx, request, func(o *v1.Occurrence) (v1.Entry, error) {
 		if o.Snoozed(time.Now()) {
 			return v1.Entry{}, Repeat("That finding is snoozed already.")
 		}
-		o.Silence = v1.Mute{By: request.Actor, Until: v1.At(time.Now().Add(length))}
+		until := request.At(time.Now()).Add(length)
+		if until.Before(time.Now()) || request.Before(o.UndismissedAt) || request.Before(o.Silence.Until) {
+			return v1.Entry{}, Repeat("That snooze has ended since you clicked.")
+		}
+		o.Silence = v1.Mute{By: request.Actor, Until: v1.At(until)}
 		entry := o.Entry(v1.EventSnoozed, request.Actor)
 		entry.Detail = "Until " + text.Time(o.Silence.Until.Time) + "."
 		return entry, nil

@@ -616,6 +616,8 @@ spec:
                 type: string
               gaps:
                 type: integer
+              installation:
+                type: string
               open:
                 items:
                   properties:

@@ -4,11 +4,12 @@
 {{- end }}
 
 {{/*
-Takes a dict of root, account ("auditor" or "fixer") and args. It ends inside
+Takes a dict of root, account ("auditor", "fixer" or "hub") and args. It ends inside
 the one container, so that a caller can add to that.
 */}}
 {{- define "unjam.podSpec" -}}
 {{- $v := .root.Values }}
+{{- $hubSecret := and (eq .account "fixer") ($v.hub).existingSecret }}
 {{- $name := include "unjam.name" .root -}}
 serviceAccountName: {{ $name }}-{{ .account }}
 enableServiceLinks: false
@@ -27,11 +28,19 @@ imagePullSecrets:
 {{ dict $field $value | toYaml }}
 {{- end }}
 {{- end }}
-{{- if $v.rules }}
+{{- if or $v.rules $hubSecret }}
 volumes:
+  {{- if $v.rules }}
   - name: rules
     configMap:
       name: {{ $name }}-rules
+  {{- end }}
+  {{- with $hubSecret }}
+  - name: hub
+    secret:
+      secretName: {{ quote . }}
+      items: [{key: kubeconfig, path: kubeconfig}]
+  {{- end }}
 {{- end }}
 containers:
   - name: unjam
@@ -45,11 +54,18 @@ containers:
     env:
       {{- toYaml . | nindent 6 }}
     {{- end }}
-    {{- if $v.rules }}
+    {{- if or $v.rules $hubSecret }}
     volumeMounts:
+      {{- if $v.rules }}
       - name: rules
         mountPath: /etc/unjam/rules
         readOnly: true
+      {{- end }}
+      {{- if $hubSecret }}
+      - name: hub
+        mountPath: /etc/unjam/hub
+        readOnly: true
+      {{- end }}
     {{- end }}
     {{- with (ternary $v.audit $v.serve (eq .account "auditor")).resources }}
     resources:
@@ -63,12 +79,17 @@ containers:
         drop: [ALL]
 {{- end }}
 
-{{/* Only the fixer is handed what takes clicks. */}}
+{{/* What takes clicks from Slack goes only to the hub, or to a fixer that has no hub. */}}
 {{- define "unjam.secretEnv" }}
 {{- $slack := .root.Values.slack }}
 {{- $keys := list }}
 {{- if $slack.channel }}{{ $keys = append $keys "botToken" }}{{ end }}
-{{- if eq .account "fixer" }}{{ $keys = append $keys (ternary "appToken" "signingSecret" (eq $slack.mode "socket")) }}{{ end }}
+{{- if and (eq .account "fixer") (.root.Values.hub).existingSecret }}
+- name: UNJAM_HUB_KUBECONFIG
+  value: /etc/unjam/hub/kubeconfig
+{{- else if ne .account "auditor" }}
+{{- $keys = append $keys (ternary "appToken" "signingSecret" (eq $slack.mode "socket")) }}
+{{- end }}
 {{- range $keys }}
 - name: UNJAM_SLACK_{{ snakecase . | upper }}
   valueFrom:

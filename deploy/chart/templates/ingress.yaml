@@ -26,7 +26,7 @@ spec:
             pathType: Exact
             backend:
               service:
-                name: {{ include "unjam.name" $ }}-serve
+                name: {{ include "unjam.name" $ }}-{{ if ($.Values.hub).enabled }}hub{{ else }}serve{{ end }}
                 port:
                   name: http
 {{- end }}

@@ -49,12 +49,13 @@ spec:
             summary: unjam's audits have stopped, so a quiet channel does not mean a healthy cluster.
             description: "Look at them: {{ $kubectl }} get cronjobs,jobs,pods"
         {{- if eq .Values.slack.mode "socket" }}
+        {{- $listener := print $name (ternary "-hub" "-serve" (not (not (.Values.hub).enabled))) }}
         - alert: UnjamSlackDisconnected
-          expr: max(unjam_slack_connected{ {{- $own -}} }) == 0
+          expr: max(unjam_slack_connected{ {{- printf "namespace=%q, service=%q" .Release.Namespace $listener -}} }) == 0
           {{- include "unjam.alertTuning" (list . "UnjamSlackDisconnected" "10m") | nindent 10 }}
           annotations:
             summary: unjam has no connection to Slack, so clicks are lost.
-            description: "The log gives the cause: {{ $kubectl }} logs deployment/{{ $name }}-serve"
+            description: "The log gives the cause: {{ $kubectl }} logs deployment/{{ $listener }}"
         {{- end }}
         - alert: UnjamFixFailed
           expr: sum by (outcome) (increase(unjam_fixes_total{ {{- $own }}, outcome=~"failed|unknown"}[15m])) > 0

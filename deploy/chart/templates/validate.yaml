@@ -61,7 +61,23 @@
 {{- if and (or $v.serviceMonitor.enabled $v.alerts.enabled) (not $serves) }}
 {{- fail "serviceMonitor and alerts need slack.channel and serve.enabled, because the metrics come from serve" }}
 {{- end }}
-{{- if and $v.ingress.enabled (not (and $serves (eq $v.slack.mode "http") $v.ingress.host)) }}
+{{- $hub := $v.hub | default dict }}
+{{- if and $hub.enabled (not $v.slack.channel) }}
+{{- fail "hub.enabled needs slack.channel, where the hub says that a member has gone quiet" }}
+{{- end }}
+{{- if and $hub.enabled $serves (not $hub.existingSecret) }}
+{{- fail "beside hub.enabled, set hub.existingSecret or serve.enabled=false; otherwise serve would take the hub's clicks" }}
+{{- end }}
+{{- if and $hub.existingSecret (not $serves) }}
+{{- fail "hub.existingSecret needs slack.channel and serve.enabled, or nothing would fetch the clicks" }}
+{{- end }}
+{{- if and $hub.existingSecret (not (regexMatch "^[a-z0-9]([-a-z0-9]{0,48}[a-z0-9])?$" ($v.clusterName | default ""))) }}
+{{- fail "hub.existingSecret needs clusterName: the name that `unjam hub join` was given, such as prod-eu" }}
+{{- end }}
+{{- if and $v.ingress.enabled $hub.existingSecret (not $hub.enabled) }}
+{{- fail "a member of a hub needs no ingress, because its clicks come from the hub" }}
+{{- end }}
+{{- if and $v.ingress.enabled (not (and (or $serves $hub.enabled) (eq $v.slack.mode "http") $v.ingress.host)) }}
 {{- fail "ingress needs ingress.host, slack.channel, serve.enabled and slack.mode=http; Socket Mode needs no Ingress" }}
 {{- end }}
 {{- if and $approvers (lt (len $approvers) (int ($v.settings).highRiskApprovals)) (not (regexMatch "(^|,)S" (join "," $approvers))) }}

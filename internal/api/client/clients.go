@@ -30,6 +30,9 @@ type Set struct {
 	Records    Records
 	// Silences returns the client for one namespace or, to list only, for all of them if that is empty.
 	Silences func(namespace string) Client[v1.Silence, *v1.Silence]
+	// Clicks and Members are in a hub's cluster, in a namespace for each member.
+	Clicks  func(namespace string) Clicks
+	Members func(namespace string) Members
 }
 
 // New returns the clients of the installation whose state is in the namespace. It makes no request yet.
@@ -48,9 +51,15 @@ func New(config *rest.Config, namespace string) (Set, error) {
 	}
 	c := connection{api, scheme, config.Host}
 	addKind[v1.Silence](scheme, "Silence")
+	addKind[v1.Click](scheme, "Click")
+	addKind[v1.Member](scheme, "Member")
 	return Set{
 		Silences: func(namespace string) Client[v1.Silence, *v1.Silence] {
 			return clientFor[v1.Silence](c, "Silence", "silences", namespace)
+		},
+		Clicks: func(namespace string) Clicks { return Clicks{clientFor[v1.Click](c, "Click", "clicks", namespace)} },
+		Members: func(namespace string) Members {
+			return Members{clientFor[v1.Member](c, "Member", "members", namespace)}
 		},
 		Findings:   register[v1.Finding](c, "Finding", "findings", namespace),
 		Fixes:      register[v1.Fix](c, "Fix", "fixes", namespace),

@@ -32,6 +32,8 @@ func (*Delivery) Prepare() {}
 type DeliveryStatus struct {
 	// Cluster is the name that the installation's audits give the cluster.
 	Cluster string `json:"cluster,omitempty"`
+	// Installation is a random ID, made by the first audit. Every button carries it, and Cluster.
+	Installation string `json:"installation,omitempty"`
 	// AuditedAt is when the latest recorded audit began.
 	AuditedAt Time    `json:"auditedAt,omitzero"`
 	Open      []Tally `json:"open,omitempty"`

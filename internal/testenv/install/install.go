@@ -153,14 +153,19 @@ func (r *Installation) Serve(ctx context.Context, as testenv.Identity) (Server, 
 
 // ServeAt is Serve at a given address, as when a server is restarted.
 func (r *Installation) ServeAt(ctx context.Context, as testenv.Identity, address string) (Server, error) {
-	process, err := r.Spawn(r.With("UNJAM_LISTEN_ADDR="+address).Command(context.WithoutCancel(ctx), as, "serve"))
+	if !slices.Contains(r.Settings, "UNJAM_SLACK_APP_TOKEN="+fakeslack.AppToken) {
+		r.Slack.SetCallback(Server{Address: address}.URL("/slack/interactions"))
+	}
+	return r.Listen(ctx, as, "serve", address)
+}
+
+// Listen starts serve or hub, and returns once it is ready. Slack is not given its address.
+func (r *Installation) Listen(ctx context.Context, as testenv.Identity, command, address string) (Server, error) {
+	process, err := r.Spawn(r.With("UNJAM_LISTEN_ADDR="+address).Command(context.WithoutCancel(ctx), as, command))
 	if err != nil {
 		return Server{}, err
 	}
 	server := Server{Process: process, Address: address}
-	if !slices.Contains(r.Settings, "UNJAM_SLACK_APP_TOKEN="+fakeslack.AppToken) {
-		r.Slack.SetCallback(server.URL("/slack/interactions"))
-	}
 	return server, process.Until(ctx, func(ctx context.Context) error {
 		_, err := Get(ctx, server.URL("/readyz"))
 		return err

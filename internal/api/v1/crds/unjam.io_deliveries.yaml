@@ -159,6 +159,8 @@ spec:
                 type: string
               gaps:
                 type: integer
+              installation:
+                type: string
               open:
                 items:
                   properties:

@@ -1,0 +1,166 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/api/client"
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/config"
+)
+
+const (
+	reconnectAfter = time.Second
+	// A member looks at its counts every lookEvery. It reports them if they have changed, and every reportEvery.
+	lookEvery, reportEvery = 10 * time.Second, time.Minute
+)
+
+// Link is a member's connection to the hub.
+type Link struct {
+	// Kubeconfig is the file that Join's output was saved in. It is read again after each failure,
+	// so a rotated one needs no restart.
+	Kubeconfig, Name string
+	// Take stores or refuses a click, and returns what answers it. After an error, the click stays at the hub.
+	Take func(context.Context, v1.ClickSpec) (answer func(), err error)
+	// Delivery returns the member's own.
+	Delivery func(context.Context) (v1.DeliveryStatus, error)
+	Log      *slog.Logger
+
+	connected atomic.Bool
+}
+
+// Connect reads a member's kubeconfig. It makes no request.
+func Connect(kubeconfig, name string) (client.Clicks, client.Members, error) {
+	api, err := connect(kubeconfig, name)
+	if err != nil {
+		return client.Clicks{}, client.Members{}, fmt.Errorf("UNJAM_HUB_KUBECONFIG: %w", err)
+	}
+	return api.Clicks(namespaceOf(name)), api.Members(namespaceOf(name)), nil
+}
+
+func connect(kubeconfig, name string) (client.Set, error) {
+	// Not the deferred loader, which takes the pod's own cluster in place of an empty file.
+	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
+	if err != nil {
+		return client.Set{}, err
+	}
+	loader := clientcmd.NewDefaultClientConfig(*file, &clientcmd.ConfigOverrides{})
+	hub, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return client.Set{}, fmt.Errorf("%s names no cluster; it must hold what `unjam hub join %s` prints", kubeconfig,
+			name)
+	} else if err != nil {
+		return client.Set{}, err
+	}
+	namespace, _, _ := loader.Namespace() // ClientConfig has checked the file.
+	if other, named := strings.CutPrefix(namespace, config.MemberPrefix); named && other != name {
+		return client.Set{}, fmt.Errorf("it is for member %s, but UNJAM_CLUSTER_NAME is %s", other, name)
+	}
+	return client.New(hub, "")
+}
+
+// Connected reports whether the member is watching for clicks.
+func (l *Link) Connected() bool { return l.connected.Load() }
+
+// Run takes clicks and reports counts until ctx ends, whatever becomes of the hub.
+func (l *Link) Run(ctx context.Context) {
+	var loggedAt time.Time
+	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
+		err := l.serve(ctx)
+		if l.connected.Store(false); err != nil && ctx.Err() == nil && time.Since(loggedAt) > time.Minute {
+			loggedAt = time.Now()
+			l.Log.Warn("could not take clicks from the hub; they wait there while this keeps trying", "cause", err)
+		}
+	}, reconnectAfter, 1, true)
+}
+
+// serve lasts as long as one watch.
+func (l *Link) serve(ctx context.Context) error {
+	clicks, members, err := Connect(l.Kubeconfig, l.Name)
+	if err != nil {
+		return err
+	}
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	watcher, err := clicks.Watch(ctx)
+	if err != nil {
+		return err
+	}
+	defer watcher.Stop()
+	l.connected.Store(true)
+	reporting.Go(func() { l.report(ctx, members) })
+	// The watch only says when to look. The timer is for a proxy that holds events back.
+	for open := true; open && ctx.Err() == nil; {
+		if err := l.takeWaiting(ctx, clicks); err != nil {
+			return err
+		}
+		select {
+		case _, open = <-watcher.ResultChan():
+		case <-time.After(lookEvery):
+		}
+	}
+	return nil
+}
+
+// takeWaiting goes by Slack's time, and lets no click pass an earlier one.
+func (l *Link) takeWaiting(ctx context.Context, clicks client.Clicks) error {
+	waiting, err := clicks.All(ctx, "")
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(waiting, func(a, b *v1.Click) int { return cmp.Compare(a.Name, b.Name) })
+	for _, click := range waiting {
+		answer, err := l.Take(ctx, click.Spec)
+		if err != nil {
+			return err
+		}
+		// Each of a member's replicas takes the click. The one that deletes it answers.
+		deleted, err := clicks.Delete(ctx, click.Name)
+		if err != nil {
+			return err
+		} else if deleted {
+			answer()
+		}
+	}
+	return nil
+}
+
+// report says nothing while the member's own state cannot be read, so the hub will call it quiet.
+func (l *Link) report(ctx context.Context, members client.Members) {
+	var reported v1.MemberStatus
+	var reportedAt time.Time
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		delivery, unreadable := l.Delivery(ctx)
+		status := statusOf(delivery)
+		if unreadable == nil && (status != reported || time.Since(reportedAt) > reportEvery) {
+			reported, reportedAt, status.SeenAt = status, time.Now(), v1.Now()
+			if err := members.Report(ctx, l.Name, status); err != nil && ctx.Err() == nil {
+				l.Log.Warn("could not report to the hub", "cause", err)
+			}
+		}
+	}, lookEvery)
+}
+
+func statusOf(delivery v1.DeliveryStatus) v1.MemberStatus {
+	open := map[audit.Severity]v1.Count{}
+	for _, tally := range delivery.Open {
+		open[tally.Severity] += v1.Count(tally.Count)
+	}
+	return v1.MemberStatus{
+		AuditedAt: delivery.AuditedAt, Gaps: v1.Count(delivery.Gaps),
+		Critical: open[audit.Critical], Warning: open[audit.Warning], Info: open[audit.Info],
+	}
+}

@@ -1,0 +1,90 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/kube"
+	"github.com/unjam/unjam/internal/policy"
+	"github.com/unjam/unjam/internal/state"
+	"github.com/unjam/unjam/internal/text"
+)
+
+// twinDelay lets another replica that has just stored the same click be the one to answer it.
+const twinDelay = 500 * time.Millisecond
+
+// ClusterOf returns the name in the clicked button, which is untrusted and may be empty.
+func ClusterOf(click v1.ClickSpec) string {
+	value, _ := parseButtonValue(click.Value) // An unknown button names no cluster.
+	return value.Cluster
+}
+
+// Answer shows the words, as text, to whoever made the click. It needs no store.
+func (n *Notifier) Answer(ctx context.Context, click v1.ClickSpec, words string) error {
+	return n.reply(ctx, click, ephemeral(words))
+}
+
+// TellQuiet says that a hub's member has stopped reporting. It needs no store.
+func (n *Notifier) TellQuiet(ctx context.Context, member string, since time.Time) error {
+	_, err := n.post(ctx, n.settings.Slack.Channel, quietNotice(member, since))
+	return err
+}
+
+func quietNotice(member string, since time.Time) message {
+	title := "⚠️ Cluster " + member + " has gone quiet"
+	m := newMessage(title, title)
+	m.addText(line(span("It last reported to the hub on ", nil), date(since), span(".", nil)),
+		paragraph("", "Clicks on its buttons wait until it is back, and its audits may have stopped too. "+
+			"Look at unjam's pods in that cluster. If the cluster is gone for good, run this against the hub's cluster:"),
+		code(text.Command("unjam", "hub", "leave", member)))
+	return m
+}
+
+// Take stores or refuses a click that a hub has kept, and returns what answers the person. After an error
+// it has done neither, and the click must be taken again. Taking a click twice changes nothing more.
+func (r *Receiver) Take(ctx context.Context, click v1.ClickSpec) (answer func(), err error) {
+	request, result := r.decide(ctx, click)
+	if !decided(result) {
+		return nil, result
+	}
+	if result != nil && approves(click.ActionID) {
+		fixes, err := r.notifier.store.Fixes(ctx, request.Finding)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(fixes, func(fix *v1.Fix) bool { return holdsApproval(fix, request) }) {
+			result = nil
+		}
+	}
+	if _, repeated := errors.AsType[state.Repeat](result); repeated {
+		time.Sleep(twinDelay)
+	}
+	if err := r.logRefusal(ctx, request, result); !decided(err) {
+		return nil, err
+	}
+	if result == nil {
+		r.later(ctx, click.Actor, func(ctx context.Context) error { return r.show(ctx, click, request) })
+		return func() {}, nil
+	}
+	return func() {
+		r.later(ctx, click.Actor, func(ctx context.Context) error { return r.explain(ctx, click, request, result) })
+	}, nil
+}
+
+// decided reports whether the result is a yes or a no, from the gate or from the cluster.
+func decided(result error) bool {
+	_, repeated := errors.AsType[state.Repeat](result)
+	_, refused := errors.AsType[policy.Refusal](result)
+	return result == nil || repeated || refused || errors.Is(result, state.ErrOldCRDs) ||
+		errors.Is(result, state.ErrUnwritable) && kube.Refused(result)
+}
+
+// holdsApproval reports whether that very click has been stored before.
+func holdsApproval(fix *v1.Fix, request v1.Request) bool {
+	return fix.Spec.Action.Digest == request.Digest && slices.ContainsFunc(fix.Status.Approvals, func(a v1.Approval) bool {
+		return a.Actor.ID == request.Actor.ID && a.Time.Time.Equal(request.Time)
+	})
+}
