@@ -95,13 +95,14 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 		if seq <= head.Seq || errors.Is(err, client.ErrExists) {
 			record, err = l.records.Get(ctx, recordName(seq))
 		}
-		if errors.Is(err, client.ErrNotFound) && seq <= head.Seq {
+		switch {
+		case errors.Is(err, client.ErrNotFound) && seq <= head.Seq:
 			continue
-		} else if errors.Is(err, client.ErrNotFound) {
+		case errors.Is(err, client.ErrNotFound):
 			// A prune has overtaken this process.
 			l.last.Store(nil)
 			return l.Append(ctx, v1.Outbox{After: seq, Entries: waiting})
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		if seq > head.Seq {
