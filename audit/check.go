@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/unjam/unjam/internal/cluster"
 )
 
@@ -78,4 +80,10 @@ func (r *Result) Unread(err error) {
 			Why: failure.Why(),
 		})
 	}
+}
+
+// Undecided records a gap on objects that were read, but cannot be judged without something
+// that was not. It keeps their earlier findings open. An empty part of the name means all.
+func (r *Result) Undecided(kind schema.GroupKind, name cluster.Name, why string) {
+	r.Gaps = append(r.Gaps, Gap{Group: kind.Group, Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name, Why: why})
 }

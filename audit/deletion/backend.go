@@ -99,12 +99,12 @@ func (g *reader) readBackends(ctx context.Context) {
 func (g *reader) noteUnknownBackends() {
 	for _, config := range g.webhooks {
 		if slices.ContainsFunc(config.Webhooks, func(w webhook) bool { return w.strict() && w.backend(g.backends).state == backendUnknown }) {
-			g.undecided(config.Kind(), config.Name, "whether its webhooks have a backend is unknown")
+			g.unread.Undecided(config.Kind(), config.Name, "whether its webhooks have a backend is unknown")
 		}
 	}
 	for name, crd := range g.crds {
 		if service := crd.converter(); service != nil && g.backends[service.name()].state == backendUnknown {
-			g.undecided(crdKind, name, "whether its conversion webhook has a backend is unknown")
+			g.unread.Undecided(crdKind, name, "whether its conversion webhook has a backend is unknown")
 		}
 	}
 }

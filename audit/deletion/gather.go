@@ -173,16 +173,12 @@ func (g *reader) extendGaps() {
 	for _, gap := range g.unread.Gaps {
 		switch kind := (schema.GroupKind{Group: gap.Group, Kind: gap.Kind}); {
 		case kind == claimKind:
-			g.undecided(podKind, cluster.Name{Namespace: gap.Namespace}, "whether a pod holds up a claim is unknown")
+			g.unread.Undecided(podKind, cluster.Name{Namespace: gap.Namespace}, "whether a pod holds up a claim is unknown")
 		case kind == podKind && len(g.src.Namespaces()) == 0:
-			g.undecided(nodeKind, cluster.Name{}, "whether a node holds up a pod is unknown")
+			g.unread.Undecided(nodeKind, cluster.Name{}, "whether a node holds up a pod is unknown")
 		case kind == namespaceKind && len(g.src.Namespaces()) == 0:
-			g.undecided(crdKind, cluster.Name{}, "whether a conversion webhook holds up a namespace is unknown")
+			g.unread.Undecided(crdKind, cluster.Name{}, "whether a conversion webhook holds up a namespace is unknown")
 			g.namespacesUnread = true
 		}
 	}
-}
-
-func (g *reader) undecided(kind schema.GroupKind, name cluster.Name, why string) {
-	g.unread.Gaps = append(g.unread.Gaps, audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name, Why: why})
 }

@@ -44,7 +44,7 @@ func (r *run) findUnapprovedCertificates(ctx context.Context) {
 		}
 	}))
 	if r.nodesErr != nil && len(byNode) > 0 {
-		r.undecided(requestKind, cluster.Name{}, "whether the nodes that ask for certificates exist is unknown")
+		r.result.Undecided(requestKind, cluster.Name{}, "whether the nodes that ask for certificates exist is unknown")
 	}
 	if finding, stuck := judgeCertificates(r.nodes, byNode); stuck {
 		r.result.Suspects = append(r.result.Suspects, audit.Suspect{Finding: finding, Threshold: r.age})

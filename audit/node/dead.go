@@ -49,7 +49,7 @@ func (r *run) findDeadNodes(ctx context.Context) {
 	holds, holdsErr := attachment.Holds(ctx, r.Source, slices.DeleteFunc(slices.Clone(all), elsewhere))
 	if err := errors.Join(podsErr, listErr, holdsErr); err != nil {
 		r.result.Unread(err)
-		r.undecided(nodeKind, cluster.Name{}, "whether a dead node holds pods or volumes is unknown")
+		r.result.Undecided(nodeKind, cluster.Name{}, "whether a dead node holds pods or volumes is unknown")
 	}
 	holdsOn := map[string][]attachment.Hold{}
 	for _, hold := range holds {
@@ -66,7 +66,8 @@ func (r *run) findDeadNodes(ctx context.Context) {
 func (r *run) noteTerminatingPods(ctx context.Context) {
 	r.result.Unread(cluster.Each(ctx, r.Source, cluster.Query{Kind: pods.Kind}, func(pod *cluster.Metadata) {
 		if pastGrace(pod, r.Now.Add(-r.age)) {
-			r.undecided(pods.Kind, cluster.Name{Namespace: pod.Namespace}, "whether a dead node holds a pod is unknown")
+			r.result.Undecided(pods.Kind, cluster.Name{Namespace: pod.Namespace},
+				"whether a dead node holds a pod is unknown")
 		}
 	}))
 }

@@ -207,7 +207,7 @@ func (r *run) findBlockedDrains(ctx context.Context) {
 	r.result.Unread(errors.Join(podsErr, err))
 	for _, b := range budgets {
 		if (podsErr != nil || r.nodesErr != nil) && b.Status.DisruptionsAllowed <= 0 {
-			r.undecided(budgetKind, cluster.Name{Namespace: b.Namespace}, "whether a budget blocks a drain is unknown")
+			r.result.Undecided(budgetKind, cluster.Name{Namespace: b.Namespace}, "whether a budget blocks a drain is unknown")
 		}
 	}
 	r.waitForTerminatingPods(drains)

@@ -87,12 +87,6 @@ func (r *run) wants(kind schema.GroupKind) bool { return r.Focus == nil || r.Foc
 
 func (r *run) wholeCluster() bool { return len(r.Source.Namespaces()) == 0 }
 
-// undecided covers the findings on one kind that depend on another, which could not be read.
-func (r *run) undecided(kind schema.GroupKind, name cluster.Name, why string) {
-	gap := audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name, Why: why}
-	r.result.Gaps = append(r.result.Gaps, gap)
-}
-
 func (r *run) readNodes(ctx context.Context) {
 	r.nodesErr = cluster.Each(ctx, r.Source, cluster.Query{Kind: nodeKind}, func(node *corev1.Node) {
 		node.Status = corev1.NodeStatus{Conditions: node.Status.Conditions, Addresses: node.Status.Addresses}

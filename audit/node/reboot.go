@@ -79,7 +79,7 @@ func (r *run) findRebootLocks(ctx context.Context) {
 		if stuck && complete {
 			r.result.Suspects = append(r.result.Suspects, suspect)
 		} else if stuck {
-			r.undecided(daemonSetKind, cluster.Name{Namespace: set.Namespace, Name: set.Name},
+			r.result.Undecided(daemonSetKind, cluster.Name{Namespace: set.Namespace, Name: set.Name},
 				"whether the node that holds its reboot lock exists is unknown")
 		}
 	}))

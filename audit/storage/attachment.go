@@ -23,7 +23,7 @@ func (r *run) findStaleAttachments(ctx context.Context) {
 		case a.DeletionTimestamp == nil && !r.nodes.complete:
 			// noteGaps decides whether an audit of some namespaces hears of an error.
 			if r.wholeCluster() || r.nodesErr == nil {
-				r.undecided(attachment.Kind, cluster.Name{}, "whether an attachment's node exists is unknown")
+				r.result.Undecided(attachment.Kind, cluster.Name{}, "whether an attachment's node exists is unknown")
 			}
 		default:
 			chosen = append(chosen, a)
@@ -32,7 +32,7 @@ func (r *run) findStaleAttachments(ctx context.Context) {
 	holds, err := attachment.Holds(ctx, r.Source, chosen)
 	if err != nil {
 		r.result.Unread(err)
-		r.undecided(attachment.Kind, cluster.Name{}, "whether something waits for an attachment is unknown")
+		r.result.Undecided(attachment.Kind, cluster.Name{}, "whether something waits for an attachment is unknown")
 	}
 	for _, hold := range holds {
 		nodeGone := r.nodes.complete && !r.nodes.names.Has(hold.Spec.NodeName)

@@ -72,7 +72,7 @@ func (r *run) wantedAgain(ctx context.Context) map[*volume]*claim {
 	}
 	known, err := cluster.Find[cluster.Metadata](ctx, r.Source, classKind, classes)
 	if r.result.Unread(err); err != nil {
-		r.undecided(volumeKind, cluster.Name{}, "whether a provisioner serves a waiting claim is unknown")
+		r.result.Undecided(volumeKind, cluster.Name{}, "whether a provisioner serves a waiting claim is unknown")
 	}
 	pairs := map[*volume]*claim{}
 	for c, volumes := range candidates {

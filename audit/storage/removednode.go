@@ -102,7 +102,7 @@ func (r *run) findRemovedNodes() (found []blockedClaim) {
 // provesRemoved leaves a gap on the claim if its node may just not have been read.
 func (r *run) provesRemoved(c *claim) bool {
 	if !r.nodes.complete {
-		r.undecided(claimKind, nameOf(c), "whether its node exists is unknown")
+		r.result.Undecided(claimKind, nameOf(c), "whether its node exists is unknown")
 	}
 	return r.nodes.complete
 }

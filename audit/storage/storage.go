@@ -83,7 +83,7 @@ func (c check) Examine(ctx context.Context, in audit.Input) audit.Result {
 	r.result.Unread(err)
 	for _, b := range found {
 		if err != nil {
-			r.undecided(claimKind, nameOf(b.claim), "whether a pod waits for it is unknown")
+			r.result.Undecided(claimKind, nameOf(b.claim), "whether a pod waits for it is unknown")
 		}
 		r.report(b, pending[nameOf(b.claim)])
 	}
@@ -157,7 +157,7 @@ func (r *run) read(ctx context.Context) {
 func (r *run) noteGaps(ctx context.Context) {
 	r.result.Unread(r.claimsErr)
 	if r.claimsErr != nil && r.wholeCluster() && !errors.Is(r.claimsErr, cluster.ErrNotInDump) {
-		r.undecided(volumeKind, cluster.Name{}, "whether a claim waits for a volume is unknown")
+		r.result.Undecided(volumeKind, cluster.Name{}, "whether a claim waits for a volume is unknown")
 	}
 	err := errors.Join(r.volumesErr, r.attachmentsErr, r.nodesErr)
 	if err == nil {
@@ -176,14 +176,8 @@ func (r *run) noteGaps(ctx context.Context) {
 	}
 	r.result.Unread(err)
 	if r.volumesErr != nil {
-		r.undecided(claimKind, cluster.Name{}, "whether a claim's volume can be used is unknown")
+		r.result.Undecided(claimKind, cluster.Name{}, "whether a claim's volume can be used is unknown")
 	}
-}
-
-// undecided covers the findings on one kind that depend on another, which could not be read.
-func (r *run) undecided(kind schema.GroupKind, name cluster.Name, why string) {
-	gap := audit.Gap{Group: kind.Group, Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name, Why: why}
-	r.result.Gaps = append(r.result.Gaps, gap)
 }
 
 func nameOf(c *claim) cluster.Name { return cluster.Name{Namespace: c.Namespace, Name: c.Name} }

@@ -12,7 +12,6 @@ import (
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
@@ -40,7 +39,8 @@ func (r *run) cronJobs(ctx context.Context) {
 		for _, named := range c.Status.Active {
 			i := slices.IndexFunc(jobs.of(c), func(job *batchv1.Job) bool { return job.UID == named.UID })
 			if i < 0 && !jobs.complete.Has(c.Namespace) {
-				r.undecided(activeJob(c.CronJob, named), "whether it holds up its CronJob is unknown")
+				r.result.Undecided(jobKind, nameOf(activeJob(c.CronJob, named)),
+					"whether it holds up its CronJob is unknown")
 			}
 			if i < 0 || endsByItself(jobs.of(c)[i]) {
 				continue
@@ -73,7 +73,8 @@ func (r *run) readLateCronJobs(ctx context.Context) (late []lateCronJob) {
 		next, err := nextRun(c)
 		if err != nil {
 			for _, job := range c.Status.Active {
-				r.undecided(activeJob(c, job), "the schedule of its CronJob cannot be read: "+quote(err.Error()))
+				r.result.Undecided(jobKind, nameOf(activeJob(c, job)),
+					"the schedule of its CronJob cannot be read: "+quote(err.Error()))
 			}
 		} else if !next.IsZero() && next.Before(r.Now) {
 			late = append(late, lateCronJob{c, next})
@@ -82,8 +83,8 @@ func (r *run) readLateCronJobs(ctx context.Context) (late []lateCronJob) {
 	r.result.Unread(err)
 	// The findings are about Jobs, so the gap must be too.
 	for _, failure := range cluster.Failures(err) {
-		jobs := ref(jobKind, &metav1.ObjectMeta{Namespace: failure.Namespace})
-		r.undecided(jobs, "whether a Job holds up its CronJob is unknown")
+		r.result.Undecided(jobKind, cluster.Name{Namespace: failure.Namespace},
+			"whether a Job holds up its CronJob is unknown")
 	}
 	return late
 }

@@ -58,7 +58,8 @@ func (r *run) leaderLocks(ctx context.Context) {
 	for i, lock := range locks {
 		pod := pods[holders[i]]
 		if pods.Presence(holders[i]) == cluster.Unknown {
-			r.undecided(ref(configMapKind, lock), "whether the pod that holds this lock runs is unknown")
+			r.result.Undecided(configMapKind, nameOf(ref(configMapKind, lock)),
+				"whether the pod that holds this lock runs is unknown")
 		} else if holds(pod, lock) && died(pod) {
 			finding := deadLeader(lock, pod, dataloss.Of([]*corev1.Pod{pod}, claims))
 			r.suspect(finding, r.age, audit.OptedOut(lock) || audit.OptedOut(pod))

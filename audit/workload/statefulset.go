@@ -39,7 +39,8 @@ func (r *run) statefulSets(ctx context.Context) {
 	for _, set := range candidates {
 		w, whole := findWedge(set, pods.of(set)), len(pods.of(set)) >= int(set.Status.Replicas)
 		if !whole && !pods.complete.Has(set.Namespace) {
-			r.undecided(ref(rollout.StatefulSetKind, set), "whether a broken pod blocks its rollout is unknown")
+			r.result.Undecided(rollout.StatefulSetKind, nameOf(ref(rollout.StatefulSetKind, set)),
+				"whether a broken pod blocks its rollout is unknown")
 		} else if len(w.broken) > 0 {
 			wedges, broken = append(wedges, w), append(broken, w.broken...)
 		}

@@ -92,13 +92,6 @@ func (r *run) wait(waiter, on audit.Ref) {
 	r.result.Waits = append(r.result.Waits, audit.Wait{Waiter: waiter, On: on})
 }
 
-// undecided keeps an earlier finding open when what would decide it could not be read.
-func (r *run) undecided(object audit.Ref, why string) {
-	r.result.Gaps = append(r.result.Gaps, audit.Gap{
-		Group: object.GroupKind().Group, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Why: why,
-	})
-}
-
 // ref names an object. Every kind that this check reads is in version v1.
 func ref(kind schema.GroupKind, object metav1.Object) audit.Ref {
 	apiVersion, name := kind.WithVersion("v1").ToAPIVersionAndKind()
