@@ -65,6 +65,9 @@ type Suspect struct {
 	// Generic yields to another check's suspect on the same object, which takes
 	// over its Since if that is earlier.
 	Generic bool
+	// SharesIDWith names another check that reports this fault too, if it runs alone. The finding
+	// takes that check's ID, so it keeps its message and its dismissal whichever of them reports it.
+	SharesIDWith string
 }
 
 // Wait says that one object cannot move on until another does.

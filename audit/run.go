@@ -110,7 +110,7 @@ func examine(ctx context.Context, checks []Check, in Input) Result {
 	for i, result := range results {
 		check := checks[i].Name()
 		for _, suspect := range result.Suspects {
-			suspect.Finding = complete(check, suspect.Finding)
+			suspect.Finding = complete(check, suspect)
 			suspect.OptedOut = suspect.OptedOut || optedOut.Has(suspect.Object.Home())
 			if suspect.OptedOut {
 				all.SetAside = append(all.SetAside, SetAside{Check: check, Object: suspect.Object, Why: optedOutWhy})
@@ -139,8 +139,9 @@ func examine(ctx context.Context, checks []Check, in Input) Result {
 }
 
 // complete adds what Run derives, and makes empty lists print as [] and not null.
-func complete(check string, f Finding) Finding {
-	f.Check, f.ID, f.Since = check, ID(check, f.Object), wholeSeconds(f.Since)
+func complete(check string, suspect Suspect) Finding {
+	f := suspect.Finding
+	f.Check, f.ID, f.Since = check, ID(cmp.Or(suspect.SharesIDWith, check), f.Object), wholeSeconds(f.Since)
 	f.Evidence, f.Advice, f.Blocks = orEmpty(f.Evidence), orEmpty(f.Advice), orEmpty(f.Blocks)
 	f.Changes, f.Actions = orEmpty(f.Changes), orEmpty(f.Actions)
 	for i := range f.Changes {

@@ -139,7 +139,7 @@ func (r *run) judgeDeadNode(d deadNode) {
 			fmt.Sprintf("%s cannot start without a volume that it holds.", text.List(pods.Refs(waiting), listLimit)))
 	}
 	r.result.Suspects = append(r.result.Suspects, audit.Suspect{
-		Finding: finding, Threshold: threshold,
+		Finding: finding, Threshold: threshold, SharesIDWith: "deletions",
 		OptedOut: audit.OptedOut(d.node) || len(volumes) == 0 && pods.AllOptedOut(held),
 	})
 }

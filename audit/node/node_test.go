@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
+	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/checktest"
 	"github.com/unjam/unjam/internal/testenv/testkit"
 )
@@ -163,6 +164,10 @@ func TestDeadNodes(t *testing.T) {
 	try(t, cases{
 		"a pod past its grace period": {
 			Objects: []string{dead, deleted}, Want: "warning NodeHoldsPods a", Says: "out-of-service",
+		},
+		"the ID that the deletions check gives it": {
+			Objects: []string{dead, deleted}, Want: "warning NodeHoldsPods a",
+			Says: "id " + audit.ID("deletions", audit.Ref{APIVersion: "v1", Kind: "Node", Name: "a"}),
 		},
 		"a StatefulSet's pod": {
 			Objects: []string{dead, edit(deleted, "ReplicaSet", "StatefulSet")}, Want: "critical NodeHoldsPods a",

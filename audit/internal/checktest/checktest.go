@@ -98,7 +98,7 @@ func describe(t *testing.T, finding audit.Finding) string {
 
 func words(findings []audit.Finding) (all []string) {
 	for _, f := range findings {
-		all = slices.Concat(all, []string{f.Summary, fmt.Sprint("blocks ", f.Blocks)}, f.Evidence, f.Advice)
+		all = slices.Concat(all, []string{"id " + f.ID, f.Summary, fmt.Sprint("blocks ", f.Blocks)}, f.Evidence, f.Advice)
 		for _, action := range f.Actions {
 			all = slices.Concat(all, action.Consequences, []string{string(action.Steps[0].Body)})
 		}
