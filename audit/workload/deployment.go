@@ -19,7 +19,7 @@ import (
 	"github.com/unjam/unjam/internal/text"
 )
 
-// stalledRollout is a Deployment whose controller has given up waiting.
+// stalledRollout is a Deployment whose controller has given up waiting, or keeps no deadline.
 type stalledRollout struct {
 	*appsv1.Deployment
 	// history holds its ReplicaSets, newest first. It is empty if they could not be read.
@@ -33,7 +33,8 @@ func (r *run) deployments(ctx context.Context) {
 	var stalled []*stalledRollout
 	r.result.Unread(cluster.Each(ctx, r.Source, r.query(rollout.DeploymentKind), func(d *appsv1.Deployment) {
 		switch {
-		case !hasStalled(d):
+		case !hasStalled(d) && !mayLackDeadline(d):
+		case d.Spec.Paused && !hasStalled(d):
 		case d.Spec.Paused:
 			r.result.SetAside = append(r.result.SetAside,
 				audit.SetAside{Object: ref(rollout.DeploymentKind, d), Why: "paused on purpose"})
@@ -42,15 +43,23 @@ func (r *run) deployments(ctx context.Context) {
 		}
 	}))
 	r.readRollouts(ctx, stalled)
+	stalled = slices.DeleteFunc(stalled, func(s *stalledRollout) bool {
+		if hasStalled(s.Deployment) {
+			return s.superseded()
+		}
+		overdue := s.recreating() && !s.deadline().After(r.Now)
+		if !overdue && !s.podsKnown {
+			r.result.Undecided(rollout.DeploymentKind, nameOf(ref(rollout.DeploymentKind, s)),
+				"whether its rollout has stopped is unknown")
+		}
+		return !overdue
+	})
 	var removed []*corev1.Pod
 	for _, s := range stalled {
 		removed = append(removed, s.pods...)
 	}
 	claims := r.readClaims(ctx, removed)
 	for _, s := range stalled {
-		if s.superseded() {
-			continue
-		}
 		finding := s.finding(dataloss.Of(s.pods, claims))
 		r.suspect(finding, r.age, audit.OptedOut(s))
 		r.waitForPods(finding.Object, s.awaited())
@@ -80,8 +89,10 @@ func (r *run) readRollouts(ctx context.Context, stalled []*stalledRollout) {
 	pods := readDependents[corev1.Pod](ctx, r, podKind, replicaSets, selector(hashLabel, hashes))
 	for _, s := range stalled {
 		for i, set := range s.history {
-			if i == 0 {
-				s.pods, s.podsKnown = pods.of(set), pods.complete.Has(s.Namespace)
+			s.podsKnown = pods.complete.Has(s.Namespace)
+			// Recreate makes the new ReplicaSet only once the pods of the last one are gone.
+			if emptied := s.recreates() && ptr.Deref(set.Spec.Replicas, 1) == 0; i == 0 && !emptied {
+				s.pods = pods.of(set)
 			} else {
 				s.stopping = append(s.stopping, where(pods.of(set), func(pod *corev1.Pod) bool { return !finished(pod) })...)
 			}
@@ -140,10 +151,10 @@ func (s *stalledRollout) awaited() []*corev1.Pod {
 }
 
 func (s *stalledRollout) finding(loss dataloss.Loss) audit.Finding {
-	object, progressing := ref(rollout.DeploymentKind, s), condition(s.Deployment, appsv1.DeploymentProgressing)
+	object := ref(rollout.DeploymentKind, s)
 	finding := audit.Finding{
 		Reason: "RolloutStalled", Severity: audit.Warning, Object: object,
-		Since:    latest(progressing.LastTransitionTime.Time, s.CreationTimestamp.Time),
+		Since:    latest(s.deadline(), s.CreationTimestamp.Time),
 		Instance: fmt.Sprintf("%s/%d", s.UID, revisionOf(s)),
 		Summary:  fmt.Sprintf("%s passed its progress deadline, and its rollout has stopped.", object),
 		Evidence: troubles(s.awaited()),
@@ -164,7 +175,7 @@ func (s *stalledRollout) finding(loss dataloss.Loss) audit.Finding {
 	} else {
 		finding.Evidence = append(finding.Evidence, "None of its pods is available.")
 		// A first rollout takes no service away.
-		if revisionOf(s) > 1 {
+		if revisionOf(s) > 1 || len(s.stopping) > 0 {
 			finding.Severity = audit.Critical
 		}
 	}

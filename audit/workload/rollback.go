@@ -25,6 +25,7 @@ const hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
 type replicaSet struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
+		Replicas *int32          `json:"replicas"`
 		Template json.RawMessage `json:"template"`
 	} `json:"spec"`
 	Status appsv1.ReplicaSetStatus `json:"status"`

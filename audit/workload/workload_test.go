@@ -218,6 +218,41 @@ func TestDeployments(t *testing.T) {
 	})
 }
 
+func TestRecreateWithoutADeadline(t *testing.T) {
+	const down = `
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop, uid: web,
+    annotations: {deployment.kubernetes.io/revision: "1"}},
+  spec: {replicas: 1, strategy: {type: Recreate}},
+  status: {conditions: [{type: Available, status: "False", lastTransitionTime: @10:00},
+    {type: Progressing, status: "True", reason: NewReplicaSetAvailable,
+      message: 'ReplicaSet "web-a" has successfully progressed.'}]}}
+{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web-a, namespace: shop, uid: a, creationTimestamp: @08:00,
+    labels: {pod-template-hash: a},
+    annotations: {deployment.kubernetes.io/revision: "1"}, ownerReferences: [{uid: web, controller: true}]},
+  spec: {replicas: 0}}
+{apiVersion: v1, kind: Pod, metadata: {name: web-x, namespace: shop, deletionTimestamp: @10:01,
+    labels: {pod-template-hash: a}, ownerReferences: [{uid: a, controller: true}]},
+  status: {` + cannotPull + `}}`
+	started := func(more ...string) []string {
+		return append(edit("replicas: 0", "replicas: 1", "deletionTimestamp: @10:01,", ""), more...)
+	}
+	testVariants(t, down, map[string]variant{
+		"an old pod does not stop":   {nil, "critical", "Pod web-x is being deleted and has not stopped."},
+		"before the deadline":        {edit("@10:01", "@11:55"), "", ""},
+		"just after the deadline":    {edit("@10:01", "@11:45"), "young", ""},
+		"a long grace period":        {edit("@10:01", "@13:00"), "", ""},
+		"a long deadline":            {edit("replicas: 1,", "replicas: 1, progressDeadlineSeconds: 9000,"), "", ""},
+		"scaled to zero":             {edit("replicas: 1,", "replicas: 0,"), "", ""},
+		"paused":                     {edit("replicas: 1,", "replicas: 1, paused: true,"), "", ""},
+		"a pod that broke later":     {started(), "", ""},
+		"a new pod never started":    {started(`"web-a" has`, `"web-0" has`, "@08:00", "@10:02"), "warning", "cannot pull"},
+		"a new pod that broke later": {started(`"web-a" has`, `"web-0" has`), "", ""},
+		"the pod is not in the dump": {
+			edit(partDump, "kind: A", "kind: Pod", "kind: B"), "gap", "whether its rollout has stopped is unknown",
+		},
+	})
+}
+
 func TestRollbackKeepsTheTemplateOutOfSight(t *testing.T) {
 	finding := audited(t, wholeCluster+stalled).Findings[0]
 	step := &finding.Actions[0].Steps[0]
