@@ -1,12 +1,15 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/unjam/unjam/audit"
@@ -86,6 +89,11 @@ func (r *run) wantedAgain(ctx context.Context) map[*volume]*claim {
 
 func fits(v *volume, c *claim) bool {
 	lacks := func(mode corev1.PersistentVolumeAccessMode) bool { return !slices.Contains(v.Spec.AccessModes, mode) }
+	// A reserved volume binds whatever the claim's selector or data source says.
+	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(c.Spec.Selector, &metav1.LabelSelector{}))
+	if err != nil || !selector.Matches(labels.Set(v.Labels)) || c.Spec.DataSource != nil || c.Spec.DataSourceRef != nil {
+		return false
+	}
 	return ptr.Deref(c.Spec.StorageClassName, "") == v.Spec.StorageClassName &&
 		v.Spec.Capacity.Storage().Cmp(*c.Spec.Resources.Requests.Storage()) >= 0 &&
 		ptr.Equal(c.Spec.VolumeMode, v.Spec.VolumeMode) && !slices.ContainsFunc(c.Spec.AccessModes, lacks)

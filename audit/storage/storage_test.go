@@ -83,6 +83,7 @@ func TestReleasedVolumes(t *testing.T) {
 	const blocks, unavailable = "warning ReleasedVolumeBlocksClaim v rebind:medium", "warning VolumeNotAvailable "
 	renamed := func(name string) string { return edit(pendingData, "name: data", "name: "+name) }
 	unnamed := edit(pendingData, "volumeName: v, ", "")
+	selecting := edit(unnamed, "spec: {", "spec: {selector: {matchLabels: {disk: new}}, ")
 	inClass := func(object string) string { return edit(object, "spec: {", "spec: {storageClassName: fast, ") }
 	const class = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}}`
 	try(t, age, cases{
@@ -109,6 +110,13 @@ func TestReleasedVolumes(t *testing.T) {
 		"two earlier volumes":    {Objects: []string{releasedDisk, edit(releasedDisk, "name: v}", "name: w}"), unnamed}},
 		"unknown volumes": {
 			Objects: []string{pendingData}, Unsaved: "PersistentVolume", Want: "gap PersistentVolume, gap PersistentVolumeClaim",
+		},
+		"it selects the volume": {
+			Objects: []string{edit(releasedDisk, "name: v}", "name: v, labels: {disk: new}}"), selecting}, Want: blocks,
+		},
+		"it selects another volume": {Objects: []string{releasedDisk, selecting}},
+		"it wants a snapshot's data": {
+			Objects: []string{releasedDisk, edit(unnamed, "spec: {", "spec: {dataSource: {kind: VolumeSnapshot, name: a}, ")},
 		},
 		"another team opts out": {
 			Objects: []string{releasedDisk, pendingData, edit(pendingData, "shop", `other, labels: {unjam.io/ignore: "true"}`)},
