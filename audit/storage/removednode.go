@@ -84,19 +84,48 @@ func (r *run) findRemovedNodes() (found []blockedClaim) {
 			}})
 		}
 	}
+	lost := map[cluster.Name]*claim{}
 	for _, v := range r.volumes {
 		name, bound := attachment.BoundClaim(v)
 		c, machines := r.claims[name], pinsOf(v)
 		if bound && c.Spec.VolumeName == v.Name && !r.nodes.names.HasAny(machines...) &&
 			!r.nodes.labelled.HasAny(machines...) {
+			if !audit.OptedOut(v) && !audit.OptedOut(c) {
+				lost[name] = c
+			}
 			judge := func(waiting []*corev1.Pod) (audit.Finding, bool) {
-				finding, stuck := volumeNodeRemoved(v, c, waiting)
-				return finding, stuck && r.provesRemoved(c)
+				waiting = slices.DeleteFunc(slices.Clone(waiting), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
+				if len(waiting) == 0 || !r.provesRemoved(c) {
+					return audit.Finding{}, false
+				}
+				together := lostTogether(c, waiting, lost)
+				if first := together[0]; first != c {
+					r.result.Waits = append(r.result.Waits, audit.Wait{Waiter: claimRef(c), On: claimRef(first)})
+				}
+				return volumeNodeRemoved(v, c, together, waiting), true
 			}
 			found = append(found, blockedClaim{claim: c, judge: judge, optedOut: audit.OptedOut(v)})
 		}
 	}
 	return found
+}
+
+// lostTogether returns the claim and the other lost ones that all its pods need, in order of name.
+// The first carries the finding for all, since the pods start only once every one is given up.
+func lostTogether(c *claim, waiting []*corev1.Pod, lost map[cluster.Name]*claim) []*claim {
+	names := pods.ClaimNames(waiting[0])
+	for _, pod := range waiting[1:] {
+		names = names.Intersection(pods.ClaimNames(pod))
+	}
+	var together []*claim
+	for _, name := range sets.List(names) {
+		if name == c.Name {
+			together = append(together, c)
+		} else if other := lost[cluster.Name{Namespace: c.Namespace, Name: name}]; other != nil {
+			together = append(together, other)
+		}
+	}
+	return together
 }
 
 // provesRemoved leaves a gap on the claim if its node may just not have been read.
@@ -134,17 +163,18 @@ func selectedNodeRemoved(c *claim, waiting []*corev1.Pod) audit.Finding {
 
 // volumeNodeRemoved has no action. The write that frees the pod gives up the data, and only
 // a person knows whether the machine will come back.
-func volumeNodeRemoved(v *volume, c *claim, waiting []*corev1.Pod) (finding audit.Finding, stuck bool) {
-	waiting = slices.DeleteFunc(slices.Clone(waiting), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
-	if len(waiting) == 0 {
-		return finding, false
+func volumeNodeRemoved(v *volume, c *claim, together []*claim, waiting []*corev1.Pod) audit.Finding {
+	var names []string
+	for _, each := range together {
+		names = append(names, each.Name)
 	}
+	deleteClaims := append([]string{"kubectl", "delete", "persistentvolumeclaim", "--namespace", c.Namespace}, names...)
 	target, refs := claimRef(c), pods.Refs(waiting)
 	deletePods := []string{"kubectl", "delete", "pod", "--namespace", c.Namespace}
 	for _, pod := range refs[:min(len(refs), listLimit)] {
 		deletePods = append(deletePods, pod.Name)
 	}
-	return audit.Finding{
+	finding := audit.Finding{
 		Reason: "VolumeNodeRemoved", Severity: audit.Warning, Since: pods.WaitingSince(waiting), Object: target,
 		Instance: string(c.UID),
 		Summary: fmt.Sprintf("The volume of %s is on node %s, which no longer exists.", target,
@@ -156,9 +186,14 @@ func volumeNodeRemoved(v *volume, c *claim, waiting []*corev1.Pod) (finding audi
 		Advice: []string{
 			"If the machine can come back, bring it back under the same name. The pod then starts with its data.",
 			"If the machine will never come back, the data is lost. To give up the data: " +
-				text.Command("kubectl", "delete", "persistentvolumeclaim", "--namespace", c.Namespace, c.Name),
+				text.Command(deleteClaims...),
 			"Then delete the pod. A StatefulSet makes a new, empty claim. For any other pod, create the claim again: " +
 				text.Command(deletePods...),
 		},
-	}, true
+	}
+	if len(names) > 1 {
+		finding.Evidence = append(finding.Evidence,
+			fmt.Sprintf("The pod needs claims %s. The volume of each is on a removed node.", text.List(names, listLimit)))
+	}
+	return finding
 }

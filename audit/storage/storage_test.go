@@ -138,6 +138,12 @@ func TestRemovedNodes(t *testing.T) {
 		return "{matchExpressions: [{key: " + key + ", operator: In, values: [" + values + "]}]}"
 	}
 	const hostname, lost = "kubernetes.io/hostname", "warning VolumeNodeRemoved data"
+	two := func(pods ...string) []string {
+		gone := tied(label(hostname, "gone"))[3]
+		return append(pods, node, data, gone, edit(data, "name: data", "name: logs", "volumeName: v", "volumeName: w"),
+			edit(gone, "name: v}", "name: w}", "name: data", "name: logs"))
+	}
+	both := edit(unscheduled, "volumes: [", "volumes: [{name: l, persistentVolumeClaim: {claimName: logs}}, ")
 	noPod := tied(label(hostname, "gone"))
 	noPod[2] = edit(unscheduled, "claimName: data", "claimName: other")
 	try(t, age, cases{
@@ -159,7 +165,14 @@ func TestRemovedNodes(t *testing.T) {
 		"one host of two":     {Objects: tied(label(hostname, "gone, a"))},
 		"a zone with no node": {Objects: tied(label("topology.kubernetes.io/zone", "gone"))},
 		"a host or a zone":    {Objects: tied(label(hostname, "gone") + ", " + label("topology.kubernetes.io/zone", "b"))},
-		"no pod needs it":     {Objects: noPod},
+		"two volumes of one pod": {
+			Objects: two(both), Want: lost, Says: "persistentvolumeclaim --namespace shop data logs",
+		},
+		"two volumes of two pods": {
+			Objects: two(unscheduled, edit(unscheduled, "name: db", "name: b", "claimName: data", "claimName: logs")),
+			Want:    lost + ", warning VolumeNodeRemoved logs",
+		},
+		"no pod needs it": {Objects: noPod},
 	})
 }
 

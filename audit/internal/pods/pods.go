@@ -103,7 +103,7 @@ func Pending(ctx context.Context, src *cluster.Source, namespaces sets.Set[strin
 			if pod.Status.Phase != corev1.PodPending || pod.DeletionTimestamp != nil {
 				return
 			}
-			for name := range claimNames(pod) {
+			for name := range ClaimNames(pod) {
 				claim := cluster.Name{Namespace: pod.Namespace, Name: name}
 				found[claim] = append(found[claim], pod)
 			}
@@ -111,7 +111,8 @@ func Pending(ctx context.Context, src *cluster.Source, namespaces sets.Set[strin
 	})
 }
 
-func claimNames(pod *corev1.Pod) sets.Set[string] {
+// ClaimNames returns the claims that the pod needs, its ephemeral ones included.
+func ClaimNames(pod *corev1.Pod) sets.Set[string] {
 	names := sets.New[string]()
 	for _, volume := range pod.Spec.Volumes {
 		if volume.PersistentVolumeClaim != nil {
