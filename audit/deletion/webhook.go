@@ -29,6 +29,8 @@ type webhookConfig struct {
 type webhookSurroundings struct {
 	namespaces map[string]labels.Set
 	creators   []podCreator
+	// partial says that the audit covers only some namespaces.
+	partial bool
 }
 
 // webhook has the fields of a validating one, which a mutating one has too.
@@ -62,7 +64,7 @@ func (g *reader) readWebhookContext(ctx context.Context) {
 	if !slices.ContainsFunc(g.webhooks, func(c webhookConfig) bool { return len(c.dead(g.backends)) > 0 }) {
 		return
 	}
-	around := webhookSurroundings{namespaces: map[string]labels.Set{}}
+	around := webhookSurroundings{namespaces: map[string]labels.Set{}, partial: len(g.src.Namespaces()) > 0}
 	if g.focus == nil {
 		around.creators = g.podCreators(ctx)
 	} else if g.webhooks[0].leftover(g.backends) {

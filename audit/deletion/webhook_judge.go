@@ -44,7 +44,8 @@ func (j *run) judgeWebhooks() {
 				j.wait(creator.object, finding.Object)
 			}
 		}
-		if config.leftover(j.backends) {
+		// The risk depends on the deletions in every namespace, and the gate reads them all.
+		if config.leftover(j.backends) && (holdsDeletions || !config.around.partial) {
 			finding.Actions = []audit.Action{config.deletion(holdsDeletions)}
 		}
 		j.suspect(finding, audit.OptedOut(&config.Meta))
