@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,13 +23,13 @@ func mayLackDeadline(d *appsv1.Deployment) bool {
 // pods, or the rollout that finished was another ReplicaSet's and the newest has never been available.
 func (s *stalledRollout) recreating() bool {
 	if len(s.stopping) > 0 {
-		return s.Status.UpdatedReplicas == 0
+		return !slices.ContainsFunc(s.stopping, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
 	}
 	down := condition(s.Deployment, appsv1.DeploymentAvailable).LastTransitionTime
 	return s.superseded() && !down.After(s.history[0].CreationTimestamp.Time)
 }
 
-// deadline returns when the progress deadline passed, or when it does if the controller keeps none.
+// deadline returns when the progress deadline passed, or when it does if the rollout is recreating.
 func (s *stalledRollout) deadline() time.Time {
 	if hasStalled(s.Deployment) {
 		return condition(s.Deployment, appsv1.DeploymentProgressing).LastTransitionTime.Time
@@ -37,7 +38,7 @@ func (s *stalledRollout) deadline() time.Time {
 		condition(s.Deployment, appsv1.DeploymentAvailable).LastTransitionTime.Time)
 	for _, pod := range s.stopping {
 		// A deletionTimestamp is the end of the grace period.
-		moved = latest(moved, ptr.Deref(pod.DeletionTimestamp, pod.CreationTimestamp).Time)
+		moved = latest(moved, pod.DeletionTimestamp.Time)
 	}
 	const defaultSeconds = 600
 	return moved.Add(time.Duration(ptr.Deref(s.Spec.ProgressDeadlineSeconds, defaultSeconds)) * time.Second)

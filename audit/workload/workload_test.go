@@ -240,6 +240,7 @@ func TestRecreateWithoutADeadline(t *testing.T) {
 		"an old pod does not stop":   {nil, "critical", "Pod web-x is being deleted and has not stopped."},
 		"before the deadline":        {edit("@10:01", "@11:55"), "", ""},
 		"just after the deadline":    {edit("@10:01", "@11:45"), "young", ""},
+		"not deleted yet":            {edit("deletionTimestamp: @10:01,", ""), "", ""},
 		"a long grace period":        {edit("@10:01", "@13:00"), "", ""},
 		"a long deadline":            {edit("replicas: 1,", "replicas: 1, progressDeadlineSeconds: 9000,"), "", ""},
 		"scaled to zero":             {edit("replicas: 1,", "replicas: 0,"), "", ""},

@@ -58,6 +58,25 @@ func TestADeadNodeHoldsPodsAndRollouts(t *testing.T) {
 	s.awaitSilent()
 }
 
+func TestADeadNodeHoldsARecreateRollout(t *testing.T) {
+	s := newScene(t)
+	dead := s.addNode("a")
+	web := s.ref("apps/v1", "Deployment", "web")
+	s.apply(onOwnNodes("Deployment", "web", "app", 1, ""))
+	s.merge(web, `{"spec":{"progressDeadlineSeconds":2,"strategy":{"type":"Recreate","rollingUpdate":null}}}`)
+	s.await(web, `"readyReplicas":1`, "NewReplicaSetAvailable")
+	dead.Kill()
+	s.addNode("b")
+	s.await(dead.Ref, kubeletStopped)
+
+	s.kubectl("set", "image", "deployment/web", "app=app:2")
+	finding := s.only(dead.Ref, web)
+	s.is(finding, audit.Critical, "NodeHoldsPods")
+	s.followAdvice(finding, "kubectl taint")
+	s.await(web, `"readyReplicas":1`, `"updatedReplicas":1`)
+	s.awaitSilent()
+}
+
 func TestADeadNodeHoldsAVolume(t *testing.T) {
 	s := newScene(t)
 	dead := s.addNode("a")
