@@ -84,9 +84,9 @@ webhooks:
 
 	finding := s.only(webhook, web, db, release)
 
-	s.is(finding, audit.Critical, "WebhookDown", "delete-leftover medium")
+	s.is(finding, audit.Critical, "WebhookDown")
 	s.says([]string{finding.Summary}, "no new pod can be created in namespace "+s.namespace)
-	s.fix(finding, "delete-leftover")
+	s.followAdvice(finding, "kubectl delete") // One namespace does not show the action's risk.
 	s.helmUpgrade(chart, "app:2", true)
 	s.awaitVerdict(db, "")
 	s.awaitSilent()
