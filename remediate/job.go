@@ -58,7 +58,9 @@ func (g *Gate) run(ctx context.Context, seen *v1.Fix, alsoEdit func(*v1.Fix) err
 		_, err := g.editClaimed(ctx, claimed, func(*v1.Fix) error { return nil })
 		return err
 	})
-	err = work(j, alive)
+	if err = work(j, alive); err != nil && !j.fix.Finished() && errors.Is(context.Cause(alive), state.ErrClaimLost) {
+		err = state.ErrClaimLost // Whatever failed, it failed because the claim could not be renewed.
+	}
 	if stop(); err != nil {
 		err = j.logIfRemoved(ctx, err)
 	}
