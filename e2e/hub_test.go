@@ -76,8 +76,8 @@ func clicksGoToTheirOwnCluster(t *testing.T, f fleet) {
 	})
 	t.Log("\n" + f.core.run(0, f.core.Identity, "hub", "list").Stdout)
 	contains(t, f.eu.fixer.run(0, f.eu.fixer.account, "doctor").Stdout, "member prod-eu", "0 failures, 0 warnings.")
-	if body := f.us.Slack.Payload(install.OnCall, fakeslack.Button{}); post(t, us, body,
-		signed(body, fakeslack.SigningSecret, 0)) != http.StatusNotFound {
+	body := f.us.Slack.Payload(install.OnCall, fakeslack.Button{})
+	if post(t, us, body, signed(body, fakeslack.SigningSecret, 0)) != http.StatusNotFound {
 		t.Error("a member takes clicks from Slack itself")
 	}
 
@@ -104,7 +104,8 @@ func clicksGoToTheirOwnCluster(t *testing.T, f fleet) {
 
 func lateAndRepeatedClicks(t *testing.T, f fleet) {
 	m, server := f.us, f.httpHub()
-	m.fixer.site, m.auditor.site = m.fixer.with("UNJAM_HIGH_RISK_APPROVALS=2"), m.auditor.with("UNJAM_HIGH_RISK_APPROVALS=2")
+	const quorum = "UNJAM_HIGH_RISK_APPROVALS=2"
+	m.fixer.site, m.auditor.site = m.fixer.with(quorum), m.auditor.with(quorum)
 	binding := m.binding()
 	m.auditor.finish("-n", m.namespace, "--check=conditions")
 	locks := m.stuck("expired", "dismissed", "snoozed", "late")

@@ -49,7 +49,8 @@ func (b buttonValue) String() string {
 	return value + "/" + b.Installation + "/" + b.Cluster
 }
 
-var buttonPattern = regexp.MustCompile(`^([0-9a-f]{10})?/([0-9a-z]{0,16})/([0-9a-f]{0,64})/(\d{1,9})(?:/([0-9a-z]{1,16})/(.{0,200}))?$`)
+var buttonPattern = regexp.MustCompile(
+	`^([0-9a-f]{10})?/([0-9a-z]{0,16})/([0-9a-f]{0,64})/(\d{1,9})(?:/([0-9a-z]{1,16})/(.{0,200}))?$`)
 
 func parseButtonValue(value string) (buttonValue, bool) {
 	parts := buttonPattern.FindStringSubmatch(value)

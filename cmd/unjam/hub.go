@@ -87,8 +87,8 @@ command again to rotate it: the earlier kubeconfig stops working, and waiting cl
 				return fmt.Errorf(`--expires-in takes a duration of 10m or more, such as 90d, or "never", not %q`,
 					expiresIn)
 			}
-			if address, err := url.Parse(apiURL); apiURL != "" &&
-				(err != nil || address.Scheme != "https" || address.Host == "") {
+			address, err := url.Parse(apiURL)
+			if apiURL != "" && (err != nil || address.Scheme != "https" || address.Host == "") {
 				return errors.New("--api-url takes an address such as https://hub.example.com:6443")
 			}
 			return a.hubJoin(cmd, args[0], apiURL, lifetime)
@@ -113,7 +113,8 @@ func (a *app) hubJoin(cmd *cobra.Command, name, apiURL string, lifetime time.Dur
 	}
 	notes := cmd.ErrOrStderr()
 	if issued.Rotated {
-		fmt.Fprintf(notes, "%s was a member already. Its earlier kubeconfig is revoked, and its clicks wait until it has this one.\n", name)
+		fmt.Fprintf(notes, "%s was a member already. Its earlier kubeconfig is revoked, "+
+			"and its clicks wait until it has this one.\n", name)
 	} else {
 		fmt.Fprintf(notes, "%s is a member. Give it this kubeconfig, and the same name as its clusterName.\n", name)
 	}
@@ -121,7 +122,7 @@ func (a *app) hubJoin(cmd *cobra.Command, name, apiURL string, lifetime time.Dur
 		fmt.Fprintf(notes, "The kubeconfig expires at %s.\n", text.Time(issued.ExpiresAt))
 		if time.Until(issued.ExpiresAt) < lifetime-time.Hour {
 			fmt.Fprintln(notes,
-				"This cluster allows no longer. For one that lasts, run this again with --expires-in never.")
+				"The cluster gave less time than was asked for. To avoid that, run this again with --expires-in never.")
 		}
 	}
 	return nil
@@ -193,8 +194,7 @@ func (a *app) members(ctx context.Context) ([]terminal.ListedMember, error) {
 		listed = append(listed, terminal.ListedMember{
 			Name: member.Name, Critical: int(status.Critical), Warning: int(status.Warning), Info: int(status.Info),
 			Gaps: int(status.Gaps), AuditedAt: status.AuditedAt.UTC(), SeenAt: status.SeenAt.UTC(),
-			Quiet:         hub.Quiet(member),
-			WaitingClicks: waiting[member.Namespace], ExpiresAt: member.Spec.ExpiresAt.UTC(),
+			Quiet: hub.Quiet(member), WaitingClicks: waiting[member.Namespace], ExpiresAt: member.Spec.ExpiresAt.UTC(),
 		})
 	}
 	return listed, err

@@ -54,7 +54,7 @@ func (a *app) prepareClicks() error {
 		return a.needSlackClicks("serve")
 	}
 	if slack := &a.settings.Slack; slack.AppToken+slack.SigningSecret != "" {
-		a.log.Warn("a member of a hub does not use UNJAM_SLACK_APP_TOKEN or UNJAM_SLACK_SIGNING_SECRET; take them away from it")
+		a.log.Warn("a member of a hub ignores UNJAM_SLACK_APP_TOKEN and UNJAM_SLACK_SIGNING_SECRET; remove them")
 		slack.AppToken, slack.SigningSecret = "", ""
 	}
 	return a.needSlack("serve")

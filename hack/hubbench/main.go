@@ -131,7 +131,9 @@ func simulate(ctx context.Context, cluster *testenv.ControlPlane, name string, a
 }
 
 // clickAll keeps its pace however slowly clicks are acknowledged, and fails if one is not.
-func clickAll(ctx context.Context, slack *fakeslack.Slack, members int, arrivals <-chan time.Duration) (times []time.Duration, err error) {
+func clickAll(
+	ctx context.Context, slack *fakeslack.Slack, members int, arrivals <-chan time.Duration,
+) (times []time.Duration, err error) {
 	var clicking errgroup.Group
 	pace := time.Tick(clickEvery)
 	for i := range members * clicksEach {

@@ -14,7 +14,8 @@ const MemberPrefix = "unjam-member-"
 // CheckMemberName refuses a name that cannot be part of a namespace's.
 func CheckMemberName(name string) error {
 	if validation.IsDNS1123Label(name) != nil || validation.IsDNS1123Label(MemberPrefix+name) != nil {
-		return fmt.Errorf("%q cannot name a member of a hub: use at most %d lower-case letters, digits and hyphens, such as prod-eu",
+		return fmt.Errorf("%q cannot name a member of a hub: "+
+			"use at most %d lower-case letters, digits and hyphens, such as prod-eu",
 			name, validation.DNS1123LabelMaxLength-len(MemberPrefix))
 	}
 	return nil

@@ -127,7 +127,8 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 	key := need{"approval key", policy.ApprovalKey(state), Warning,
 		"Without its own key, the server seals approvals with its Slack secret. Upgrade the chart, or grant that."}
 	if settings.HubKubeconfig != "" {
-		key.lacking, key.remedy = Failure, "A member of a hub does not start without its own key. Upgrade the chart, or grant that."
+		key.lacking = Failure
+		key.remedy = "A member of a hub does not start without its own key. Upgrade the chart, or grant that."
 	}
 	needs = append(needs, key)
 	for _, action := range settings.Policy.KnownActions() {

@@ -139,19 +139,22 @@ func (m Membership) ownNamespace(ctx context.Context) (namespace corev1.Namespac
 func (m Membership) createNamespace(ctx context.Context) error {
 	namespace, err := m.ownNamespace(ctx)
 	if apierrors.IsNotFound(err) {
-		return m.do(ctx, m.core.Post().AbsPath("/api/v1/namespaces").Body(encode(corev1.Namespace{ObjectMeta: m.meta(m.namespace)})))
+		namespace = corev1.Namespace{ObjectMeta: m.meta(m.namespace)}
+		return m.do(ctx, m.core.Post().AbsPath("/api/v1/namespaces").Body(encode(namespace)))
 	} else if err == nil && namespace.DeletionTimestamp != nil {
 		return fmt.Errorf("namespace %s is still being deleted; try again when it is gone", m.namespace)
 	}
 	return err
 }
 
-func (m Membership) token(ctx context.Context, account string, lifetime time.Duration) (token string, expiresAt time.Time, err error) {
+// token also returns when it expires.
+func (m Membership) token(ctx context.Context, account string, lifetime time.Duration) (string, time.Time, error) {
 	if lifetime == config.Never {
-		token, err = m.lastingToken(ctx, account)
+		token, err := m.lastingToken(ctx, account)
 		return token, time.Time{}, err
 	}
-	request := authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(lifetime.Seconds()))}}
+	var request authenticationv1.TokenRequest
+	request.Spec.ExpirationSeconds = new(int64(lifetime.Seconds()))
 	req := m.in(m.core.Post(), "serviceaccounts").Name(account).SubResource("token").Body(encode(request))
 	if err := kube.Do(ctx, req, &request); err != nil {
 		return "", time.Time{}, kube.Explain(err, m.cluster.Host)

@@ -102,7 +102,9 @@ type envelope struct {
 }
 
 // read serves one connection to its end. It calls hello when Slack greets it, and warned when Slack announces its end.
-func (c *Client) read(ctx context.Context, conn *websocket.Conn, receive func(context.Context, []byte) bool, hello, warned func()) error {
+func (c *Client) read(
+	ctx context.Context, conn *websocket.Conn, receive func(context.Context, []byte) bool, hello, warned func(),
+) error {
 	var clicks sync.WaitGroup
 	var writing sync.Mutex
 	defer conn.Close() //nolint:errcheck // Nothing more can be done with it.
