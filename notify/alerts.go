@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/alertmanager"
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -55,8 +57,9 @@ func (a Alerter) Sync(ctx context.Context, report audit.Report) error {
 	var alerts []alertmanager.Alert
 	var unsaved error
 	ended := map[string][]v1.Alert{}
+	reported := sets.New(worded(report.Findings, func(f audit.Finding) string { return f.ID })...)
 	for _, finding := range slices.Concat(findings, a.unstored(ctx, report, findings)) {
-		firing := alertOf(finding.Spec, a.Settings.ClusterName, now)
+		firing := alertOf(finding, reported.Has(finding.Spec.Report.ID), a.Settings.ClusterName, now)
 		old := slices.DeleteFunc(slices.Clone(finding.Alerts), sameLabels(firing))
 		for _, alert := range old {
 			alerts = append(alerts, postable(alert, finding.Spec.Report, now, now.Add(-clockSkew)))
@@ -136,9 +139,13 @@ func sameLabels(one v1.Alert) func(v1.Alert) bool {
 	return func(other v1.Alert) bool { return maps.Equal(one.Labels, other.Labels) }
 }
 
-// alertOf returns the zero Alert unless the occurrence needs somebody's attention.
-func alertOf(o v1.Occurrence, cluster string, now time.Time) v1.Alert {
-	if o.Shown(now) != v1.Open {
+// alertOf returns the zero Alert unless the finding needs somebody's attention. One that this audit
+// did not report goes on if it was announced before. Otherwise it is a terminal's: it may be young,
+// or lie outside the installation's scope, where no audit would ever end its alert.
+func alertOf(finding *v1.Finding, reported bool, cluster string, now time.Time) v1.Alert {
+	o := finding.Spec
+	announced := len(finding.Alerts) > 0 || o.Message.TS != ""
+	if o.Shown(now) != v1.Open || !reported && !announced {
 		return v1.Alert{}
 	}
 	f := o.Report
