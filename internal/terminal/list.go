@@ -34,6 +34,9 @@ type ListedFinding struct {
 	// MutedBy is who snoozed or dismissed it.
 	MutedBy string `json:"mutedBy,omitempty"`
 	Route   string `json:"route,omitempty"`
+	// MoreBlocks and MoreChanges count what was too much to store.
+	MoreBlocks  int `json:"moreBlocks,omitempty"`
+	MoreChanges int `json:"moreChanges,omitempty"`
 }
 
 // Add takes the findings in the list's scope that are open, or else all of them. The worst come first, then the oldest.
@@ -47,7 +50,10 @@ func (l *FindingList) Add(findings []*v1.Finding, all bool) {
 		if o.State != v1.Open && !all || !inScope(o.Report.Object) && !slices.ContainsFunc(o.Report.Blocks, inScope) {
 			continue
 		}
-		listed := ListedFinding{Finding: o.Report, State: o.Shown(l.Time), Route: o.Routing.Route}
+		listed := ListedFinding{
+			Finding: o.Report, State: o.Shown(l.Time), Route: o.Routing.Route,
+			MoreBlocks: o.MoreBlocks, MoreChanges: o.MoreChanges,
+		}
 		switch listed.State {
 		case v1.Silenced:
 			listed.Until = o.SilencedUntil.UTC()
