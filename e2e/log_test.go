@@ -60,7 +60,7 @@ func TestTheLogThroughItsLife(t *testing.T) {
 	l.refusesToPrune()
 	l.prunesThroughKills()
 	l.keepsWhatIsNeeded()
-	l.outlastsAStalledWriter()
+	l.outlastsStalledWriters()
 	l.countsOnlyConfirmedPrunes()
 	if !strings.HasPrefix(l.archives, released) {
 		t.Errorf("the archives do not begin with the released records:\n%s", l.archives)
@@ -258,30 +258,37 @@ func (l *logSite) keepsWhatIsNeeded() {
 	l.isWhole()
 }
 
-// outlastsAStalledWriter has a write arrive after its seq was taken by another record, and pruned.
-func (l *logSite) outlastsAStalledWriter() {
-	t := l.t
+// stall has a writer's first write wait. The function that it returns lets the writer finish.
+func (l *logSite) stall(entry v1.Entry) (finish func() error) {
 	stalled, resume := make(chan struct{}), make(chan struct{})
 	stall := sync.OnceFunc(func() { close(stalled); <-resume })
-	slow := l.storeOf(testkit.Intercept(t, l.writer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	slow := l.storeOf(testkit.Intercept(l.t, l.writer, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.Method == http.MethodPost {
 			stall()
 		}
 		api.ServeHTTP(w, r)
 	}), "unjam")
 	var writer errgroup.Group
-	writer.Go(func() error { return logEntry(t.Context(), slow, v1.Entry{Event: v1.EventSnoozed, Detail: "stalled"}) })
+	writer.Go(func() error { return logEntry(l.t.Context(), slow, entry) })
 	<-stalled
+	return func() error { close(resume); return writer.Wait() }
+}
+
+// outlastsStalledWriters has writes arrive after their seq was taken by another record, and pruned.
+// The second writer finds the first one's stray record there, and must not take it for the head.
+func (l *logSite) outlastsStalledWriters() {
+	t := l.t
+	first := l.stall(v1.Entry{Event: v1.EventSnoozed, Detail: "stalled first"})
+	second := l.stall(v1.Entry{Event: v1.EventSnoozed, Detail: "stalled second"})
 	taken := l.add(v1.Entry{Event: v1.EventOpened})
 	l.add(v1.Entry{Event: v1.EventOpened})
 	pruned := l.Run(t.Context(), l.pruner, l.pruneArgs("0s", "third.jsonl")...)
-	close(resume)
-	testkit.Check(t, errors.Join(pruned.Err(), writer.Wait()))
+	testkit.Check(t, errors.Join(pruned.Err(), first(), second()))
 	l.keep("third.jsonl")
 
 	export := l.run(0, l.reader, "log", "export", "--event", "snoozed")
-	contains(t, export.Stdout, "stalled")
-	contains(t, export.Stderr, fmt.Sprintf("Record %012d lies in the pruned range", taken))
+	contains(t, export.Stdout, "stalled first", "stalled second")
+	contains(t, export.Stderr, fmt.Sprintf("Record %012d", taken), "in the pruned range")
 	l.add(v1.Entry{Event: v1.EventOpened})
 	l.isWhole()
 }

@@ -78,6 +78,8 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 		return err
 	}
 	waiting := slices.Clone(outbox.Entries)
+	// inChain is a link of the log. A Record that won a seq may instead be a stray in a pruned range.
+	inChain := head
 	// Creating a Record is the lock on its seq. Whoever loses reads the winner's, and goes on.
 	for seq := min(outbox.After, head.Seq) + 1; len(waiting) > 0; seq++ {
 		var record *v1.Record
@@ -86,10 +88,10 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 			sent := time.Now()
 			record, err = l.create(ctx, head, waiting[0])
 			if err == nil && time.Since(asked) >= headStaysSafe {
-				err = l.checkNotPruned(ctx, record)
+				err = l.checkNotPruned(ctx, record, inChain)
 			}
 			if err == nil {
-				current = sent
+				current, inChain = sent, Link{seq, record.Spec.Hash}
 			}
 		}
 		if seq <= head.Seq || errors.Is(err, client.ErrExists) {
@@ -115,9 +117,12 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 }
 
 // checkNotPruned returns ErrNotFound if the Record was created in a range that had been pruned.
-func (l *Log) checkNotPruned(ctx context.Context, record *v1.Record) error {
-	// A prune deletes in order.
-	if _, err := l.records.Get(ctx, recordName(seqOf(record)-1)); !errors.Is(err, client.ErrNotFound) {
+func (l *Log) checkNotPruned(ctx context.Context, record *v1.Record, inChain Link) error {
+	// A prune deletes in order, so it has not got past a link that is still there.
+	switch earlier, err := l.records.Get(ctx, recordName(inChain.Seq)); {
+	case err == nil && earlier.Spec.Hash == inChain.Hash:
+		return nil
+	case err != nil && !errors.Is(err, client.ErrNotFound):
 		return err
 	}
 	start, err := l.start(ctx)
