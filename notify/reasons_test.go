@@ -94,7 +94,8 @@ func wordsIn(m fakeslack.Message) (count int) {
 
 func median(counts []int) int { return slices.Sorted(slices.Values(counts))[len(counts)/2] }
 
-const reasonsHeading = "| Reason | From | What it means | What to do first | Fixes and their risk |\n|---|---|---|---|---|\n"
+const reasonsHeading = "| Reason | From | What it means | What to do first | Fixes and their risk |\n" +
+	"|---|---|---|---|---|\n"
 
 // reasonsTable has a row for each reason of each source. The variants of a sample add their fixes to its row.
 func reasonsTable(all samples, packs map[string]pack) string {
@@ -137,7 +138,8 @@ func pageOf(source string, isPack bool) string {
 		return source + ".md"
 	}
 	section := map[string]string{
-		"ack": "aws-controllers-for-kubernetes", "sap-btp": "sap-btp-service-operator", "servicebinding-io": "servicebindingio",
+		"ack": "aws-controllers-for-kubernetes", "sap-btp": "sap-btp-service-operator",
+		"servicebinding-io": "servicebindingio",
 	}[source]
 	if section == "" {
 		section = source

@@ -132,7 +132,8 @@ func TestUnreadKindsThatMayHoldDependentsAreEvidence(t *testing.T) {
 
 func TestFreeingAClaimWarnsOfItsDataFirst(t *testing.T) {
 	seen := scanned(t, claimResource, deletedAtNine+"finalizers: [a.test/x]")
-	if got := consequences(seen); !strings.HasPrefix(got, "When claim x is removed, its data may be destroyed") {
+	if got := consequences(seen); !strings.HasPrefix(got,
+		"When claim x is removed, its data may be destroyed") {
 		t.Errorf("the consequences are %q", got)
 	}
 }

@@ -58,7 +58,7 @@ func (j *run) removal(o finalizer.Object, name string, after finalizer.Cascade) 
 	skipped := cmp.Or(finalizer.For(o.Kind(), name).Skipped,
 		"The finalizer's clean-up is skipped. unjam does not know what that leaves behind, inside or outside the cluster.")
 	grave := append(j.sideEffects(o), after.Grave...)
-	outcome := fmt.Sprintf("Finalizer %s is removed, and %s is deleted permanently.", name, o)
+	outcome := fmt.Sprintf("Finalizer %s is removed, and %s is deleted from Kubernetes permanently.", name, o)
 	others := slices.DeleteFunc(slices.Clone(o.Meta.Finalizers), func(other string) bool { return other == name })
 	if len(others) > 0 {
 		grave = append(grave, fmt.Sprintf(

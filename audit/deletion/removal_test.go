@@ -30,13 +30,15 @@ func TestDataLossComesFirstEvenIfAnotherFinalizerStays(t *testing.T) {
 			t.Errorf("with %s the consequences are %q", finalizers, got)
 		}
 	}
-	if got := consequences(scanned(t, claimResource, deletedAtNine+"finalizers: [a.test/x, b.test/y]")); !strings.HasPrefix(got, "When claim x is removed") {
+	if got := consequences(scanned(t, claimResource, deletedAtNine+"finalizers: [a.test/x, b.test/y]")); !strings.HasPrefix(got,
+		"When claim x is removed") {
 		t.Errorf("the consequences are %q", got)
 	}
 }
 
 func TestReleasingANodeWarnsOfItsPods(t *testing.T) {
-	if got := consequences(scanned(t, nodeResource, deletedAtNine+"finalizers: [a.test/x]")); !strings.HasPrefix(got, "When the Node is removed, every pod on it is deleted") {
+	if got := consequences(scanned(t, nodeResource, deletedAtNine+"finalizers: [a.test/x]")); !strings.HasPrefix(got,
+		"When the Node is removed, every pod on it is deleted") {
 		t.Errorf("the consequences are %q", got)
 	}
 }

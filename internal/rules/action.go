@@ -98,5 +98,5 @@ func (j *evaluation) afterRemoval() string {
 		return fmt.Sprintf("%s stays until its other finalizers are gone: %s. Their clean-up may then start, and it may "+
 			"be deleted with no further approval.", j.verdict.Object, text.List(others, maxListed))
 	}
-	return fmt.Sprintf("%s is deleted permanently.", j.verdict.Object)
+	return fmt.Sprintf("%s is removed from Kubernetes permanently.", j.verdict.Object)
 }

@@ -22,7 +22,9 @@ rules:
       object.annotation('crossplane.io/external-create-pending') != ''
     summary: "${object} cannot be deleted: Crossplane does not know whether it created the resource, and has stopped."
     advice:
-    - &search Look for the resource at its provider first. If it exists, put its name in the annotation crossplane.io/external-name.
+    - &search >-
+      Look for the resource in the cloud first. If it exists, put its name in the annotation
+      crossplane.io/external-name.
     - Then remove the annotation crossplane.io/external-create-pending. Crossplane then deletes the resource, with its data.
     actions:
     - &orphan
@@ -85,7 +87,7 @@ rules:
     patience: 6h
     summary: ${object} is still waiting for its external resource to be deleted.
     advice:
-    - &look Look at the resource at its provider, and check that the Crossplane provider's pod is running.
+    - &look Look at the resource in the cloud, and check that the Crossplane provider's pod is running.
     actions: [*orphan, *observe, *remove]
 
   - reason: DeleteStalled

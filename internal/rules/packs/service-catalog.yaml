@@ -91,7 +91,9 @@ rules:
     summary: "${object} cannot be deleted: its instance is busy, or its instance, class or broker is gone."
     advice:
     - when: "!namespaceTerminating"
-      text: Let the instance finish its operation, or restore what is missing. Service Catalog needs all three to unbind.
+      text: >-
+        Let the instance finish its operation, or restore what is missing. An unbind needs the instance, the class and
+        the broker.
     - when: namespaceTerminating
       text: Let the instance finish its operation. If it is gone, revoke the credentials at the broker and abandon the binding, because its namespace is being deleted.
     - *deprovision-follows
@@ -124,7 +126,7 @@ rules:
     when: object.?status.orphanMitigationInProgress.orValue(false) && condition.reason != 'UnbindCallFailed'
     patience: 6h
     summary: &cleaning-up >-
-      ${object} could not be created, and Service Catalog is still removing its remains at the broker.
+      ${object} could not be created, and Service Catalog is still cleaning up at the broker.
     advice: [*ask-broker]
 
   - reason: BindFailed
@@ -242,7 +244,7 @@ rules:
   - reason: OrphanMitigationFailed
     condition: Ready
     when: object.?status.deprovisionStatus.orValue('') == 'Failed' || condition.reason == 'OrphanMitigationFailed'
-    summary: ${object} could not be created, and Service Catalog has given up cleaning up after it.
+    summary: ${object} could not be created, and Service Catalog has stopped trying to clean up at the broker.
     advice:
     - >-
       Look for an unfinished resource at the broker. Then delete the instance, and force that deletion (abandon),
