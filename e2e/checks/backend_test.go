@@ -140,7 +140,7 @@ func TestDeadConversionWebhook(t *testing.T) {
 	finding := s.anywhere(crd, s.itself())
 
 	s.is(finding, audit.Warning, "ConversionWebhookDown")
-	_, command, _ := strings.Cut(finding.Advice[0], ": kubectl ")
+	_, command, _ := strings.Cut(finding.Advice[1], ": kubectl ")
 	testkit.Must(s.cp.Run(t.Context(), testenv.Kubectl, strings.Fields(strings.ReplaceAll(command, "'", ""))...))(t)
 	s.awaitGone(crd, s.itself())
 }
