@@ -106,7 +106,12 @@ func (t *Terminal) Action(action audit.Action) {
 func (t *Terminal) Writes(action audit.Action) {
 	var writes []string
 	for _, step := range action.Steps {
-		writes = append(writes, fmt.Sprintf("%s %s: %s", step.Verb, step.Object, step.Description))
+		line := step.Description
+		// The spaces tell the object's name from the start of a longer one.
+		if !strings.Contains(line+" ", " "+step.Object.String()+" ") {
+			line = fmt.Sprintf("%s %s: %s", step.Verb, step.Object, line)
+		}
+		writes = append(writes, line)
 	}
 	t.section("Writes", writes...)
 }

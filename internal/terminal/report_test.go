@@ -101,3 +101,20 @@ func TestGapsWithOneCauseAreOneSentence(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAWriteNamesItsObjectOnce(t *testing.T) {
+	for description, want := range map[string]string{
+		"delete Pod shop/web":                 "delete Pod shop/web",
+		"delete Pod shop/web (external ID 7)": "delete Pod shop/web (external ID 7)",
+		"delete it":                           "delete Pod shop/web: delete it",
+		"make room for Pod shop/web-2":        "delete Pod shop/web: make room for Pod shop/web-2",
+	} {
+		var out bytes.Buffer
+		NewTerminal(&out).Writes(audit.Action{Steps: []audit.Step{{
+			Verb: audit.Delete, Object: audit.Ref{Kind: "Pod", Namespace: "shop", Name: "web"}, Description: description,
+		}}})
+		if got := strings.Join(strings.Fields(out.String()), " "); got != "Writes "+want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
