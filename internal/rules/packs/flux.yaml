@@ -255,15 +255,18 @@ rules:
     actions:
     - name: retry
       risk: high
-      when: object.?spec.upgrade.remediation.strategy.orValue('') == 'uninstall' || object.?spec.upgrade.force.orValue(false)
+      when: &upgrade-destroys >-
+        object.?spec.upgrade.remediation.strategy.orValue('') == 'uninstall' || object.?spec.upgrade.force.orValue(false)
       # Flux takes the reset only if both annotations have the same new value.
       set: &reset
       - {path: [metadata, annotations, reconcile.fluxcd.io/requestedAt], value: *token}
       - {path: [metadata, annotations, reconcile.fluxcd.io/resetAt], value: *token}
       consequences:
-      - when: object.?spec.upgrade.remediation.strategy.orValue('') == 'uninstall'
+      - &may-uninstall
+        when: object.?spec.upgrade.remediation.strategy.orValue('') == 'uninstall'
         text: If the upgrade fails again, Flux may uninstall the release, which deletes its objects and their data.
-      - when: object.?spec.upgrade.force.orValue(false)
+      - &forces
+        when: object.?spec.upgrade.force.orValue(false)
         text: Force is on, so Helm replaces the release's objects completely, and fields that others have set are lost.
       - &upgrades >-
         Flux forgets the failures and installs or upgrades the release again. The chart's hooks run again, and pods can
@@ -285,9 +288,17 @@ rules:
     - Fix the error. That is often a Secret or ConfigMap with values that is missing.
     actions:
     - name: retry
+      risk: high
+      when: *upgrade-destroys
       set: *request
       consequences:
-      - Flux tries now. If that works, it installs or upgrades the release. The chart's hooks run, and pods can restart.
+      - *may-uninstall
+      - *forces
+      - &tries >-
+        Flux tries now. If that works, it installs or upgrades the release. The chart's hooks run, and pods can restart.
+    - name: retry
+      set: *request
+      consequences: [*tries]
 
   - reason: ReconcileTooSlow
     condition: Ready

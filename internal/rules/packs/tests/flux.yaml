@@ -108,11 +108,25 @@ tests:
   objects: [*release]
   patches:
     HelmRelease shop/web:
-      status:
+      status: &no-values
         conditions:
         - {type: Ready, status: "False", reason: ValuesError, message: secrets "web" not found, lastTransitionTime: "2026-01-05T09:00:00Z"}
   findings:
   - {object: HelmRelease shop/web, reason: ReconcileFailing, actions: {retry: medium}}
+
+- name: a retry after missing values can uninstall too
+  objects: [*release]
+  patches:
+    HelmRelease shop/web: {spec: {upgrade: {remediation: {strategy: uninstall}}}, status: *no-values}
+  findings:
+  - {object: HelmRelease shop/web, reason: ReconcileFailing, actions: {retry: high}, says: [may uninstall the release]}
+
+- name: a retry after missing values can force too
+  objects: [*release]
+  patches:
+    HelmRelease shop/web: {spec: {upgrade: {force: true}}, status: *no-values}
+  findings:
+  - {object: HelmRelease shop/web, reason: ReconcileFailing, actions: {retry: high}, says: [Force is on]}
 
 - name: a chart repository in another namespace is the root of a chain
   objects:
