@@ -19,7 +19,10 @@ rules:
   - reason: DeletionDefenderStalled
     deleting: true
     unattended: true
-    when: "'cnrm.cloud.google.com/deletion-defender' in object.metadata.finalizers"
+    # A missing reference stops the deletion with or without the defender, and keep-external does not help.
+    when: >-
+      'cnrm.cloud.google.com/deletion-defender' in object.metadata.finalizers &&
+      !(object.condition('Ready').reason in ['DependencyNotFound', 'DependencyInvalid', 'DependencyNotReady'])
     summary: ${object} is being deleted, but Config Connector's deletion defender has not released it.
     advice:
     - Check that StatefulSet cnrm-system/cnrm-deletiondefender is running.
@@ -66,6 +69,8 @@ rules:
     - when: namespaceTerminating
       text: Its namespace is being deleted, so nothing can be restored there.
     - Or remove the finalizer. If the resource is not needed, then delete it in Google Cloud yourself.
+    - when: "'cnrm.cloud.google.com/deletion-defender' in object.metadata.finalizers"
+      text: The deletion defender holds it too. Check that StatefulSet cnrm-system/cnrm-deletiondefender is running.
     actions: [*remove]
 
   - reason: DeleteFailing

@@ -46,6 +46,13 @@ examples:
   actions: [remove-finalizer]
   says: before they read the deletion policy
 - {is: stuck, reason: DeleteNeedsReference, deleted: true, conditions: [Ready False DependencyNotReady reference ComputeNetwork shop/main is not ready], actions: [remove-finalizer]}
+- is: stuck
+  reason: DeleteNeedsReference
+  deleted: true
+  conditions: [Ready False DependencyNotFound reference Project shop/main is not found]
+  patch: {metadata: {finalizers: [cnrm.cloud.google.com/finalizer, cnrm.cloud.google.com/deletion-defender]}}
+  actions: [remove-finalizer]
+  says: The deletion defender holds it too
 - {is: stuck, reason: DeleteStalled, deleted: true, conditions: [Ready True UpToDate], actions: [keep-external, remove-finalizer]}
 - is: stuck
   reason: DeletionDefenderStalled
