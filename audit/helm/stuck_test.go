@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/condition"
 	"github.com/unjam/unjam/audit/helm"
 	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/testkit"
@@ -203,6 +204,14 @@ func TestFluxSpeaksForItsRelease(t *testing.T) {
 		release["info"] = map[string]any{"status": "failed", "description": "context deadline exceeded"}
 	})
 	s.wantSame("roots", []string{"Deployment"}, s.rootsWith(manager, workload))
+
+	testkit.Check(t, s.cluster.Merge(t.Context(), manager,
+		`{"status": {"conditions": [{"type": "Stalled", "status": "True", "reason": "RetriesExceeded"}]}}`))
+	checks := []audit.Check{s.check, testkit.Must(condition.New(condition.Options{}))(t)}
+	found := testkit.Must(audit.Run(t.Context(), s.reader(), checks, audit.Options{Namespaces: []string{s.namespace}}))(t)
+	if f := found.Findings; len(f) != 1 || f[0].Reason != "RetriesExceeded" || len(f[0].Blocks) != 1 {
+		t.Errorf("with the Flux pack, want one finding that holds up the release, got %+v", f)
+	}
 }
 
 func TestAFailedReleaseWaitsForWhatItFailedOn(t *testing.T) {
