@@ -30,6 +30,11 @@ func (r *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructur
 		held += ", which belongs to " + whose
 	}
 	controller := r.controllers.Of(v.Object.GroupKind(), object, v.Finalizer)
+	absent := r.absent(controller, *v, object)
+	if controller.Known() && controller.State == finalizer.NotFound && !absent {
+		controller.Evidence = "No running workload looks like its controller, but its status was written in the last " +
+			"24 hours. The controller may run outside the cluster, or may have stopped since."
+	}
 	v.Evidence = append(v.Evidence, held+".", controller.Evidence)
 	if controller.Resumes != "" && (v.Unattended || controller.Missing()) {
 		v.Advice = append(v.Advice, controller.Resumes)
@@ -37,7 +42,7 @@ func (r *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructur
 	if controller.Never != "" {
 		v.Advice = append(v.Advice, "Do not remove the finalizer. "+controller.Never)
 	}
-	if r.absent(controller, *v, object) {
+	if absent {
 		withoutController(v)
 	}
 	if v.Unattended {
