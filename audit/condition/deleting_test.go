@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/audit/condition"
 	"github.com/unjam/unjam/audit/deletion"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/dump"
@@ -67,10 +68,11 @@ func findingNamed(t *testing.T, report audit.Report, name string) audit.Finding 
 	return report.Findings[i]
 }
 
-// requireSameOnRecheck does what the gate does before it writes.
+// requireSameOnRecheck does what the gate does before it writes, with no thresholds.
 func requireSameOnRecheck(t *testing.T, objects string, finding audit.Finding) {
 	t.Helper()
-	checks := bothChecks(t)
+	conditions := testkit.Must(condition.New(condition.Options{}))(t)
+	checks := []audit.Check{conditions, deletion.New(deletion.Options{Conditions: conditions})}
 	check := checks[slices.IndexFunc(checks, func(c audit.Check) bool { return c.Name() == finding.Check })]
 	again := testkit.Must(audit.Recheck(t.Context(), wholeCluster(t, objects), check, finding.Object))(t)
 	if !slices.EqualFunc(again.Actions, finding.Actions, func(a, b audit.Action) bool {
@@ -314,4 +316,10 @@ func TestAHangingDeletionQuotesItsFailingCondition(t *testing.T) {
 			t.Errorf("the first evidence is %q, want %q", finding.Evidence[0], want)
 		}
 	}
+}
+
+func TestAControllerThatStillWritesIsNotCalledGone(t *testing.T) {
+	bucket := object("s3.aws.upbound.io/Bucket /it", heldBy(ofCrossplane),
+		withCondition(`type: Synced, status: "False", reason: ReconcileError, message: "delete failed: not empty"`))
+	requireSays(t, onlyFinding(t, auditBoth(t, bucket)), "may run outside the cluster", "seems to be gone")
 }

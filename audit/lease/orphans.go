@@ -25,8 +25,8 @@ func isAllOrphans(focus *audit.Ref) bool {
 	return focus != nil && focus.Namespace == allOrphans.Namespace && focus.Name == allOrphans.Name
 }
 
-// groupOrphans puts one finding in front of the Leases of deleted Nodes. It applies the
-// threshold itself, because a re-check has none and must arrive at the same Leases.
+// groupOrphans puts one finding in front of the Leases of deleted Nodes, once enough are overdue.
+// It covers the newer ones too, because a re-check has no threshold and must arrive at the same Leases.
 func (c check) groupOrphans(result *audit.Result, in audit.Input, expired []expiredLease, around related) {
 	least := manyOrphans
 	if isAllOrphans(in.Focus) {
@@ -34,25 +34,30 @@ func (c check) groupOrphans(result *audit.Result, in audit.Input, expired []expi
 		least = 1
 	}
 	var orphans []expiredLease
-	var unknown int
+	var overdue, unknown int
 	for _, l := range expired {
-		if !l.isHeartbeat() || l.optedOut || in.Now.Sub(l.expired) < c.LeaseAge {
+		if !l.isHeartbeat() || l.optedOut {
 			continue
 		}
-		switch around.nodes.Presence(l.node()) {
-		case cluster.Absent:
+		presence := around.nodes.Presence(l.node())
+		if presence == cluster.Absent {
 			orphans = append(orphans, l)
-		case cluster.Unknown:
+		}
+		switch {
+		case in.Focus == nil && in.Now.Sub(l.expired) < c.LeaseAge:
+		case presence == cluster.Absent:
+			overdue++
+		case presence == cluster.Unknown:
 			unknown++
 		}
 	}
 	switch {
-	case len(orphans) >= least:
+	case overdue >= least:
 		result.Suspects = append(result.Suspects, audit.Suspect{Finding: judgeOrphans(orphans), Threshold: c.LeaseAge})
 		for _, l := range orphans {
 			result.Waits = append(result.Waits, audit.Wait{Waiter: l.target.Object, On: allOrphans})
 		}
-	case len(orphans)+unknown >= least:
+	case overdue+unknown >= least:
 		result.Gaps = append(result.Gaps, gapOn(allOrphans, "whether their Nodes still exist is unknown"))
 	}
 }

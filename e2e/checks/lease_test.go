@@ -169,11 +169,11 @@ func manyNodeLeasesAreOneFix(t *testing.T, l *testenv.ControlPlane) {
 
 	findings := testkit.Audit(t, []audit.Check{oldLease}, "kube-node-lease").Findings
 
-	if len(findings) != 2 || len(findings[0].Blocks) != 6 || findings[0].Actions[0].Objects != 6 {
-		t.Fatalf("want the six old Leases as one finding, and the silent node, got %+v", findings)
+	if len(findings) != 2 || len(findings[0].Blocks) != 7 || findings[0].Actions[0].Objects != 7 {
+		t.Fatalf("want the six old Leases and the young one as one finding, and the silent node, got %+v", findings)
 	}
 	all := findings[0]
-	if again := testkit.Must(audit.Recheck(ctx, testkit.Reader(t), oldLease, all.Object))(t); !cmp.Equal(again.Actions, all.Actions) {
+	if again := testkit.Must(audit.Recheck(ctx, testkit.Reader(t), anyLease, all.Object))(t); !cmp.Equal(again.Actions, all.Actions) {
 		t.Errorf("the re-check derives %+v, and the audit %+v", again.Actions, all.Actions)
 	}
 	for _, lease := range all.Blocks[:3] {
@@ -183,8 +183,8 @@ func manyNodeLeasesAreOneFix(t *testing.T, l *testenv.ControlPlane) {
 	if _, err := audit.Recheck(ctx, testkit.Reader(t), oldLease, all.Object); !errors.Is(err, audit.ErrGone) {
 		t.Errorf("after the rest was deleted, the re-check gives %v", err)
 	}
-	if report := testkit.Audit(t, []audit.Check{anyLease}, "kube-node-lease"); len(report.Findings) != 2 || len(report.SetAside) != 1 {
-		t.Errorf("want the silent, the young and the ignored Lease to stay, got %+v", report)
+	if report := testkit.Audit(t, []audit.Check{anyLease}, "kube-node-lease"); len(report.Findings) != 1 || len(report.SetAside) != 1 {
+		t.Errorf("want the silent and the ignored Lease to stay, got %+v", report)
 	}
 }
 

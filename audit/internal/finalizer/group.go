@@ -52,20 +52,20 @@ type member struct {
 }
 
 // Group adds one suspect for each controller that is not seen running and that enough
-// waiters wait for, and lists them under it. Only an object's own age and opt-out
-// decide whether it counts, and one that waits for something else does not.
+// overdue waiters wait for, and lists them under it. One that opted out, or waits for
+// something else, does not count.
+//
+// Age decides whether there is a finding, and where, but not who is in it: the gate's
+// re-check has no threshold, and must arrive at the same objects.
 func Group(ctx context.Context, in audit.Input, result *audit.Result, waiters map[audit.Ref]Waiter) {
-	for group, members := range membersByController(ctx, in, result, waiters) {
-		overdue := slices.DeleteFunc(slices.Clone(members), func(m member) bool {
-			return m.Threshold > 0 && in.Now.Sub(m.Since) < m.Threshold
+	for group, all := range membersByController(ctx, in, result, waiters) {
+		overdue := slices.DeleteFunc(slices.Clone(all), func(m member) bool {
+			return in.Focus == nil && m.Threshold > 0 && in.Now.Sub(m.Since) < m.Threshold
 		})
-		// A re-check may follow an audit that had a lower threshold.
-		if len(overdue) == 0 && in.Focus != nil {
-			overdue = members
-		}
-		for namespace, members := range byNamespace(overdue, in) {
+		for _, namespace := range placesOf(overdue, in) {
 			group.Namespace = namespace
-			result.Suspects = append(result.Suspects, groupSuspect(group, members))
+			members := membersOf(namespace, all, in)
+			result.Suspects = append(result.Suspects, groupSuspect(group, members, in.Now))
 			for _, m := range members {
 				result.Waits = append(result.Waits, audit.Wait{Waiter: m.Object, On: group})
 			}
@@ -119,33 +119,52 @@ func optedOutNamespaces(ctx context.Context, src *cluster.Source) sets.Set[strin
 	return optedOut
 }
 
-// byNamespace splits one controller's members into findings. The empty namespace is
-// that of a finding for the whole cluster, which only an audit of the whole cluster makes.
+// placesOf returns the namespaces in which one controller's members make a finding. The
+// empty namespace is that of a finding for the whole cluster.
+func placesOf(members []member, in audit.Input) []string {
+	// A re-check goes on reporting the focus for as long as any of its members is left.
+	if in.Focus != nil && len(membersOf(in.Focus.Namespace, members, in)) > 0 {
+		return []string{in.Focus.Namespace}
+	}
+	counts := countByNamespace(members)
+	if spread(counts, in) {
+		return []string{""}
+	}
+	maps.DeleteFunc(counts, func(_ string, count int) bool { return count < minGroup })
+	return slices.Collect(maps.Keys(counts))
+}
+
+// membersOf returns those that the finding in the namespace covers.
+func membersOf(namespace string, all []member, in audit.Input) []member {
+	if counts := countByNamespace(all); namespace == "" && (spread(counts, in) || counts[""] < minGroup) {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(m member) bool { return m.Object.Namespace != namespace })
+}
+
+// spread reports whether the members make one finding for the whole cluster, which only
+// an audit of the whole cluster does.
 //
 // A namespace with enough members of its own keeps its finding, and its button, until
 // as many wait elsewhere. So one team's many objects do not take in another's few, and
 // the few do not change the finding of the many.
-func byNamespace(members []member, in audit.Input) map[string][]member {
-	split := map[string][]member{}
-	largest := 0
-	for _, m := range members {
-		split[m.Object.Namespace] = append(split[m.Object.Namespace], m)
-		largest = max(largest, len(split[m.Object.Namespace]))
+func spread(counts map[string]int, in audit.Input) bool {
+	total, largest := 0, 0
+	for _, count := range counts {
+		total, largest = total+count, max(largest, count)
 	}
-	wholeCluster := len(in.Source.Namespaces()) == 0
-	if wholeCluster && len(members) >= minGroup && (largest < minGroup || len(members)-largest >= minGroup) {
-		return map[string][]member{"": members}
-	}
-	// A re-check goes on reporting the focus for as long as any of its members is left.
-	if in.Focus != nil && wholeCluster && len(members) > 0 && len(split[""]) < minGroup {
-		return map[string][]member{"": members}
-	} else if in.Focus == nil {
-		maps.DeleteFunc(split, func(_ string, members []member) bool { return len(members) < minGroup })
-	}
-	return split
+	return len(in.Source.Namespaces()) == 0 && total >= minGroup && (largest < minGroup || total-largest >= minGroup)
 }
 
-func groupSuspect(group audit.Ref, members []member) audit.Suspect {
+func countByNamespace(members []member) map[string]int {
+	counts := map[string]int{}
+	for _, m := range members {
+		counts[m.Object.Namespace]++
+	}
+	return counts
+}
+
+func groupSuspect(group audit.Ref, members []member, now time.Time) audit.Suspect {
 	slices.SortFunc(members, func(a, b member) int {
 		return cmp.Or(cmp.Compare(a.Object.Namespace, b.Object.Namespace), cmp.Compare(a.Object.Kind, b.Object.Kind),
 			cmp.Compare(a.Object.Name, b.Object.Name), cmp.Compare(a.Object.APIVersion, b.Object.APIVersion))
@@ -183,6 +202,11 @@ func groupSuspect(group audit.Ref, members []member) audit.Suspect {
 		Advice: []string{fmt.Sprintf("If you want its clean-up, start the controller again. It then finishes the "+
 			"deletion of %s.", text.List(refs, 3))},
 		Actions: batchActions(members),
+	}
+	newest := slices.MaxFunc(members, func(a, b member) int { return a.Since.Compare(b.Since) })
+	if newest.Threshold > 0 && now.Sub(newest.Since) < newest.Threshold {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf(
+			"It also covers deletions that are too new to report by themselves, such as that of %s.", newest.Object))
 	}
 	finding.Advice = append(finding.Advice, "For each of them: "+strings.Join(sets.List(warnings), " "))
 	if len(namespaces) > 1 {
