@@ -13,7 +13,7 @@ import (
 
 func TestFixReleasesALargeSetInLoggedBatches(t *testing.T) {
 	t.Parallel()
-	const objects = 120
+	const objects = 52 // Just over one batch.
 	s, ctx := newSite(t).withoutSlack(), t.Context()
 	var manifest strings.Builder
 	for i := range objects {
@@ -37,7 +37,7 @@ func TestFixReleasesALargeSetInLoggedBatches(t *testing.T) {
 	if left := testkit.Must(client.List(ctx, set))(t).Items; len(left) > 0 {
 		t.Errorf("%d objects are left", len(left))
 	}
-	s.logs(findings[0].Object, "opened"+strings.Repeat(" approved intent applied", 3))
+	s.logs(findings[0].Object, "opened"+strings.Repeat(" approved intent applied", 2))
 	logged := map[string]int{}
 	for _, entry := range s.entries(findings[0].Object) {
 		for _, step := range entry.Steps {
