@@ -16,7 +16,7 @@ const (
 	// namespaceBytes is the most for one namespace.
 	namespaceBytes = 64 << 20
 	// sharedBytes is what all namespaces may take together beyond their reserves.
-	sharedBytes = 192 << 20
+	sharedBytes = 128 << 20
 
 	// entryBytes is what the verdict on one object or one difference takes.
 	entryBytes = 2 << 10

@@ -15,11 +15,11 @@ func TestLargeNamespacesLeaveEveryOtherItsReserve(t *testing.T) {
 			err = b.take(fmt.Sprint("large-", i), 1<<20)
 		}
 		taken--
-		if want := map[bool]error{true: errNamespaceBudget, false: errSharedBudget}[i < 3]; !errors.Is(err, want) {
+		if want := map[bool]error{true: errNamespaceBudget, false: errSharedBudget}[i < 2]; !errors.Is(err, want) {
 			t.Errorf("namespace %d ends with %v", i, err)
 		}
 	}
-	if want := 192 + 10*8; taken != want {
+	if want := 128 + 10*8; taken != want {
 		t.Errorf("they took %d MiB, not %d", taken, want)
 	}
 	if err := b.take("small", reservedBytes); err != nil {

@@ -89,6 +89,7 @@ func FuzzLoad(f *testing.F) {
 		podA + "\n==== START logs for container c of pod a ====\nlog\n==== END logs for container c of pod a ====\n" + podB,
 		"---\napiVersion: v1\nkind: Pod\nmetadata: &m {name: a}\nspec: {<<: *m}\n",
 		"apiVersion: v1\nitems:\n  - kind: Pod\n    metadata:\n      name: a\n    a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201),
+		"---\n{items: [{a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201) + "}, " + podA + "], kind: List}",
 		"apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a}\n" +
 			"spec: {group: a, scope: Namespaced, names: {kind: A, plural: as}, versions: [{name: v1}]}",
 	} {
