@@ -130,7 +130,7 @@ func TestAFindingThatBecomesCriticalIsAnnouncedOnce(t *testing.T) {
 	lock := s.lock("network")
 	id := s.audit().Findings[0].ID
 	testkit.Must(s.store.UpdateFinding(t.Context(), id, func(f *v1.Finding) error {
-		f.Spec.Report.Severity = audit.Warning
+		f.Spec.Report.Severity, f.Spec.WasCritical = audit.Warning, false
 		return nil
 	}))(t)
 

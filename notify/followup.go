@@ -22,7 +22,12 @@ func (t *turn) followUp(ctx context.Context, channel string) error {
 			continue
 		}
 		var errs []error
-		own := channelOf(t.settings, v.Routing.Route) == channel
+		home := channelOf(t.settings, v.Routing.Route)
+		// A pointer does not wait for a channel that refuses, but does wait for the backlog.
+		if v.Message.TS == "" && !slices.Contains(t.channelIn(t.delivery, home).Due, postKey(v.Occurrence)) {
+			continue
+		}
+		own := home == channel
 		if own && v.Message.TS != "" {
 			if v.Message.DetailsTS == "" && details < batch {
 				details++

@@ -65,11 +65,14 @@ func planPosts(c *v1.Channel, waiting []view, reported sets.Set[string]) {
 	wasDue, wasBacklog := sets.New(c.Due...), sets.New(c.Backlog...)
 	c.Due, c.Backlog = nil, nil
 	var fresh, critical []view
+	var dismissed []string
 	for _, v := range waiting {
 		switch key := postKey(v.Occurrence); {
 		case wasDue.Has(key):
 			c.Due = append(c.Due, key)
 		case !reported.Has(v.Report.ID):
+		case v.Dismissed():
+			dismissed = append(dismissed, key)
 		case !wasBacklog.Has(key):
 			fresh = append(fresh, v)
 		case v.Report.Severity == audit.Critical:
@@ -84,6 +87,7 @@ func planPosts(c *v1.Channel, waiting []view, reported sets.Set[string]) {
 			c.SummaryDue = true
 		}
 	}
+	c.Due = append(c.Due, dismissed[:min(len(dismissed), max(batch-len(c.Due), 0))]...)
 	wasBacklog.Delete(c.Due...)
 	for _, v := range waiting {
 		if key := postKey(v.Occurrence); wasBacklog.Has(key) {

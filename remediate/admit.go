@@ -151,11 +151,14 @@ func (j *job) authorize(ctx context.Context) ([]v1.Approval, error) {
 	if err != nil || !j.isServer() {
 		return approvals, err
 	}
-	approvals, err = j.stillApprovers(ctx, approvals, j.involves, j.clock.Now())
-	if err == nil && len(approvals) < j.config.Policy.Quorum(j.fix.Spec.Action.Risk) {
-		return nil, shortOfQuorum(approvals)
+	counted, _, err := j.stillApprovers(ctx, approvals, j.involves, j.clock.Now())
+	switch {
+	case len(counted) >= j.config.Policy.Quorum(j.fix.Spec.Action.Risk):
+		return counted, nil
+	case err != nil:
+		return nil, err
 	}
-	return approvals, err
+	return nil, shortOfQuorum(counted)
 }
 
 // derive trusts nothing in the Fix but that it says what people saw. The

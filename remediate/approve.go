@@ -1,6 +1,7 @@
 package remediate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,10 +73,10 @@ func (g *Gate) addClick(ctx context.Context, fix *v1.Fix, offer offer, request v
 	case fix.Status.Claim.Held() || !sameSpec(fix.Spec, offer.spec):
 		return state.Repeat("An earlier approval of this is being closed. Click again once the message has changed.")
 	}
-	standing, err := g.stillApprovers(ctx, g.standing(fix, offer.Occurrence), offer.Involves, g.clock.Now().Add(-groupMemory))
-	if err != nil {
-		return refuse("%v.", err)
-	}
+	// An approval that cannot be judged now is kept. It is judged again before the write.
+	standing, undecided, _ := g.stillApprovers(ctx, g.standing(fix, offer.Occurrence), offer.Involves, g.clock.Now().Add(-groupMemory))
+	counted := len(standing)
+	standing = append(standing, undecided...)
 	if slices.ContainsFunc(standing, func(a v1.Approval) bool { return a.Actor.ID == actor.ID }) {
 		return state.Repeat("Your approval is stored already. This action needs somebody else's too.")
 	}
@@ -85,7 +86,7 @@ func (g *Gate) addClick(ctx context.Context, fix *v1.Fix, offer offer, request v
 		return refuse("Your click came too late. %s", why)
 	}
 	fix.Status.Approvals = standing
-	if len(standing)+1 >= g.config.Policy.Quorum(fix.Spec.Action.Risk) {
+	if counted+1 >= g.config.Policy.Quorum(fix.Spec.Action.Risk) {
 		fix.Status.Phase = v1.Approved
 	}
 	return g.addApproval(ctx, fix, approval)
@@ -186,24 +187,21 @@ func (g *Gate) tooFew(fix *v1.Fix, of v1.Occurrence, needed int) string {
 }
 
 // stillApprovers leaves out the approvals of people who have since been removed from the approvers
-// of what involves those namespaces.
+// of what involves those namespaces. Those that it cannot judge come apart, with an error that says why.
 func (g *Gate) stillApprovers(
 	ctx context.Context, approvals []v1.Approval, involves []string, since time.Time,
-) (kept []v1.Approval, err error) {
+) (counted, undecided []v1.Approval, why error) {
 	if len(approvals) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	ids, unknown := g.approversOf(ctx, involves)
 	for _, approval := range approvals {
 		included, err := g.approvers.include(ctx, ids, approval.Actor.ID, since)
-		if err != nil {
-			return nil, err
-		}
-		if included {
-			kept = append(kept, approval)
-		} else if unknown != nil {
-			return nil, unknown
+		if err = cmp.Or(err, unknown); included {
+			counted = append(counted, approval)
+		} else if err != nil {
+			undecided, why = append(undecided, approval), err
 		}
 	}
-	return kept, nil
+	return counted, undecided, why
 }

@@ -119,7 +119,7 @@ func (g *Gate) awaitOutcome(
 		// Anyone who may write Fixes can store one under the name that this action would get.
 		if !sameSpec(seen.Spec, spec) {
 			return false, refuse("Fix %s is stored already, and is not the fix that was shown, so nothing was changed. "+
-				"A server closes it if it is out of date. Otherwise find out who made it, and delete it.", seen.Name)
+				"If it was approved in Slack, use the same version of unjam as the server. Otherwise find out who made it.", seen.Name)
 		}
 		if last = seen; seen.Finished() {
 			_, err = g.store.FlushFix(ctx, seen)

@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"sync"
@@ -74,9 +75,9 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	group, running := errgroup.WithContext(ctx)
 	var loops sync.WaitGroup
 	// Under another key, the approvals that are stored would look void. So only a clear no lets it start without its own.
-	unanswered := func(err error) bool { return !kube.Refused(err) && ctx.Err() == nil }
-	if err := retry.OnError(wait.Backoff{Steps: 10, Duration: pollEvery}, unanswered, func() error { return s.useOwnKey(ctx) }); err != nil {
-		if !kube.Refused(err) {
+	unanswered := func(err error) bool { return !kube.Refused(err) && !errors.Is(err, state.ErrNoKey) }
+	if err := retry.OnError(wait.Backoff{Steps: 3, Duration: pollEvery}, unanswered, func() error { return s.useOwnKey(ctx) }); err != nil {
+		if unanswered(err) {
 			return err
 		}
 		s.log.Warn("approvals are sealed with the Slack secret until the server can make or read its own key", "cause", err)

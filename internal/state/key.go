@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,11 +19,15 @@ import (
 const (
 	keyField    = "key"
 	shortestKey = 16
+	keyTimeout  = 8 * time.Second
 )
+
+// ErrNoKey says that there is no approval key, and so that nothing is sealed with it.
+var ErrNoKey = errors.New("there is none, and it could not be made")
 
 // ApprovalKey returns the installation's key for sealing approvals, and makes it if there is none.
 func (s *Store) ApprovalKey(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, keyTimeout)
 	defer cancel()
 	secrets := corev1.SchemeGroupVersion.WithResource("secrets")
 	body, err := json.Marshal(corev1.Secret{
@@ -38,6 +44,8 @@ func (s *Store) ApprovalKey(ctx context.Context) (string, error) {
 	if err = read(); apierrors.IsNotFound(err) {
 		if err = kube.Do(ctx, kube.At(s.core.Post(), secrets, s.namespace).Body(body), &secret); apierrors.IsAlreadyExists(err) {
 			err = read()
+		} else if err != nil {
+			err = fmt.Errorf("%w: %w", ErrNoKey, err)
 		}
 	}
 	if err == nil && len(secret.Data[keyField]) < shortestKey {

@@ -116,7 +116,7 @@ func (n reconciler) present(f *v1.Finding, found audit.Finding) (entries []v1.En
 			return nil // What it was reported for may be behind the gap.
 		default:
 			current.State, current.AbsorbedBy = v1.Open, ""
-			escalated := found.Severity == audit.Critical && current.Report.Severity != audit.Critical && !current.FromFormat1()
+			escalated := found.Severity == audit.Critical && !current.WasCritical && !current.FromFormat1()
 			update(current, found)
 			for _, fix := range n.fixes.Of(*current) {
 				if finished := fix.Status.FinishedAt; finished.After(current.SeenAt.Time) && finished.Before(&n.started) {
@@ -192,7 +192,7 @@ func update(o *v1.Occurrence, found audit.Finding) {
 	if o.Facts = facts; o.Dismissed() && o.Silence.While != facts {
 		o.Silence = v1.Mute{}
 	}
-	o.Involves = policy.Involved(found)
+	o.Involves, o.WasCritical = policy.Involved(found), o.WasCritical || found.Severity == audit.Critical
 	o.MoreBlocks, o.MoreChanges = max(len(found.Blocks)-storedBlocks, 0), max(len(found.Changes)-storedChanges, 0)
 	found.Blocks, found.Changes = found.Blocks[:len(found.Blocks)-o.MoreBlocks], found.Changes[:len(found.Changes)-o.MoreChanges]
 	o.Report, o.Targets = found, map[string][]policy.Target{}

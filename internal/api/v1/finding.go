@@ -113,7 +113,10 @@ type Occurrence struct {
 	// AbsorbedBy is the ID of the root cause.
 	AbsorbedBy string `json:"absorbedBy,omitempty"`
 
-	// EscalatedAt is when it last became critical, after being reported as less.
+	// WasCritical says that an audit has reported it as critical. An audit of less than the whole
+	// cluster may report it as less, and that must not page anyone again.
+	WasCritical bool `json:"wasCritical,omitempty"`
+	// EscalatedAt is when it first became critical, after being reported as less.
 	EscalatedAt Time    `json:"escalatedAt,omitzero"`
 	Repeat      Repeat  `json:"repeat,omitzero"`
 	Routing     Routing `json:"routing,omitzero"`

@@ -357,6 +357,8 @@ spec:
                 undismissedAt:
                   format: date-time
                   type: string
+                wasCritical:
+                  type: boolean
               type: object
             type: array
           kind:
@@ -1060,6 +1062,8 @@ spec:
               undismissedAt:
                 format: date-time
                 type: string
+              wasCritical:
+                type: boolean
             type: object
         type: object
     served: true
