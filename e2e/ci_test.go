@@ -26,7 +26,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:
 subjects: [{kind: ServiceAccount, name: deployer, namespace: %[2]s}]`, role, s.namespace)
 	}
 	s.apply("---\n" + manifest)
-	return testkit.Must(s.ControlPlane.ServiceAccount(s.t.Context(), s.namespace, "deployer"))(s.t)
+	return testkit.Must(s.ServiceAccount(s.t.Context(), s.namespace, "deployer"))(s.t)
 }
 
 func TestADeployerAuditsOneReleaseAtOnce(t *testing.T) {

@@ -142,9 +142,9 @@ func (c container) listen(command, address string) install.Server {
 }
 
 // socketHub starts a replica as the chart does.
-func (f fleet) socketHub() install.Server {
+func (f fleet) socketHub() {
 	f.hub.Slack.SetCallback("")
-	return f.hub.listen("hub", "")
+	f.hub.listen("hub", "")
 }
 
 func (f fleet) httpHub() install.Server {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	v1 "github.com/unjam/unjam/internal/api/v1"
 )
 
 func FuzzClick(f *testing.F) {
@@ -27,4 +29,27 @@ func FuzzClick(f *testing.F) {
 			t.Fatalf("%q reads as %+v, and then as %+v", c.Value, value, again)
 		}
 	})
+}
+
+func TestAWaitingApprovalDoesNotPassALaterDismissOrWithdraw(t *testing.T) {
+	// Each click is its action, its user and the first digit of its finding.
+	for waiting, want := range map[string]string{
+		"approve:a,U1,1 dismiss,U2,1":                "dismiss,U2,1 approve:a,U1,1",
+		"approve:a,U1,1 dismiss,U2,2":                "approve:a,U1,1 dismiss,U2,2",
+		"dismiss,U1,1 undismiss,U1,1 approve:a,U1,1": "dismiss,U1,1 undismiss,U1,1 approve:a,U1,1",
+		"approve:a,U2,1 withdraw,U1,1":               "withdraw,U1,1 approve:a,U2,1",
+		"approve:a,U1,1 withdraw,U1,1":               "withdraw,U1,1",
+	} {
+		var clicks []*v1.Click
+		for name := range strings.FieldsSeq(waiting) {
+			parts := strings.Split(name, ",")
+			click := &v1.Click{Spec: v1.ClickSpec{ActionID: parts[0], Actor: v1.Actor{ID: parts[1]}, Value: parts[2] + "123456789/a/b/1"}}
+			click.Name = name
+			clicks = append(clicks, click)
+		}
+		ordered, _ := InOrder(clicks)
+		if got := strings.Join(worded(ordered, func(c *v1.Click) string { return c.Name }), " "); got != want {
+			t.Errorf("%s is taken as %s", waiting, got)
+		}
+	}
 }

@@ -16,6 +16,37 @@ import (
 // twinDelay lets another replica that has just stored the same click be the one to answer it.
 const twinDelay = 500 * time.Millisecond
 
+const lookUpRetries, lookUpPause = 10, 5 * time.Second
+
+// InOrder takes waiting clicks, oldest first. It moves each approval behind any later Dismiss or Withdraw on
+// its finding, which then makes it void. An approval that its own author withdrew is returned apart.
+func InOrder(waiting []*v1.Click) (ordered, withdrawn []*v1.Click) {
+	findingOf := func(click *v1.Click) string {
+		value, _ := parseButtonValue(click.Spec.Value) // An unknown button is refused wherever it stands.
+		return value.Finding
+	}
+	var held []*v1.Click
+	for i, click := range waiting {
+		var overridden, own bool
+		for _, later := range waiting[i+1:] {
+			if id := later.Spec.ActionID; approves(click.Spec.ActionID) && (id == dismissID || id == withdrawID) &&
+				findingOf(later) == findingOf(click) {
+				overridden = true
+				own = own || id == withdrawID && later.Spec.Actor.ID == click.Spec.Actor.ID && later.Spec.Value == click.Spec.Value
+			}
+		}
+		switch {
+		case own:
+			withdrawn = append(withdrawn, click)
+		case overridden:
+			held = append(held, click)
+		default:
+			ordered = append(ordered, click)
+		}
+	}
+	return append(ordered, held...), withdrawn
+}
+
 // ClusterOf returns the name in the clicked button, which is untrusted and may be empty.
 func ClusterOf(click v1.ClickSpec) string {
 	value, _ := parseButtonValue(click.Value) // An unknown button names no cluster.
@@ -47,6 +78,18 @@ func quietNotice(member string, since time.Time) message {
 // it has done neither, and the click must be taken again. Taking a click twice changes nothing more.
 func (r *Receiver) Take(ctx context.Context, click v1.ClickSpec) (answer func(), err error) {
 	request, result := r.decide(ctx, click)
+	// The click may have waited for hours, so a look-up that fails just now does not end it at once.
+	for range lookUpRetries {
+		if not, _ := errors.AsType[policy.NotAnApprover](result); !not.Undecided {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(lookUpPause):
+		}
+		request, result = r.decide(ctx, click)
+	}
 	if !decided(result) {
 		return nil, result
 	}

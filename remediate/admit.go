@@ -105,11 +105,12 @@ func (j *job) admit(ctx context.Context) (steps []audit.Step, err error) {
 			break
 		}
 	}
-	if write.Refused(err) && j.fix.Spec.Undoes != "" {
+	switch {
+	case write.Refused(err) && j.fix.Spec.Undoes != "":
 		return nil, refuse("An undo needs the values to be still those that the fix wrote, and the cluster refused its dry run: %v.", err)
-	} else if write.Refused(err) {
+	case write.Refused(err):
 		return nil, refuse("The cluster refused a dry run: %v.", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	approvals, err := j.authorize(ctx)

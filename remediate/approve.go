@@ -75,7 +75,6 @@ func (g *Gate) addClick(ctx context.Context, fix *v1.Fix, offer offer, request v
 	}
 	// An approval that cannot be judged now is kept. It is judged again before the write.
 	standing, undecided, _ := g.stillApprovers(ctx, g.standing(fix, offer.Occurrence), offer.Involves, g.clock.Now().Add(-groupMemory))
-	counted := len(standing)
 	standing = append(standing, undecided...)
 	if slices.ContainsFunc(standing, func(a v1.Approval) bool { return a.Actor.ID == actor.ID }) {
 		return state.Repeat("Your approval is stored already. This action needs somebody else's too.")
@@ -86,7 +85,7 @@ func (g *Gate) addClick(ctx context.Context, fix *v1.Fix, offer offer, request v
 		return refuse("Your click came too late. %s", why)
 	}
 	fix.Status.Approvals = standing
-	if counted+1 >= g.config.Policy.Quorum(fix.Spec.Action.Risk) {
+	if len(standing)+1 >= g.config.Policy.Quorum(fix.Spec.Action.Risk) {
 		fix.Status.Phase = v1.Approved
 	}
 	return g.addApproval(ctx, fix, approval)

@@ -134,10 +134,14 @@ func (g *Gate) authorizeOn(ctx context.Context, request v1.Request, namespaces f
 		return err
 	}
 	ids, unknown := g.approversOf(ctx, concerned)
-	if unknown != nil {
+	err := g.among(ctx, ids, request.Actor)
+	if not, refused := errors.AsType[policy.NotAnApprover](err); refused && unknown != nil {
 		g.config.Log.Warn("only the installation's own approvers count for this click", "cause", unknown)
+		not.Refusal = "unjam cannot read the Namespace's labels now, so only the installation's own approvers count."
+		not.Undecided = true
+		return not
 	}
-	return g.among(ctx, ids, request.Actor)
+	return err
 }
 
 func (g *Gate) among(ctx context.Context, ids []string, actor v1.Actor) error {
@@ -146,7 +150,7 @@ func (g *Gate) among(ctx context.Context, ids []string, actor v1.Actor) error {
 	case len(g.config.Policy.AllApprovers()) == 0:
 		return refuse("This installation has no approvers, so its buttons do nothing.")
 	case err != nil:
-		return refuse("%v.", err)
+		return policy.NotAnApprover{Refusal: policy.Refusal(err.Error() + "."), Undecided: true}
 	case !included:
 		return policy.NotAnApprover{Refusal: "You are not one of unjam's approvers for this.", Approvers: ids}
 	}

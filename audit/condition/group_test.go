@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/policy"
@@ -46,7 +47,8 @@ func TestObjectsThatWaitForOneControllerAreOneFinding(t *testing.T) {
 	extra := func(metadata, rest string) string { return object("acme.test/Gadget shop/extra", metadata, rest) }
 	held := heldBy("acme.test/cleanup")
 	four := "Widget shop/o00 0; Widget shop/o01 0; Widget shop/o02 0; Widget shop/o03 0"
-	fresh := strings.NewReplacer("09:00", "09:59", "o0", "new0").Replace
+	// A re-check goes by today's date, so these must be new then too.
+	fresh := strings.NewReplacer("2026-01-05T09:00:00Z", time.Now().UTC().Format(time.RFC3339), "o0", "new0").Replace
 	flux := func(id string) string {
 		return several(5, func(name string) string { return object(id+" shop/"+name, heldBy(ofFlux), "") })
 	}
@@ -55,10 +57,10 @@ func TestObjectsThatWaitForOneControllerAreOneFinding(t *testing.T) {
 		"five, of two kinds":      {widgets("shop", 4) + extra(held, ""), inShop + "5"},
 		"one has its own cause":   {widgets("shop", 5) + extra(held, withCondition("type: DeletionError")), inShop + "5; Gadget shop/extra 0"},
 		"one is new":              {widgets("shop", 4) + extra(strings.Replace(held, "09:00", "09:59", 1), ""), four},
-		"five and a new one":      {widgets("shop", 5) + fresh(widgets("shop", 1)), inShop + "6"},
+		"five and a new one":      {widgets("shop", 5) + fresh(widgets("shop", 1)), inShop + "5"},
 		"new ones elsewhere":      {widgets("shop", 5) + fresh(widgets("blog", 5)), inShop + "5"},
-		"spread, and a new one":   {widgets("shop", 3) + widgets("blog", 3) + fresh(widgets("mail", 1)), "Finalizer acme.test/cleanup 7"},
-		"a new one under a rule":  {buckets(5) + fresh(buckets(1)), "Controller provider-aws-s3 6"},
+		"spread, and a new one":   {widgets("shop", 3) + widgets("blog", 3) + fresh(widgets("mail", 1)), "Finalizer acme.test/cleanup 6"},
+		"a new one under a rule":  {buckets(5) + fresh(buckets(1)), "Controller provider-aws-s3 5"},
 		"one is ignored":          {widgets("shop", 4) + extra(held+`labels: {unjam.io/ignore: "true"}`, ""), four},
 		"another finalizer":       {widgets("shop", 5) + extra(heldBy("other.test/x"), ""), inShop + "5; Gadget shop/extra 0"},
 		"the controller runs":     {controller("acme-operator", 1) + widgets("shop", 5), four + "; Widget shop/o04 0"},

@@ -156,7 +156,8 @@ func (j *run) adviseToRetain(claims []finalizer.Object) (advice []string) {
 	for _, o := range claims {
 		volume := j.volumeOf(o)
 		if volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain && len(advice) < listLimit {
-			advice = append(advice, fmt.Sprintf("To keep the data of claim %s, first set its volume to Retain: %s", o.Name.Name, retain(volume.Name)))
+			advice = append(advice, fmt.Sprintf("Even a routine restart can destroy the data of claim %s. "+
+				"To keep it, before you stop the pod, set its volume to Retain: %s", o.Name.Name, retain(volume.Name)))
 		}
 	}
 	return advice

@@ -71,17 +71,18 @@ func leadWithRemovedAPI(r *auditedRelease, f audit.Finding) audit.Finding {
 		}
 		f.Summary = summary + ", so its next upgrade will fail."
 	}
-	f.Evidence, f.Advice = append(evidence, f.Evidence...), append(r.removedAPIAdvice(), f.Advice...)
+	f.Evidence, f.Advice = append(evidence, f.Evidence...), append([]string{r.removedAPIAdvice()}, f.Advice...)
 	return f
 }
 
 // removedAPIAdvice follows from what Helm reads. An upgrade reads the deployed revision, or
 // the last if none is deployed. A rollback reads the last and its target, and leaves a new
 // pending revision if it cannot. The mapkubeapis plugin corrects only the last.
-func (r *auditedRelease) removedAPIAdvice() (advice []string) {
+func (r *auditedRelease) removedAPIAdvice() string {
+	var lead string
 	if slices.ContainsFunc(slices.Concat(r.unserved, r.unservedBefore),
 		func(o unservedObject) bool { return o.successor == "" }) {
-		advice = []string{"If a CRD was removed by mistake, install it again. If not, follow the next advice."}
+		lead = "If a CRD was removed by mistake, install it again. Otherwise: "
 	}
 	const noRollback = "Do not roll back: that would leave the release in pending-rollback."
 	good, _ := r.history.LastGood()
@@ -89,12 +90,12 @@ func (r *auditedRelease) removedAPIAdvice() (advice []string) {
 		r.Info.Status != release.Uninstalling
 	switch {
 	case len(r.unserved) == 0 && upgradeReadsGood:
-		return append(advice, fmt.Sprintf(
+		return lead + fmt.Sprintf(
 			"An upgrade, or a rollback to revision %d, will fail. Revision %d does not use that API, "+
-				"so deploy that revision to the end: %s", good.Revision, r.Revision, r.helm("rollback", strconv.Itoa(r.Revision))))
+				"so deploy that revision to the end: %s", good.Revision, r.Revision, r.helm("rollback", strconv.Itoa(r.Revision)))
 	case len(r.unserved) == 0, len(r.unservedBefore) == 0 && upgradeReadsGood:
-		return append(advice, noRollback+" An upgrade works unless the release is pending: it does not read that manifest.")
+		return lead + noRollback + " An upgrade works unless the release is pending: it does not read that manifest."
 	}
-	return append(advice, noRollback+" Correct the stored manifest with the mapkubeapis plugin first: "+
-		r.helm("mapkubeapis"))
+	return lead + noRollback + " Correct the stored manifest with the mapkubeapis plugin first: " +
+		r.helm("mapkubeapis")
 }

@@ -40,6 +40,11 @@ func (s *stalledRollout) deadline() time.Time {
 		// A deletionTimestamp is the end of the grace period.
 		moved = latest(moved, pod.DeletionTimestamp.Time)
 	}
+	for _, pod := range s.pods {
+		if ready := podCondition(pod, corev1.PodReady); ready.Status == corev1.ConditionTrue {
+			moved = latest(moved, ready.LastTransitionTime.Time)
+		}
+	}
 	const defaultSeconds = 600
 	return moved.Add(time.Duration(ptr.Deref(s.Spec.ProgressDeadlineSeconds, defaultSeconds)) * time.Second)
 }

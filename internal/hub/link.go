@@ -18,6 +18,7 @@ import (
 	"github.com/unjam/unjam/internal/api/client"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
+	"github.com/unjam/unjam/notify"
 )
 
 const (
@@ -115,13 +116,19 @@ func (l *Link) serve(ctx context.Context) error {
 	return nil
 }
 
-// takeWaiting goes by Slack's time, and lets no click pass an earlier one.
+// takeWaiting goes by Slack's time. Only a Dismiss or a Withdraw passes an earlier approval.
 func (l *Link) takeWaiting(ctx context.Context, clicks client.Clicks) error {
 	waiting, err := clicks.All(ctx, "")
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(waiting, func(a, b *v1.Click) int { return cmp.Compare(a.Name, b.Name) })
+	waiting, withdrawn := notify.InOrder(waiting)
+	for _, click := range withdrawn {
+		if _, err := clicks.Delete(ctx, click.Name); err != nil {
+			return err
+		}
+	}
 	for _, click := range waiting {
 		answer, err := l.Take(ctx, click.Spec)
 		if err != nil {

@@ -57,22 +57,29 @@ func OldestOutbox(ctx context.Context, config *rest.Config) (oldest auditlog.Hol
 	if err != nil {
 		return oldest, err
 	}
-	see := func(kind string, holder metav1.Object, outbox v1.Outbox) error {
+	see := func(kind string, holder metav1.Object, outbox v1.Outbox) {
 		if !outbox.Empty() && (oldest.Holder == "" || outbox.After < oldest.After) {
 			oldest = auditlog.Hold{After: outbox.After, Holder: kind + " " + holder.GetNamespace() + "/" + holder.GetName()}
 		}
-		return nil
 	}
 	err = everywhere.Findings.Each(ctx, "", func(f *v1.Finding) error {
-		return errors.Join(see("Finding", f, f.Outbox), see("Finding", f, f.Overview.Outbox))
+		see("Finding", f, f.Outbox)
+		see("Finding", f, f.Overview.Outbox)
+		return nil
 	})
 	if err == nil {
-		err = everywhere.Fixes.Each(ctx, "", func(f *v1.Fix) error { return see("Fix", f, f.Status.Outbox) })
+		err = everywhere.Fixes.Each(ctx, "", func(f *v1.Fix) error {
+			see("Fix", f, f.Status.Outbox)
+			return nil
+		})
 	}
 	if err != nil {
 		return oldest, err
 	}
-	err = everywhere.Deliveries.Each(ctx, "", func(d *v1.Delivery) error { return see("Delivery", d, d.Status.Outbox) })
+	err = everywhere.Deliveries.Each(ctx, "", func(d *v1.Delivery) error {
+		see("Delivery", d, d.Status.Outbox)
+		return nil
+	})
 	if errors.Is(err, ErrNotInstalled) {
 		return oldest, nil
 	}

@@ -240,7 +240,7 @@ func TestTheTrueHeadIsFoundAfterRecordsAreDeleted(t *testing.T) {
 func TestTheAPIServerLetsAFixOnlyMoveForward(t *testing.T) {
 	l, ctx := installed(t), t.Context()
 	before := []v1.Phase{v1.Pending, v1.Approved}
-	phases := append(before, v1.Applying, v1.Applied, v1.Failed, v1.Unknown, v1.Refused, "")
+	phases := slices.Concat(before, []v1.Phase{v1.Applying, v1.Applied, v1.Failed, v1.Unknown, v1.Refused, ""})
 	spec := someFix
 	set := func(fix *v1.Fix, phase v1.Phase, sequence int) (*v1.Fix, error) {
 		return l.UpdateFix(ctx, fix, func(fix *v1.Fix) error {

@@ -116,7 +116,8 @@ func (n reconciler) present(f *v1.Finding, found audit.Finding) (entries []v1.En
 			return nil // What it was reported for may be behind the gap.
 		default:
 			current.State, current.AbsorbedBy = v1.Open, ""
-			escalated := found.Severity == audit.Critical && !current.WasCritical && !current.FromFormat1()
+			escalated := found.Severity == audit.Critical && !current.WasCritical &&
+				current.Report.Severity != audit.Critical && !current.FromFormat1()
 			update(current, found)
 			for _, fix := range n.fixes.Of(*current) {
 				if finished := fix.Status.FinishedAt; finished.After(current.SeenAt.Time) && finished.Before(&n.started) {

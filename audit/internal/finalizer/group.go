@@ -19,6 +19,11 @@ import (
 // minGroup is how many objects that wait for one controller become one finding.
 const minGroup = 5
 
+// mayBeInProgress is how long a deletion is kept out of a group of older ones, unless its controller is
+// seen to be down. A controller that unjam cannot see may be at work on it. It is fixed, and no setting,
+// so that the audit and the gate agree.
+const mayBeInProgress = 10 * time.Minute
+
 // A missing controller has no object, so its finding is about a name: that of the
 // controller if unjam knows it, or else that of the finalizer.
 const (
@@ -55,7 +60,7 @@ type member struct {
 // overdue waiters wait for, and lists them under it. One that opted out, or waits for
 // something else, does not count.
 //
-// Age decides whether there is a finding, and where, but not who is in it: the gate's
+// The threshold decides whether there is a finding, and where, but not who is in it: the gate's
 // re-check has no threshold, and must arrive at the same objects.
 func Group(ctx context.Context, in audit.Input, result *audit.Result, waiters map[audit.Ref]Waiter) {
 	for group, all := range membersByController(ctx, in, result, waiters) {
@@ -97,6 +102,14 @@ func membersByController(
 		if waits && w.Controller.State != Running && !explained.Has(suspect.Object) &&
 			!suspect.OptedOut && !ignored.Has(suspect.Object.Namespace) {
 			members[w.group()] = append(members[w.group()], member{suspect, w})
+		}
+	}
+	for group, all := range members {
+		settled := slices.DeleteFunc(slices.Clone(all), func(m member) bool {
+			return m.Controller.State != Down && in.Now.Sub(m.Since) < mayBeInProgress
+		})
+		if len(settled) >= minGroup {
+			members[group] = settled
 		}
 	}
 	return members

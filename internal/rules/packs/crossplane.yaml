@@ -22,7 +22,7 @@ rules:
       object.annotation('crossplane.io/external-create-pending') != ''
     summary: "${object} cannot be deleted: Crossplane does not know whether it created the resource, and has stopped."
     advice:
-    - &search >-
+    - >-
       Look for the resource in the cloud first. If it exists, put its name in the annotation
       crossplane.io/external-name.
     - Then remove the annotation crossplane.io/external-create-pending. Crossplane then deletes the resource, with its data.
@@ -106,8 +106,9 @@ rules:
     since: earliest([object.annotation('crossplane.io/external-create-pending')])
     summary: Crossplane does not know whether it created the resource for ${object}, and has stopped.
     advice:
-    - *search
-    - Only then remove the annotation crossplane.io/external-create-pending. Without that search Crossplane may create a duplicate.
+    - >-
+      Look for the resource in the cloud first, or Crossplane may create a duplicate. If it exists, put its name in the annotation
+      crossplane.io/external-name. Then remove the annotation crossplane.io/external-create-pending.
 
   # The provider sets this annotation just before each create, while Synced still has the last attempt's error.
   - reason: CreateTooSlow
