@@ -4,7 +4,6 @@ package deletion
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -33,13 +32,11 @@ type check struct{ Options }
 
 func (check) Name() string { return "deletions" }
 
-var builtInRules = sync.OnceValues(func() ([]*rules.Rule, error) { return rules.Load(nil, finalizer.Table{}) })
-
 func (c check) rules() ([]*rules.Rule, error) {
 	if holder, ok := c.Conditions.(rules.Holder); ok {
 		return holder.Rules(), nil
 	}
-	return builtInRules()
+	return rules.Load(nil, finalizer.Table{})
 }
 
 func (c check) Examine(ctx context.Context, in audit.Input) audit.Result {

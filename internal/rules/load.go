@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -46,8 +47,14 @@ func Load(paths []string, finalizers Finalizers) ([]*Rule, error) {
 	return slices.DeleteFunc(append(own, rules...), func(r *Rule) bool { return r.spec.Disabled }), nil
 }
 
+// loadedPacks holds a []*Rule for each Finalizers, so that a process parses and compiles the packs once.
+var loadedPacks sync.Map
+
 // loadPacks compiles nothing: most clusters run none of these operators.
 func loadPacks(finalizers Finalizers) ([]*Rule, error) {
+	if loaded, known := loadedPacks.Load(finalizers); known {
+		return slices.Clone(loaded.([]*Rule)), nil
+	}
 	entries, err := packs.ReadDir("packs")
 	if err != nil {
 		return nil, err
@@ -64,6 +71,7 @@ func loadPacks(finalizers Finalizers) ([]*Rule, error) {
 	for _, r := range rules {
 		r.finalizers = finalizers
 	}
+	loadedPacks.Store(finalizers, slices.Clone(rules))
 	return rules, nil
 }
 
