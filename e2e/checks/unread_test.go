@@ -15,7 +15,8 @@ func TestAKindThatFailsOnlyInAFullAuditVoidsNoApproval(t *testing.T) {
 	t.Parallel()
 	s := fixture{t, testkit.ControlPlane(t), testkit.Namespace(t)}
 	binding, held := testkit.Must(incident.Binding(t.Context(), s.cp, s.namespace))(t).Object, s.core("ConfigMap", "stuck")
-	s.apply(heldMap)
+	// With the finalizer that other tests use, it could become part of one finding for the whole cluster.
+	s.apply(configMap("stuck", "finalizers: [unread.test/cleanup]"))
 	s.delete(held)
 	failing := testkit.Intercept(t, s.cp.Identity, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.URL.Path == "/apis/batch/v1/cronjobs" {

@@ -28,7 +28,9 @@ func (s scene) followAdvice(finding audit.Finding, start string) {
 	s.Helper()
 	for _, advice := range finding.Advice {
 		if _, rest, found := strings.Cut(advice, ": "+start); found {
-			shell := s.cluster.Command(s.Context(), "/bin/sh", "-c", start+rest)
+			// kubectl can wait for ever if a pod of the same name is back before it begins to watch.
+			command := strings.ReplaceAll(start+rest, "kubectl delete pod ", "kubectl delete pod --wait=false ")
+			shell := s.cluster.Command(s.Context(), "/bin/sh", "-c", command)
 			shell.Env = append(shell.Env, "PATH="+filepath.Dir(testenv.Kubectl.Path()))
 			if output, err := shell.CombinedOutput(); err != nil {
 				s.Fatalf("%s%s: %v\n%s", start, rest, err, output)
