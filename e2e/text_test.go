@@ -20,7 +20,7 @@ import (
 )
 
 // everything returns all that unjam has said or stored: the channel, both
-// exports and the ledger's objects.
+// exports and the stored objects.
 func (s site) everything() string {
 	s.t.Helper()
 	all := []string{

@@ -55,8 +55,13 @@ func newReader(t *testing.T) reader {
 
 func (r reader) read(m message) fakeslack.Message {
 	r.t.Helper()
-	if err := r.update(r.t.Context(), r.at, m); err != nil {
-		r.t.Fatal(err)
+	// Slack refuses to turn a message of rich text alone into one without any, so one with both comes between.
+	between := r.notice("between")
+	between.addText(paragraph("", "between"))
+	for _, next := range []message{between, m} {
+		if err := r.update(r.t.Context(), r.at, next); err != nil {
+			r.t.Fatal(err)
+		}
 	}
 	return r.slack.Messages()[0]
 }
