@@ -3,11 +3,12 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
 FUZZTIME ?= 30s
+KUBERNETES ?= 1.29.4
 
 .PHONY: help build dist demo playground test test-operators fuzz lint apidiff generate tools
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/unjam
 	go build -o bin/unjam ./cmd/unjam
@@ -40,6 +41,11 @@ bench-hub: tools ## Measure the hub with 100 simulated members, or with MEMBERS
 # collection, in the control plane too, trades memory for time.
 test: tools ## Run every test, with the race detector
 	GOGC=300 go test -race -count=1 -timeout 30m -p 3 -parallel 3 ./e2e ./e2e/controllers ./...
+
+.PHONY: test-kubernetes
+test-kubernetes: tools ## Run the end-to-end tests on Kubernetes 1.29.4, or on KUBERNETES; it needs micromamba
+	@hack/conda.sh kubernetes-$(KUBERNETES) kubernetes-server=$(KUBERNETES) kubernetes-client=$(KUBERNETES)
+	LAB_KUBERNETES=$(KUBERNETES) GOGC=300 go test -count=1 -timeout 30m -p 3 -parallel 3 ./e2e/...
 
 test-operators: tools ## Test the packs against real operators; the first build takes about 25 CPU minutes
 	@hack/operators/build.sh

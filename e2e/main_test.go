@@ -29,8 +29,8 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 var (
 	plainBinary = sync.OnceValues(func() (string, error) { return install.Build(context.Background(), "unjam") })
-	// raceBinary is for servers, where the concurrency is. It starts too slowly for every command.
-	raceBinary = sync.OnceValues(func() (string, error) { return install.Build(context.Background(), "unjam-race", "-race") })
+	// serverBinary is replaced under -race.
+	serverBinary = plainBinary
 )
 
 // site is one installation under test.
@@ -127,11 +127,11 @@ func decode[T any](t *testing.T, data string) (value T) {
 	return value
 }
 
-// serve starts a server with the race detector on, for the rest of the test.
+// serve starts a server for the rest of the test. It has the race detector if the tests have.
 func (s site) serve() install.Server {
 	s.t.Helper()
 	racing := s.With()
-	racing.Binary = testkit.Must(raceBinary())(s.t)
+	racing.Binary = testkit.Must(serverBinary())(s.t)
 	return s.watchOver(testkit.Must(racing.Serve(s.t.Context(), s.Fixer))(s.t))
 }
 

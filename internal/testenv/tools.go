@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
@@ -22,6 +23,8 @@ const (
 	Helm3             Tool = "lab/bin/helm"
 	Helm4             Tool = "helm4/bin/helm"
 	Tofu              Tool = "lab/bin/tofu"
+	Crane             Tool = "image/bin/crane"
+	Bubblewrap        Tool = "image/bin/bwrap"
 	// Alertmanager must be run in the folder that holds its usr folder.
 	Alertmanager Tool = "alertmanager/usr/bin/prometheus-alertmanager"
 	// TofuPlugins is the folder to give to `tofu init -plugin-dir`.
@@ -42,8 +45,13 @@ var Root = sync.OnceValue(func() string {
 	return dir
 })
 
-// Path returns where the tool belongs.
+// Path returns where the tool belongs. If LAB_KUBERNETES names a version, as `make test-kubernetes`
+// has it do, Kubernetes' own programs are those of that version.
 func (t Tool) Path() string {
+	version := os.Getenv("LAB_KUBERNETES")
+	if version != "" && slices.Contains([]Tool{APIServer, ControllerManager, Scheduler, Kubectl}, t) {
+		return filepath.Join(Root(), ".tools", "kubernetes-"+version, "bin", filepath.Base(string(t)))
+	}
 	return filepath.Join(Root(), ".tools", string(t))
 }
 
