@@ -37,6 +37,11 @@ bench-hub: tools ## Measure the hub with 100 simulated members, or with MEMBERS
 	@go build -o bin/hubbench ./hack/hubbench
 	@exec bin/hubbench $(MEMBERS:%=-members %)
 
+.PHONY: soak
+soak: tools ## Run audits, servers and clicks under faults for an hour or for DURATION, and count what went wrong
+	@go build -o bin/soak ./hack/soak
+	@exec bin/soak $(DURATION:%=-duration %) $(SEED:%=-seed %) $(SOAK_FLAGS)
+
 # The slowest packages start first, and tests overlap their waits. Less garbage
 # collection, in the control plane too, trades memory for time.
 test: tools ## Run every test, with the race detector

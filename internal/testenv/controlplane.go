@@ -43,8 +43,8 @@ type ControlPlane struct {
 	nodes atomic.Int32
 }
 
-// Start runs etcd and an API server, and returns once they are ready.
-func Start(ctx context.Context) (*ControlPlane, error) {
+// Start runs etcd and an API server that also gets these flags, and returns once they are ready.
+func Start(ctx context.Context, serverFlags ...string) (*ControlPlane, error) {
 	if err := Need(Etcd, APIServer); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func Start(ctx context.Context) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &ControlPlane{Dir: dir}
+	l := &ControlPlane{Dir: dir, serverArgs: slices.Clone(serverFlags)}
 	if err := l.start(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the control plane: %w", err), l.Stop())
 	}
@@ -88,7 +88,7 @@ func (l *ControlPlane) start(ctx context.Context) error {
 		return err
 	}
 	host, port, _ := net.SplitHostPort(address)
-	l.serverArgs = []string{
+	l.serverArgs = append(l.serverArgs,
 		"--etcd-servers=http://" + etcd, "--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
 		"--tls-cert-file=" + l.path("tls.crt"), "--tls-private-key-file=" + l.path("tls.key"),
 		"--token-auth-file=" + l.path("tokens.csv"), "--authorization-mode=RBAC",
@@ -99,7 +99,7 @@ func (l *ControlPlane) start(ctx context.Context) error {
 		"--disable-admission-plugins=ServiceAccount", "--allow-privileged=true",
 		// Streamed lists need a newer etcd. With this one, KWOK's watches fail.
 		"--feature-gates=WatchList=false",
-	}
+	)
 	return l.StartAPIServer(ctx)
 }
 
