@@ -55,7 +55,7 @@ func TestEachWayOfNotGettingInIsOneSentence(t *testing.T) {
 	}
 
 	denied := s.run(0, nobody, "audit").Stdout
-	if contains(t, denied, "name it with -n", "gaps"); strings.Count(denied, "denied") != 1 || strings.Contains(denied, "Nothing is stuck") {
+	if contains(t, denied, "name it with -n", "NOT CHECKED"); strings.Count(denied, "denied") != 1 || strings.Contains(denied, "Nothing is stuck") {
 		t.Errorf("an audit that was denied everything says:\n%s", denied)
 	}
 }

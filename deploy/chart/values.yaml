@@ -35,7 +35,7 @@ slack:
 # and the fixer may write only unjam's state.
 approvers: []
 
-# A channel, approvers and mention for each team. docs/settings.md has the rules.
+# A channel, approvers and mention for each team. docs/teams.md has the rules.
 # Whoever can label a Namespace chooses its route, unless a route names it.
 #   - name: payments
 #     namespaces: [payments, "payments-*"]
@@ -92,7 +92,7 @@ audit:
   checks: []
   # Store findings even without Slack.
   record: false
-  # What is unread by then is a gap. The Job gets five more minutes to record and post.
+  # What is unread by then is reported as not checked. The Job gets five more minutes to record and post.
   timeoutSeconds: 300
   resources:
     requests: {cpu: 100m, memory: 192Mi}

@@ -29,7 +29,7 @@ func Cluster(ctx context.Context, restConfig *rest.Config, store *state.Store, s
 	var undiscovered error
 	access.served, undiscovered = src.Resources()
 	for _, failure := range cluster.Failures(undiscovered) {
-		results = append(results, Warning.of("cluster", "API group %s does not answer, so its kinds are a gap. This says why: unjam audit --check deletions", failure.Group))
+		results = append(results, Warning.of("cluster", "API group %s does not answer, so its kinds cannot be checked. This says why: unjam audit --check deletions", failure.Group))
 	}
 	rights, err := access.checkRights(ctx, settings, duties)
 	if err != nil {

@@ -86,10 +86,10 @@ func (a *access) checkReads(ctx context.Context, check string, namespaces []stri
 	subject, reads := "check "+check, policy.Checks[check]
 	denied, err := a.unlistable(ctx, reads.Always, namespaces)
 	if err != nil || len(denied) > 0 {
-		return Failure.of(subject, "You may not %s. Grant that, or every audit will have gaps.", describe(denied)), err
+		return Failure.of(subject, "You may not %s. Grant that, or audits cannot check those.", describe(denied)), err
 	}
 	if denied, err = a.unlistable(ctx, reads.Sometimes, namespaces); len(denied) > 0 {
-		return Warning.of(subject, "You may not %s. Where the check needs one of these it reports a gap. Grant list on them to avoid that.", describe(denied)), nil
+		return Warning.of(subject, "You may not %s. Where the check needs one of these, it lists that under NOT CHECKED. Grant list on them to avoid that.", describe(denied)), nil
 	}
 	return OK.of(subject, "You may list all that it reads."), err
 }
@@ -125,7 +125,7 @@ func writes(settings config.Config, duties Duties) (needs []need) {
 	needs = append(needs, need{"watching", policy.WatchFixes(state), Warning,
 		"The server polls instead, which is slower. Upgrade the chart, or grant that."})
 	key := need{"approval key", policy.ApprovalKey(state), Warning,
-		"Without its own key, the server seals approvals with its Slack secret. Upgrade the chart, or grant that."}
+		"Without its own key, the server signs approvals with its Slack secret. Upgrade the chart, or grant that."}
 	if settings.HubKubeconfig != "" {
 		key.lacking = Failure
 		key.remedy = "A member of a hub does not start without its own key. Upgrade the chart, or grant that."

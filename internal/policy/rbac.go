@@ -109,8 +109,10 @@ func Deliveries(state string) []Right {
 // FixDeliveries is Deliveries for a person whose fix updates a message.
 func FixDeliveries(state string) []Right { return on(deliveries, state, "list", "create", "update") }
 
-// WatchFixes returns what a server needs to hear of approvals at once. Without it, the server polls.
-func WatchFixes(state string) []Right { return on(fixes, state, "watch") }
+// WatchFixes returns what a server needs to hear of approvals and audits at once. Without it, the server polls.
+func WatchFixes(state string) []Right {
+	return append(on(fixes, state, "watch"), on(deliveries, state, "watch")...)
+}
 
 // ApprovalKey returns what a server needs to make and read the key that seals
 // approvals. RBAC cannot limit create to one name.

@@ -17,8 +17,8 @@ rules:
   - {apiGroups: [unjam.io], resources: [fixes], verbs: [watch, create, update, delete]}
   # A Finding holds its snooze and the state of its message.
   - {apiGroups: [unjam.io], resources: [findings], verbs: [create, update]}
-  - {apiGroups: [unjam.io], resources: [deliveries], verbs: [create, update, delete]}
-  # It makes the key that seals approvals at its first start. RBAC cannot limit create to one name.
+  - {apiGroups: [unjam.io], resources: [deliveries], verbs: [watch, create, update, delete]}
+  # It makes the key that signs approvals at its first start. RBAC cannot limit create to one name.
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [unjam-approval-key], verbs: [get]}
 ---

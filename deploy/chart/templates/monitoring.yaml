@@ -68,7 +68,7 @@ spec:
           {{- include "unjam.alertTuning" (list . "UnjamGaps" "2h") | nindent 10 }}
           annotations:
             summary: unjam cannot read part of the cluster, and would not see a fault there.
-            description: The last audit's log names each gap and its cause.
+            description: The last audit's log says what was not checked, and why.
         - alert: UnjamCriticalFinding
           expr: max by (reason, route) (unjam_findings_open{ {{- $own }}, severity="critical", state!~"snoozed|dismissed|silenced"}) > 0
           {{- include "unjam.alertTuning" (list . "UnjamCriticalFinding" "1h") | nindent 10 }}
