@@ -45,6 +45,14 @@ func parse[T any](t *testing.T, document string) *T {
 // scanned is what a scan makes of one object named x, and of others in its namespace.
 func scanned(t *testing.T, resource *cluster.Resource, metadata string, configMaps ...string) facts {
 	t.Helper()
+	seen := scanning(t, resource, metadata, configMaps...)
+	seen.Finish()
+	return seen
+}
+
+// scanning is scanned before its Finish.
+func scanning(t *testing.T, resource *cluster.Resource, metadata string, configMaps ...string) facts {
+	t.Helper()
 	if resource.Namespaced {
 		metadata += ", namespace: shop"
 	}
@@ -53,7 +61,6 @@ func scanned(t *testing.T, resource *cluster.Resource, metadata string, configMa
 	for _, other := range configMaps {
 		seen.Add(configMapResource, parse[cluster.Metadata](t, "metadata: {"+other+"}"))
 	}
-	seen.Finish()
 	return seen
 }
 

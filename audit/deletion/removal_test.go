@@ -16,11 +16,12 @@ import (
 // owning makes x the owner of five ConfigMaps and, last by name, a claim.
 func owning(t *testing.T, finalizers string) facts {
 	t.Helper()
-	seen := scanned(t, configMapResource, deletedAtNine+"finalizers: "+finalizers)
+	seen := scanning(t, configMapResource, deletedAtNine+"finalizers: "+finalizers)
 	for i := range 5 {
 		seen.Add(configMapResource, parse[cluster.Metadata](t, fmt.Sprintf("metadata: {namespace: shop, name: c%d, ownerReferences: [{uid: x}]}", i)))
 	}
 	seen.Add(claimResource, parse[cluster.Metadata](t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: x}]}"))
+	seen.Finish()
 	return seen
 }
 

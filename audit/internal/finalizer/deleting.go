@@ -48,7 +48,7 @@ type Object struct {
 // Has reports whether the finalizer holds the object.
 func (o Object) Has(finalizer string) bool { return slices.Contains(o.Meta.Finalizers, finalizer) }
 
-// Dependent is the little that is kept of every object that has an owner.
+// Dependent is an object that a deleting one owns.
 type Dependent struct {
 	Handle
 	Deleting bool
@@ -67,6 +67,8 @@ type Deletions struct {
 	// Owned has an entry for each deleting object, and for no other.
 	Owned  map[types.UID][]Dependent
 	missed []miss
+	// owners holds every owner reference, until Finish.
+	owners map[*cluster.Resource]*ownerIndex
 }
 
 // miss is a kind, or an API group, that could not be read.
@@ -79,7 +81,7 @@ type miss struct {
 
 // NewDeletions returns an empty list, to Add to and then Finish.
 func NewDeletions() Deletions {
-	return Deletions{Owned: map[types.UID][]Dependent{}}
+	return Deletions{Owned: map[types.UID][]Dependent{}, owners: map[*cluster.Resource]*ownerIndex{}}
 }
 
 // Add counts one object.
@@ -90,8 +92,12 @@ func (c *Deletions) Add(resource *cluster.Resource, meta *cluster.Metadata) {
 		c.Deleting = append(c.Deleting, o)
 	}
 	for _, owner := range meta.OwnerReferences {
-		c.Owned[owner.UID] = append(c.Owned[owner.UID], Dependent{
-			Handle: o.Handle, Deleting: deleting, Blocking: ptr.Deref(owner.BlockOwnerDeletion, false), shared: len(meta.OwnerReferences) > 1,
+		if c.owners[resource] == nil {
+			c.owners[resource] = &ownerIndex{}
+		}
+		c.owners[resource].add(keyOf(owner.UID), Dependent{
+			Handle: o.Handle, Deleting: deleting,
+			Blocking: ptr.Deref(owner.BlockOwnerDeletion, false), shared: len(meta.OwnerReferences) > 1,
 		})
 	}
 }
@@ -105,20 +111,26 @@ func (c *Deletions) Missed(failure *cluster.Failure, namespaced bool) {
 // forgets the dependents of whatever is not being deleted.
 func (c *Deletions) Finish() {
 	slices.SortFunc(c.Deleting, func(a, b Object) int { return a.Compare(b.Handle) })
-	owned := map[types.UID][]Dependent{}
+	deleting := map[ownerKey]Object{}
 	c.Deleting = slices.DeleteFunc(c.Deleting, func(o Object) bool {
-		if _, twin := owned[o.Meta.UID]; twin || o.Meta.UID == "" {
-			return twin
+		_, twin := c.Owned[o.Meta.UID]
+		if !twin && o.Meta.UID != "" {
+			c.Owned[o.Meta.UID], deleting[keyOf(o.Meta.UID)] = nil, o
 		}
-		// An owner reference does not reach across namespaces.
-		dependents := slices.DeleteFunc(c.Owned[o.Meta.UID], func(d Dependent) bool {
-			return o.Resource.Namespaced && d.Name.Namespace != o.Name.Namespace
-		})
-		slices.SortFunc(dependents, func(a, b Dependent) int { return a.Compare(b.Handle) })
-		owned[o.Meta.UID] = dependents
-		return false
+		return twin
 	})
-	c.Owned = owned
+	for resource, index := range c.owners {
+		for key, d := range index.all(resource) {
+			// An owner reference does not reach across namespaces.
+			if o, found := deleting[key]; found && (!o.Resource.Namespaced || d.Name.Namespace == o.Name.Namespace) {
+				c.Owned[o.Meta.UID] = append(c.Owned[o.Meta.UID], d)
+			}
+		}
+	}
+	c.owners = nil
+	for _, dependents := range c.Owned {
+		slices.SortFunc(dependents, func(a, b Dependent) int { return a.Compare(b.Handle) })
+	}
 }
 
 // Names returns those of the deleting objects of one kind.
