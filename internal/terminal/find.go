@@ -66,7 +66,8 @@ func (c Console) findByAuditing(id string) (audit.Finding, error) {
 		}
 	}
 	if len(report.Gaps) > 0 {
-		return audit.Finding{}, refuse("There is no finding %q in what could be read; the audit had %s.", id, text.Count(len(report.Gaps), "gap"))
+		return audit.Finding{}, refuse("There is no finding %q, but the audit could not check %s. To see which, run: unjam audit",
+			id, text.Count(len(report.Gaps), "thing"))
 	}
 	return audit.Finding{}, refuse("There is no finding %q. It may be resolved; unjam audit lists the present ones.", id)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/unjam/unjam/audit"
 	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/text"
+	"github.com/unjam/unjam/internal/text/describe"
 )
 
 // FindingList is the stored findings, in the shape of an audit's report.
@@ -73,13 +74,13 @@ func (l *FindingList) SetLastAudit(delivery v1.DeliveryStatus, stateNamespace st
 	var why string
 	switch {
 	case err != nil:
-		why = "The time and the gaps of the last audit could not be read."
+		why = "unjam could not read when the last audit ran, or whether it checked everything."
 	case delivery.AuditedAt.IsZero():
 		why = fmt.Sprintf("No audit has been recorded in namespace %s. Check --state-namespace, or run: unjam audit",
 			stateNamespace)
 	case delivery.Gaps > 0:
-		why = fmt.Sprintf("The last audit had %s, so more may be stuck. Its log has the details.",
-			text.Count(delivery.Gaps, "gap"))
+		why = fmt.Sprintf("The last audit could not check %s, so more may be stuck. Its log has the details.",
+			text.Count(delivery.Gaps, "thing"))
 	default:
 		return
 	}
@@ -106,6 +107,9 @@ func (t *Terminal) FindingList(list FindingList) {
 		})
 	}
 	t.table("ID STATE SEVERITY NAMESPACE OBJECT REASON AGE NOTE", rows)
+	if len(rows) > 0 {
+		fmt.Fprintln(t.out, paint(t.faint, describe.WhereReasonsAre))
+	}
 	summary := text.Count(len(rows), "finding")
 	if list.Cluster != "" {
 		summary += " in " + text.Line(list.Cluster)

@@ -40,7 +40,7 @@ func PrintMembers(out io.Writer, members []ListedMember, now time.Time) error {
 		return text.Age(now.Sub(t)) + " ago"
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "CLUSTER\tCRITICAL\tWARNING\tINFO\tGAPS\tLAST AUDIT\tLAST SEEN\tWAITING CLICKS\tEXPIRES")
+	fmt.Fprintln(table, "CLUSTER\tCRITICAL\tWARNING\tINFO\tUNCHECKED\tLAST AUDIT\tLAST SEEN\tWAITING CLICKS\tEXPIRES")
 	for _, m := range members {
 		counts, seen := "-\t-\t-\t-", when(m.SeenAt)
 		if !m.AuditedAt.IsZero() {

@@ -43,13 +43,10 @@ func (t *Terminal) Report(report audit.Report, fixLine func(audit.Finding, audit
 	for _, item := range report.SetAside {
 		aside = append(aside, strings.TrimSpace(item.Object.String()+" "+item.Path)+": "+item.Why)
 	}
-	t.list(t.strong, "SET ASIDE", aside)
+	t.list(t.strong, "NOT REPORTED", aside)
 	t.list(t.caution, "NOT CHECKED", append(describe.Gaps(report.Gaps), scopeHint(report)...))
 	if len(report.Findings)+len(report.Gaps) == 0 {
 		t.list(t.strong, "CHECKED", lookedFor(report.Scope.Checks))
-	}
-	if len(report.Findings) > 0 {
-		fmt.Fprintln(t.out, paint(t.faint, describe.WhereReasonsAre))
 	}
 	fmt.Fprintln(t.out, t.summary(report))
 }
@@ -74,7 +71,7 @@ func lookedFor(checks []string) (lines []string) {
 	return lines
 }
 
-// Finding prints what is stuck, since when and why.
+// Finding prints what is stuck, since when and why, and where its reason is explained.
 func (t *Terminal) Finding(f audit.Finding, now time.Time) {
 	severity := map[audit.Severity]lipgloss.Style{audit.Critical: t.alarm, audit.Warning: t.caution, audit.Info: t.strong}[f.Severity]
 	fmt.Fprintf(t.out, "%s  %s  %s\n", paint(severity, strings.ToUpper(string(f.Severity))), paint(t.strong, f.Object.String()),
@@ -93,6 +90,7 @@ func (t *Terminal) Finding(f audit.Finding, now time.Time) {
 		t.section("Holds up", text.List(f.Blocks, blocksShown))
 	}
 	t.section("Advice", f.Advice...)
+	t.section("Manual", describe.WhereReasonIs(f.Reason))
 }
 
 // Action prints a fix and its consequences.
@@ -172,7 +170,7 @@ func (t *Terminal) tally(report audit.Report) string {
 	}
 	switch {
 	case len(report.Gaps) > 0:
-		return paint(t.caution, found+", and "+text.Count(len(report.Gaps), "gap")+".")
+		return paint(t.caution, found+", and "+text.Count(len(report.Gaps), "thing")+" not checked.")
 	case len(report.Findings) == 0:
 		return paint(t.good, "Nothing is stuck.")
 	}

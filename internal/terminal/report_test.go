@@ -77,6 +77,17 @@ func TestOnlyACleanReportSaysWhatEachCheckLookedFor(t *testing.T) {
 	}
 }
 
+func TestEachFindingSaysWhereItsReasonIsExplained(t *testing.T) {
+	report, _ := sample(t)
+	for _, finding := range report.Findings {
+		var out bytes.Buffer
+		NewTerminal(&out).Finding(finding, report.Time)
+		if want := "Look up " + finding.Reason + " in unjam's docs/reasons.md."; !strings.Contains(out.String(), want) {
+			t.Errorf("%q is not in:\n%s", want, &out)
+		}
+	}
+}
+
 func TestNoColorWins(t *testing.T) {
 	report, _ := sample(t)
 	t.Setenv("CLICOLOR_FORCE", "1") // As on a terminal.

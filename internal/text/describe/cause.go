@@ -7,8 +7,13 @@ import (
 	"github.com/unjam/unjam/audit"
 )
 
+const reasonsPage = "unjam's docs/reasons.md"
+
 // WhereReasonsAre points a reader to the table of reasons.
-const WhereReasonsAre = "Each reason is explained in unjam's docs/reasons.md."
+const WhereReasonsAre = "Each reason is explained in " + reasonsPage + "."
+
+// WhereReasonIs points a reader to one row of that table.
+func WhereReasonIs(reason string) string { return "Look up " + reason + " in " + reasonsPage + "." }
 
 var (
 	likelyCause = regexp.MustCompile(`^Probably caused by `)
