@@ -123,7 +123,7 @@ func TestBadClicksChangeNothing(t *testing.T) {
 		{"approve:unlock", "../../etc", "does not know that button"},
 		{"launch", button.Value, "does not know that button"},
 		{"approve:unlock", "0123456789/" + strings.Join(parts[1:], "/"), "does not know that finding"},
-		{"approve:unlock", parts[0] + "/earlier/" + strings.Join(parts[2:], "/"), "earlier occurrence"},
+		{"approve:unlock", parts[0] + "/earlier/" + strings.Join(parts[2:], "/"), "Use the newer message"},
 		{"approve:unlock", strings.Join(parts[:2], "/") + "/abc123/1", "changed since that was offered"},
 		{"approve:unlock", strings.Join(parts[:3], "/") + "/7", "never offered"},
 	} {
@@ -167,7 +167,7 @@ func TestClickAfterTheLockHasPassedToANewHolder(t *testing.T) {
 
 	s.audit("--min-age", "0s")
 	s.click(install.Second, button)
-	s.told(install.Second, "earlier occurrence")
+	s.told(install.Second, "Use the newer message")
 	if s.version(lock) != before || len(s.InChannel()) != 2 {
 		t.Errorf("the new holder's lock was changed, or has no message of its own")
 	}
