@@ -26,17 +26,36 @@ const (
 
 func template(t *testing.T, values string, flags ...string) (string, error) {
 	t.Helper()
-	testkit.Check(t, testenv.Need(testenv.Helm3))
-	cmd := exec.CommandContext(t.Context(), testenv.Helm3.Path(), "template", "chart", "--name-template", "unjam", "--namespace", namespace, "--values", "-")
-	cmd.Args = append(cmd.Args, flags...)
-	cmd.Env, cmd.Stdin = []string{"HOME=" + t.TempDir()}, strings.NewReader(values)
-	output, err := cmd.CombinedOutput()
+	return templateOf(t, testenv.Helm3, "chart", values, flags...)
+}
+
+func templateOf(t *testing.T, helm testenv.Tool, chart, values string, flags ...string) (string, error) {
+	t.Helper()
+	args := []string{"template", chart, "--name-template", "unjam", "--namespace", namespace, "--values", "-"}
+	return run(t, helm, values, append(args, flags...)...)
+}
+
+// run returns what Helm printed, or its errors if it failed.
+func run(t *testing.T, helm testenv.Tool, input string, args ...string) (string, error) {
+	t.Helper()
+	testkit.Check(t, testenv.Need(helm))
+	cmd := exec.CommandContext(t.Context(), helm.Path(), args...)
+	cmd.Env, cmd.Stdin = []string{"HOME=" + t.TempDir()}, strings.NewReader(input)
+	output, err := cmd.Output()
+	if failure, failed := errors.AsType[*exec.ExitError](err); failed {
+		output = failure.Stderr
+	}
 	return string(output), err
 }
 
-func render(t *testing.T, values string, flags ...string) (objects []unstructured.Unstructured) {
+func render(t *testing.T, values string, flags ...string) []unstructured.Unstructured {
 	t.Helper()
-	manifest, err := template(t, values, flags...)
+	return renderOf(t, testenv.Helm3, "chart", values, flags...)
+}
+
+func renderOf(t *testing.T, helm testenv.Tool, chart, values string, flags ...string) (objects []unstructured.Unstructured) {
+	t.Helper()
+	manifest, err := templateOf(t, helm, chart, values, flags...)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, manifest)
 	}

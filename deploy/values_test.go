@@ -110,9 +110,36 @@ func TestPodsGetWhatIsTheirs(t *testing.T) {
 	}
 }
 
+func TestEveryPodTrustsTheCABundle(t *testing.T) {
+	items := []corev1.KeyToPath{{Key: "ca.crt", Path: "ca.crt"}}
+	for source, want := range map[string]corev1.VolumeSource{
+		"existingSecret": {Secret: &corev1.SecretVolumeSource{SecretName: "123", Items: items}},
+		"existingConfigMap": {
+			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "123"}, Items: items},
+		},
+	} {
+		objects := render(t, withSlack+asMember+"caBundle: {"+source+": '123'}\npod: {env: [{name: HTTPS_PROXY, value: p}]}")
+		pods := []corev1.PodSpec{all[batchv1.CronJob](t, objects, "CronJob")[0].Spec.JobTemplate.Spec.Template.Spec}
+		for _, deployment := range all[appsv1.Deployment](t, objects, "Deployment") {
+			pods = append(pods, deployment.Spec.Template.Spec)
+		}
+		for _, doctor := range all[corev1.Pod](t, objects, "Pod") {
+			pods = append(pods, doctor.Spec)
+		}
+		same(t, "pods", 5, len(pods))
+		for _, pod := range pods {
+			mounts, env := pod.Containers[0].VolumeMounts, pod.Containers[0].Env
+			mount := mounts[len(mounts)-1]
+			same(t, "the volume", corev1.Volume{Name: mount.Name, VolumeSource: want}, pod.Volumes[len(pod.Volumes)-1])
+			same(t, "variables", []corev1.EnvVar{
+				{Name: "SSL_CERT_DIR", Value: "/etc/ssl/certs:" + mount.MountPath}, {Name: "HTTPS_PROXY", Value: "p"},
+			}, env[len(env)-2:])
+		}
+	}
+}
+
 // Commenting out a list's entries leaves its key without a value.
-func TestAKeyWithoutAValueIsEmpty(t *testing.T) {
-	blank := `
+const blankValues = `
 clusterName:
 settings:
 ignorePaths:
@@ -120,13 +147,16 @@ trustedNamespaces:
 routes:
 mention:
 alertmanager:
+caBundle: {existingConfigMap: , existingSecret: , key: }
 rules:
 image: {digest: , pullSecrets: }
 audit: {namespaces: , checks: }
 pod: {annotations: , labels: , env: , nodeSelector: , tolerations: , affinity: , priorityClassName: }
 `
+
+func TestAKeyWithoutAValueIsEmpty(t *testing.T) {
 	for _, rest := range []string{"", withSlack, withSlack + "approvers: [U0ANN]"} {
-		same(t, rest, render(t, rest), render(t, blank+rest))
+		same(t, rest, render(t, rest), render(t, blankValues+rest))
 	}
 	same(t, "no approvers", render(t, withSlack), render(t, withSlack+"approvers:"))
 }
@@ -210,6 +240,13 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"routes: [{name: a, namespaces: a, approvers: U1}]": "approvers needs slack.channel",
 		"alertmanager: {url: 'http://me:pw@am'}":            "belongs in the Secret",
 		"alerts: {rules: {UnjamGap: {for: 1h}}}":            "UnjamGap",
+
+		"enabled: false":   "condition: unjam.enabled",
+		"enabled: 'false'": "enabled",
+		"caBundle: {existingConfigMap: a, existingSecret: b}":               "not both",
+		"caBundle: {existingConfigMap: Proxy CA}":                           "existingConfigMap",
+		"caBundle: {existingSecret: a, key: certs/ca.crt}":                  "key",
+		"caBundle: {existingSecret: a}\npod: {env: [{name: SSL_CERT_DIR}]}": "may not set SSL_CERT_DIR",
 
 		"aprovers: [U0ANN]":                               "aprovers",
 		"settings: {lockAge: 1 hour}":                     "lockAge",

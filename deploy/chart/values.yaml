@@ -1,8 +1,11 @@
 # With no values, this is a CronJob that prints a report and writes nothing.
 # docs/install.md describes each value.
 
+# For a parent chart, whose dependency on this one has "condition: unjam.enabled".
+enabled: true
+
 image:
-  # No image is published. Build the Dockerfile, push it, and name it here.
+  # No image is published. Run `make image`, push the result, and name it here.
   # This default runs only on nodes that already have an image of this name.
   repository: localhost/unjam
   tag: dev
@@ -138,11 +141,22 @@ alerts:
   # By alert: UnjamCriticalFinding: {severity: critical, for: 5m}
   rules: {}
 
+# More CA certificates to trust, such as that of a proxy that inspects TLS. Name a
+# ConfigMap or a Secret in the release's namespace. The public roots stay trusted.
+caBundle:
+  existingConfigMap: ""
+  existingSecret: ""
+  # The key that holds the certificates, as PEM.
+  key: ca.crt
+
 # For every pod.
 pod:
   annotations: {}
   labels: {}
-  # Such as HTTPS_PROXY. UNJAM_ variables have values of their own.
+  # UNJAM_ variables have values of their own. For a proxy:
+  #   - {name: HTTPS_PROXY, value: "http://proxy.example.com:3128"}
+  #   - {name: NO_PROXY, value: "$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local"}
+  # Go's memory limit is 80% of the container's, unless GOMEMLIMIT is set here.
   env: []
   nodeSelector: {}
   tolerations: []

@@ -47,6 +47,7 @@ serve: {replicas: 2}
 ingress: {enabled: true, host: unjam.example.com, className: nginx, tlsSecret: unjam-tls, annotations: {team: sre}}
 serviceMonitor: {enabled: true, labels: {release: prometheus}}
 alerts: {enabled: true, auditMaxAgeSeconds: 1209600, labels: {release: prometheus}, rules: {UnjamGaps: {for: 0}}}
+caBundle: {existingConfigMap: proxy-ca, key: bundle.pem}
 pod:
   annotations: {sidecar.istio.io/inject: "false"}
   labels: {team: sre}

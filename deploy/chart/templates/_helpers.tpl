@@ -25,6 +25,7 @@ labels:
 
 {{/* These give "true" or nothing. */}}
 {{- define "unjam.serves" }}{{ if and .Values.slack.channel .Values.serve.enabled }}true{{ end }}{{ end }}
+{{- define "unjam.hasCABundle" }}{{ if or (.Values.caBundle).existingConfigMap (.Values.caBundle).existingSecret }}true{{ end }}{{ end }}
 {{- define "unjam.records" }}
 {{- if or .Values.slack.channel .Values.audit.record (.Values.alertmanager).url (.Values.alertmanager).existingSecret }}true{{ end }}
 {{- end }}

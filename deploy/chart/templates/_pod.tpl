@@ -10,6 +10,7 @@ the one container, so that a caller can add to that.
 {{- define "unjam.podSpec" -}}
 {{- $v := .root.Values }}
 {{- $hubSecret := and (eq .account "fixer") ($v.hub).existingSecret }}
+{{- $caBundle := include "unjam.hasCABundle" .root }}
 {{- $name := include "unjam.name" .root -}}
 serviceAccountName: {{ $name }}-{{ .account }}
 enableServiceLinks: false
@@ -28,7 +29,7 @@ imagePullSecrets:
 {{ dict $field $value | toYaml }}
 {{- end }}
 {{- end }}
-{{- if or $v.rules $hubSecret }}
+{{- if or $v.rules $hubSecret $caBundle }}
 volumes:
   {{- if $v.rules }}
   - name: rules
@@ -41,6 +42,17 @@ volumes:
       secretName: {{ quote . }}
       items: [{key: kubeconfig, path: kubeconfig}]
   {{- end }}
+  {{- if $caBundle }}
+  - name: ca-bundle
+    {{- with $v.caBundle.existingConfigMap }}
+    configMap:
+      name: {{ quote . }}
+    {{- else }}
+    secret:
+      secretName: {{ quote $v.caBundle.existingSecret }}
+    {{- end }}
+      items: [{key: {{ $v.caBundle.key | default "ca.crt" | quote }}, path: ca.crt}]
+  {{- end }}
 {{- end }}
 containers:
   - name: unjam
@@ -50,11 +62,15 @@ containers:
     envFrom:
       - configMapRef:
           name: {{ $name }}-settings
-    {{- with concat (include "unjam.secretEnv" . | fromYamlArray) ($v.pod.env | default list) }}
+    {{- $env := include "unjam.secretEnv" . | fromYamlArray }}
+    {{- if $caBundle }}
+    {{- $env = append $env (dict "name" "SSL_CERT_DIR" "value" "/etc/ssl/certs:/etc/unjam/ca-bundle") }}
+    {{- end }}
+    {{- with concat $env ($v.pod.env | default list) }}
     env:
       {{- toYaml . | nindent 6 }}
     {{- end }}
-    {{- if or $v.rules $hubSecret }}
+    {{- if or $v.rules $hubSecret $caBundle }}
     volumeMounts:
       {{- if $v.rules }}
       - name: rules
@@ -64,6 +80,11 @@ containers:
       {{- if $hubSecret }}
       - name: hub
         mountPath: /etc/unjam/hub
+        readOnly: true
+      {{- end }}
+      {{- if $caBundle }}
+      - name: ca-bundle
+        mountPath: /etc/unjam/ca-bundle
         readOnly: true
       {{- end }}
     {{- end }}

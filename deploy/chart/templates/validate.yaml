@@ -1,5 +1,8 @@
 {{- /* What the schema cannot check, or cannot explain. */}}
 {{- $v := .Values }}
+{{- if eq (toString $v.enabled) "false" }}
+{{- fail (printf "enabled: false works only in a parent chart, whose Chart.yaml must give this dependency \"condition: %s.enabled\"" .Chart.Name) }}
+{{- end }}
 {{- $serves := include "unjam.serves" . }}
 {{- $approvers := include "unjam.approvers" . | fromJsonArray }}
 {{- $name := "^[A-Z]{1,8}$" }}
@@ -106,7 +109,13 @@
 {{- end }}
 {{- end }}
 {{- end }}
+{{- if and ($v.caBundle).existingConfigMap ($v.caBundle).existingSecret }}
+{{- fail "give caBundle.existingConfigMap or caBundle.existingSecret, not both" }}
+{{- end }}
 {{- range $v.pod.env }}
+{{- if and (eq .name "SSL_CERT_DIR") (include "unjam.hasCABundle" $) }}
+{{- fail "pod.env may not set SSL_CERT_DIR beside caBundle, which sets it" }}
+{{- end }}
 {{- if hasPrefix "UNJAM_" .name }}
 {{- fail (printf "pod.env may not set %s: use the chart's value for it, which also shapes the RBAC and the CronJob" .name) }}
 {{- end }}
