@@ -98,7 +98,7 @@ func (l *apiLog) add(e apiEvent) error {
 	}
 	code, object := e.ResponseStatus.Code, e.ObjectRef
 	switch refused := code >= http.StatusBadRequest && code < http.StatusInternalServerError; {
-	case refused || uri.Query().Has("dryRun"):
+	case refused || uri.Query().Has("dryRun") || dryDelete(e.RequestObject):
 	case object.APIGroup == "unjam.io" && object.Resource == "records":
 		// Of several tries at one number, none follows the one that landed without being refused.
 		if seq, err := strconv.ParseInt(object.Name, 10, 64); err == nil {
@@ -123,6 +123,12 @@ func (l *apiLog) add(e apiEvent) error {
 		})
 	}
 	return nil
+}
+
+// dryDelete reads a delete's options, which are its body.
+func dryDelete(body []byte) bool {
+	var options struct{ DryRun []string }
+	return json.Unmarshal(body, &options) == nil && len(options.DryRun) > 0
 }
 
 // handsOver reports whether a body is a JSON patch that changes managedFields and nothing else.

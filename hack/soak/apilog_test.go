@@ -34,6 +34,7 @@ func TestTheAPILogKeepsWhatLandedOrMayHave(t *testing.T) {
 		8:  {record, "", 201, `{}`},
 		9:  {record, "", 409, `{}`},
 		10: {`"apiGroup": "unjam.io", "resource": "findings"`, "", 200, `{"spec": {"message": {"ts": "1.0"}}}`},
+		11: {service, "", 200, `{"kind": "DeleteOptions", "dryRun": ["All"]}`},
 	} {
 		received := fmt.Sprintf(`{"auditID": "%d", "verb": "patch", "requestURI": "/path%s", "objectRef": {%s}, "requestReceivedTimestamp": %q`,
 			i, request.query, request.object, second(i).Format(time.RFC3339))
