@@ -15,7 +15,11 @@ import (
 	"github.com/unjam/unjam/internal/state"
 )
 
-const followUpTimeout = 2 * time.Minute
+const (
+	// replyWait is how long a reply that hangs can hold a connection up. Slack warns the person after 3 seconds.
+	replyWait       = 10 * time.Second
+	followUpTimeout = 2 * time.Minute
+)
 
 // Gate is what a Receiver needs of whatever applies fixes.
 type Gate interface {
@@ -55,19 +59,31 @@ func (r *Receiver) Wait() { r.following.Wait() }
 
 const errOtherButtons = policy.Refusal("unjam does not know that button.")
 
-// receive returns once the click is stored or turned down. The rest follows by itself.
-// It is always acknowledged, because the person is told in words what became of it.
+var errNotTold = errors.New("the click was not stored, and the person has not been told so")
+
+// receive returns nil once the click is stored, or the person has been told why it is not.
+// Otherwise Slack's own warning is the only sure sign, since this process may die before it can reply.
 func (r *Receiver) receive(ctx context.Context, click v1.ClickSpec) error {
 	storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), StoreTimeout)
 	defer cancel()
 	request, result := r.decide(storing, click)
+	if result == nil {
+		r.later(ctx, click.Actor, func(ctx context.Context) error { return r.show(ctx, click, request) })
+		return nil
+	}
+	told := make(chan error, 1)
 	r.later(ctx, click.Actor, func(ctx context.Context) error {
-		if result == nil {
-			return r.show(ctx, click, request)
-		}
-		return errors.Join(r.logRefusal(ctx, request, result), r.explain(ctx, click, request, result))
+		logErr := r.logRefusal(ctx, request, result)
+		replyErr := r.explain(ctx, click, request, result)
+		told <- replyErr
+		return errors.Join(logErr, replyErr)
 	})
-	return nil
+	select {
+	case err := <-told:
+		return err
+	case <-time.After(replyWait):
+		return errNotTold
+	}
 }
 
 // decide stores the click, or returns why not.
@@ -174,7 +190,7 @@ func (r *Receiver) logRefusal(ctx context.Context, request v1.Request, result er
 	return nil
 }
 
-// explain tells the person why their click was not stored.
+// explain tells the person why their click was not stored. It fails if that did not reach Slack.
 func (r *Receiver) explain(ctx context.Context, c v1.ClickSpec, request v1.Request, result error) error {
 	n := r.notifier
 	if repeat, repeated := errors.AsType[state.Repeat](result); repeated {
@@ -183,6 +199,7 @@ func (r *Receiver) explain(ctx context.Context, c v1.ClickSpec, request v1.Reque
 	if _, refused := errors.AsType[policy.Refusal](result); refused {
 		return n.reply(ctx, c, refusalMessage(result))
 	}
+	n.log.Warn("could not store a click", "user", c.Actor.ID, "cause", result)
 	words := fmt.Sprintf("Your click could not be stored, so nothing was changed: %v.", result)
 	content := ephemeral(words)
 	switch {
@@ -191,5 +208,5 @@ func (r *Receiver) explain(ctx context.Context, c v1.ClickSpec, request v1.Reque
 	case approves(c.ActionID):
 		content = r.byHand(ctx, request, words)
 	}
-	return errors.Join(result, n.reply(ctx, c, content))
+	return n.reply(ctx, c, content)
 }
