@@ -30,9 +30,13 @@ func (n *Notifier) post(ctx context.Context, channel string, content message, mo
 // postPause follows a failed post. It may have arrived, and each of a server's tries could add a copy.
 const postPause = 15 * time.Minute
 
-func (n *Notifier) paused(channel string) bool {
-	failedAt, failed := n.failedAt.Load(channel)
-	return failed && time.Since(failedAt.(time.Time)) < postPause
+func (n *Notifier) paused(channel string) bool { return time.Now().Before(n.pausedUntil(channel)) }
+
+func (n *Notifier) pausedUntil(channel string) time.Time {
+	if failedAt, failed := n.failedAt.Load(channel); failed {
+		return failedAt.(time.Time).Add(postPause)
+	}
+	return time.Time{}
 }
 
 func (n *Notifier) update(ctx context.Context, at v1.Message, content message) error {

@@ -67,9 +67,8 @@ func firstOfItsDay(slots config.Schedule, last, now time.Time) bool {
 // Only one call may run at a time.
 func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time, diagnose func(context.Context) Remedy) error {
 	missed := func(o v1.DeliveryStatus) bool {
-		due := n.settings.Schedule.Next(cmp.Or(o.AuditedAt.Time, watchingSince))
-		told := o.Channel.ToldMissedAt.After(o.AuditedAt.Time) || n.toldMissedAt.After(o.AuditedAt.Time)
-		return !told && !due.IsZero() && time.Since(due) > missedGrace+n.settings.AuditTimeout
+		at, ever := n.missedAt(o, watchingSince)
+		return ever && time.Now().After(at)
 	}
 	if n.paused(n.settings.Slack.Channel) {
 		return nil
@@ -93,6 +92,13 @@ func (n *Notifier) TellMissedAudits(ctx context.Context, watchingSince time.Time
 		}
 	}
 	return err
+}
+
+// missedAt returns when to say that audits have stopped, unless there is no schedule or it has been said.
+func (n *Notifier) missedAt(o v1.DeliveryStatus, watchingSince time.Time) (at time.Time, ever bool) {
+	due := n.settings.Schedule.Next(cmp.Or(o.AuditedAt.Time, watchingSince))
+	told := o.Channel.ToldMissedAt.After(o.AuditedAt.Time) || n.toldMissedAt.After(o.AuditedAt.Time)
+	return due.Add(missedGrace + n.settings.AuditTimeout), !told && !due.IsZero()
 }
 
 func (n *Notifier) missedNotice(lastAudit time.Time) message {

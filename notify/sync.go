@@ -51,22 +51,43 @@ func (n *Notifier) inChannel(id string, err error) error {
 }
 
 // PostRequested posts what is due, such as the findings that somebody asked for
-// with the summary's button. It is busy if that has to wait for another process.
-func (n *Notifier) PostRequested(ctx context.Context) (busy bool, err error) {
+// with the summary's button. It does not wait for another process that is posting.
+func (n *Notifier) PostRequested(ctx context.Context) error {
 	delivery, err := n.store.Delivery(ctx)
-	due := slices.DeleteFunc(n.channels(), func(id string) bool { return len(n.channelIn(delivery, id).Due) == 0 || n.paused(id) })
-	if err != nil || len(due) == 0 {
-		return false, err
+	due := slices.DeleteFunc(n.channelsDue(delivery), n.paused)
+	if err != nil || len(due) == 0 || !n.watchdog.Free(delivery.Channel.Claim, time.Now()) {
+		return err
 	}
-	if !n.watchdog.Free(delivery.Channel.Claim, time.Now()) {
-		return true, nil
-	}
-	return false, n.inTurn(ctx, func(ctx context.Context, t *turn) error {
+	return n.inTurn(ctx, func(ctx context.Context, t *turn) error {
 		for _, channel := range due {
 			t.problems = append(t.problems, t.inChannel(channel, t.deliver(ctx, channel)))
 		}
 		return nil
 	})
+}
+
+func (n *Notifier) channelsDue(delivery v1.DeliveryStatus) []string {
+	return slices.DeleteFunc(n.channels(), func(id string) bool { return len(n.channelIn(delivery, id).Due) == 0 })
+}
+
+// NextPost returns when PostRequested or TellMissedAudits will have something to post, if the
+// delivery state stays as it is. The zero time means never.
+func (n *Notifier) NextPost(delivery v1.DeliveryStatus, watchingSince time.Time) (next time.Time) {
+	due := func(channel string, at time.Time) {
+		if until := n.pausedUntil(channel); until.After(at) {
+			at = until
+		}
+		if next.IsZero() || at.Before(next) {
+			next = at
+		}
+	}
+	for _, channel := range n.channelsDue(delivery) {
+		due(channel, time.Now())
+	}
+	if at, ever := n.missedAt(delivery, watchingSince); ever {
+		due(n.settings.Slack.Channel, at)
+	}
+	return next
 }
 
 // turn is one process's exclusive right to post, with the state as it then stood.

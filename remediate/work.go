@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -39,32 +40,65 @@ type task func(context.Context) (pause time.Duration, err error)
 //
 // Each Fix is worked on in the background, so that none holds up another. tell is called
 // for each Fix that gets its outcome or result, and with the cause for each that waits
-// because unjam's state cannot be written. If busy is false, another round is needed only
-// once a Fix changes or grows old. Only one round may run at a time.
-func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*v1.Fix, error)) (busy bool, err error) {
+// because unjam's state cannot be written. Another round is needed at next, unless that is
+// zero, and whenever a Fix or a Finding changes. Only one round may run at a time.
+func (g *Gate) Work(ctx context.Context, retention time.Duration, tell func(*v1.Fix, error)) (next time.Time, err error) {
+	retention = max(retention, time.Hour) // The hourly cap counts a Fix for an hour.
 	fixes, err := g.store.Fixes(ctx, "")
 	if err != nil {
-		return true, err
+		return next, err
 	}
 	var problems []error
+	began := g.clock.Now()
 	stored := sets.New[types.UID]()
 	for _, fix := range fixes {
 		stored.Insert(fix.UID)
-		busy = busy || !fix.Finished() || !fix.Status.Outbox.Empty() || fix.Status.Result.State == v1.Waiting
-		if ctx.Err() != nil || !g.due(fix) {
-			continue
+		if ctx.Err() == nil && g.due(fix) {
+			if task, err := g.nextTask(ctx, fix, retention, tell); err != nil {
+				problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
+			} else if task != nil {
+				g.start(ctx, fix, task)
+			}
 		}
-		task, err := g.nextTask(ctx, fix, retention, tell)
-		if err != nil {
-			problems = append(problems, fmt.Errorf("fix %s: %w", fix.Name, err))
-		} else if task != nil {
-			g.start(ctx, fix, task)
+		if at := g.nextRound(fix, began, retention); next.IsZero() || at.Before(next) {
+			next = at
 		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	maps.DeleteFunc(g.schedule, func(uid types.UID, s scheduled) bool { return !s.running && !stored.Has(uid) })
-	return busy, errors.Join(problems...)
+	return next, errors.Join(problems...)
+}
+
+// nextRound returns when the Fix needs the round after the one that began, if nothing else changes it.
+func (g *Gate) nextRound(fix *v1.Fix, began time.Time, retention time.Duration) time.Time {
+	g.mu.Lock()
+	scheduled := g.schedule[fix.UID]
+	g.mu.Unlock()
+	var due time.Time
+	switch status := fix.Status; {
+	case scheduled.running:
+	case fix.Finished() && status.Outbox.Empty() && status.Result.State != v1.Waiting:
+		due = status.FinishedAt.Add(retention)
+	case status.Phase != v1.Pending || status.Claim.Held():
+	case len(status.Approvals) == 0:
+		due = fix.CreationTimestamp.Add(unapprovedFor)
+	default:
+		for _, approval := range status.Approvals {
+			if end := approval.Time.Add(g.config.Policy.ApprovalTTL); end.After(began) && (due.IsZero() || end.Before(due)) {
+				due = end
+			}
+		}
+	}
+	return slices.MaxFunc([]time.Time{due, scheduled.notBefore, began.Add(shortestPause)}, time.Time.Compare)
+}
+
+// WorkingOn reports whether work that a round began on the Fix is still going on. The next
+// round is then due soon, so a change to the Fix needs none of its own.
+func (g *Gate) WorkingOn(fix *v1.Fix) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.schedule[fix.UID].running
 }
 
 // Wait returns once all that Work began has ended.
@@ -166,8 +200,7 @@ func (g *Gate) afterOutcome(fix *v1.Fix, retention time.Duration, tell func(*v1.
 			_, err := g.store.FlushFix(ctx, fix)
 			return 0, err
 		}
-	// The hourly cap counts a Fix for an hour.
-	case age > max(retention, time.Hour):
+	case age >= retention:
 		return func(ctx context.Context) (time.Duration, error) { return time.Hour, g.removeUnlessShown(ctx, fix) }
 	case fix.Status.Result.State == v1.Waiting:
 		return func(ctx context.Context) (time.Duration, error) {

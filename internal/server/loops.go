@@ -7,16 +7,16 @@ import (
 	"maps"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
 )
 
 const (
-	// A click or a change to a Fix wakes the loops at once. They also run every
-	// idlePause, and every pollEvery while a Fix is under way or cannot be watched.
-	pollEvery, idlePause = 2 * time.Second, time.Minute
+	// pollEvery is the pause between looks at Fixes that cannot be watched, and the shortest that a timer is set for.
+	pollEvery = 2 * time.Second
+	// slowPollEvery is the pause between looks at whatever else cannot be watched.
+	slowPollEvery = time.Minute
 	// longestPause follows repeated failures.
 	longestPause = 16 * time.Second
 )
@@ -36,40 +36,41 @@ func (t trigger) pull() {
 func (s *Server) wake() {
 	s.work.pull()
 	s.show.pull()
+	s.post.pull()
 }
 
-// repeat runs round until ctx ends, less often while it fails or is not busy.
-func (s *Server) repeat(ctx context.Context, duty string, wake trigger, round func(context.Context) (busy bool, err error)) {
-	for retry := pollEvery; ; {
-		pause := idlePause
-		switch busy, err := round(ctx); {
+// loop is one of a server's duties.
+type loop struct {
+	duty string
+	wake trigger
+	// round returns when the next one is due. If that is zero, only wake brings one.
+	round func(context.Context) (next time.Time, err error)
+	// wakesItself says that a round's own writes pull wake, which must not cut the pause after a failure short.
+	wakesItself bool
+}
+
+// repeat runs the loop's rounds until ctx ends, less often while they fail.
+func (s *Server) repeat(ctx context.Context, l loop) {
+	for retry := pollEvery; ctx.Err() == nil; {
+		var due <-chan time.Time
+		wake := l.wake
+		switch next, err := l.round(ctx); {
 		case err != nil && ctx.Err() == nil:
-			s.log.Warn("could not "+duty+"; trying again", "cause", err)
-			pause, retry = retry, min(2*retry, longestPause)
-		case busy:
-			pause, retry = pollEvery, pollEvery
-		default:
+			s.log.Warn("could not "+l.duty+"; trying again", "cause", err)
+			if due, retry = time.After(retry), min(2*retry, longestPause); l.wakesItself {
+				wake = nil
+			}
+		case next.IsZero():
 			retry = pollEvery
+		default:
+			due, retry = time.After(max(time.Until(next), pollEvery)), pollEvery
 		}
 		select {
 		case <-ctx.Done():
-			return
 		case <-wake:
-		case <-time.After(pause):
+		case <-due:
 		}
 	}
-}
-
-// watchFixes wakes the loops at each change. Without the right to watch, that becomes polling.
-func (s *Server) watchFixes(ctx context.Context) {
-	var deniedAt time.Time
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if time.Since(deniedAt) > 10*time.Minute && apierrors.IsForbidden(s.store.WatchFixes(ctx, s.wake)) {
-			deniedAt = time.Now()
-			s.log.Warn("the server may not watch fixes.unjam.io, so it polls; upgrade the chart, or grant that")
-		}
-		s.wake()
-	}, pollEvery)
 }
 
 // useOwnKey gives the gate the installation's approval key.
@@ -83,12 +84,12 @@ func (s *Server) useOwnKey(ctx context.Context) error {
 
 // awaitOwnKey keeps asking, so that all replicas come to seal with the same key.
 func (s *Server) awaitOwnKey(ctx context.Context) {
-	_ = wait.PollUntilContextCancel(ctx, idlePause, false, func(ctx context.Context) (bool, error) { // It ends with ctx.
+	_ = wait.PollUntilContextCancel(ctx, slowPollEvery, false, func(ctx context.Context) (bool, error) { // It ends with ctx.
 		return s.useOwnKey(ctx) == nil, nil
 	})
 }
 
-func (s *Server) carryOut(ctx context.Context) (busy bool, err error) {
+func (s *Server) carryOut(ctx context.Context) (next time.Time, err error) {
 	return s.gate.Work(ctx, s.settings.Retention, func(fix *v1.Fix, heldUpBy error) {
 		if heldUpBy != nil {
 			if _, told := s.heldUp.LoadOrStore(fix.Name, true); !told {
@@ -103,10 +104,28 @@ func (s *Server) carryOut(ctx context.Context) (busy bool, err error) {
 	})
 }
 
-func (s *Server) updateSlack(ctx context.Context) (busy bool, err error) {
-	edited := s.showFixes(ctx)
-	busy, posted := s.notifier.PostRequested(ctx)
-	return busy, errors.Join(edited, posted, s.notifier.TellMissedAudits(ctx, s.started, s.diagnose))
+// postDue posts what somebody asked for, and says if audits have stopped.
+func (s *Server) postDue(ctx context.Context) (next time.Time, err error) {
+	problems := errors.Join(s.notifier.PostRequested(ctx), s.notifier.TellMissedAudits(ctx, s.started, s.diagnose))
+	delivery, err := s.store.Delivery(ctx)
+	if err != nil {
+		return next, err
+	}
+	// An audit can make a part-approval void.
+	if !delivery.AuditedAt.Equal(&s.auditedAt) {
+		s.auditedAt = delivery.AuditedAt
+		s.work.pull()
+	}
+	next = s.notifier.NextPost(delivery, s.started)
+	if poll := time.Now().Add(slowPollEvery); !s.store.DeliveryWatched() && (next.IsZero() || next.After(poll)) {
+		next = poll
+	}
+	return next, problems
+}
+
+// shownState is what of a Fix its finding's message shows.
+func shownState(fix *v1.Fix) string {
+	return fmt.Sprintln(fix.UID, fix.Status.Phase, fix.Status.Result, fix.Approvers())
 }
 
 // showFixes edits the message of each finding whose Fixes have moved on, whoever moved them.
@@ -117,7 +136,7 @@ func (s *Server) showFixes(ctx context.Context) error {
 	}
 	states := map[string]string{}
 	for _, fix := range fixes {
-		states[fix.Spec.Finding] += fmt.Sprintln(fix.UID, fix.Status.Phase, fix.Status.Result, fix.Approvers())
+		states[fix.Spec.Finding] += shownState(fix)
 	}
 	// A finding whose last Fix was deleted is edited once more.
 	for finding := range s.shown {

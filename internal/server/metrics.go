@@ -30,8 +30,7 @@ var (
 		"Whether this replica has a Socket Mode connection. Absent in HTTP mode.", nil, nil)
 )
 
-// metrics reads the audit's figures from the Delivery at each scrape, since the
-// audit is another process.
+// metrics takes the audit's figures from the Delivery, since the audit is another process.
 type metrics struct {
 	server  *Server
 	fixes   *prometheus.CounterVec

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/config"
 	"github.com/unjam/unjam/internal/hub"
 	"github.com/unjam/unjam/internal/kube"
@@ -40,10 +41,12 @@ type Server struct {
 	metrics  *metrics
 	log      *slog.Logger
 
-	work, show trigger
+	work, show, post trigger
 	// stateUp says whether the last look at the Fixes succeeded.
 	stateUp atomic.Bool
 	started time.Time
+	// auditedAt is the last audit that the loop which posts has seen.
+	auditedAt v1.Time
 	// shown holds, by finding, the state of its Fixes that its message was last edited for.
 	shown map[string]string
 	// heldUp holds the Fixes whose approvers have been told that they cannot be saved.
@@ -57,7 +60,8 @@ func New(
 ) *Server {
 	s := &Server{
 		settings: settings, store: store, gate: gate, slack: slack, notifier: notify.New(settings, store, slack, log),
-		diagnose: diagnose, log: log, work: newTrigger(), show: newTrigger(), started: time.Now(), shown: map[string]string{},
+		diagnose: diagnose, log: log, work: newTrigger(), show: newTrigger(), post: newTrigger(),
+		started: time.Now(), shown: map[string]string{},
 	}
 	s.receiver = notify.NewReceiver(s.notifier, gate, s.wake)
 	if settings.HubKubeconfig != "" {
@@ -94,8 +98,16 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		group.Go(func() error { return s.receiver.Listen(running) })
 	}
 	loops.Go(func() { s.watchFixes(running) })
-	loops.Go(func() { s.repeat(running, "carry out fixes", s.work, s.carryOut) })
-	loops.Go(func() { s.repeat(running, "update Slack", s.show, s.updateSlack) })
+	loops.Go(func() { s.watchDelivery(running) })
+	for _, l := range []loop{
+		{duty: "carry out fixes", wake: s.work, round: s.carryOut},
+		{duty: "update Slack", wake: s.show, round: func(ctx context.Context) (time.Time, error) {
+			return time.Time{}, s.showFixes(ctx)
+		}},
+		{duty: "post to Slack", wake: s.post, round: s.postDue, wakesItself: true},
+	} {
+		loops.Go(func() { s.repeat(running, l) })
+	}
 	err := group.Wait()
 	loops.Wait()
 	s.gate.Wait()

@@ -20,22 +20,38 @@ var ErrNoDeliveries = errors.New("unjam cannot use deliveries.unjam.io; run `unj
 
 // Delivery returns the delivery state, which is empty before the first recorded audit.
 func (s *Store) Delivery(ctx context.Context) (v1.DeliveryStatus, error) {
-	return s.UpdateDelivery(ctx, func(*v1.DeliveryStatus) error { return ErrUnchanged })
+	cached, drops := s.cached.get()
+	if cached != nil {
+		return *v1.Copy(cached), nil
+	}
+	status, inFinding, err := s.editDelivery(ctx, func(*v1.DeliveryStatus) error { return ErrUnchanged })
+	if err == nil && !inFinding {
+		s.cached.put(v1.Copy(&status), drops)
+	}
+	return status, err
 }
 
 // UpdateDelivery stores an edit, which may be run more than once.
 func (s *Store) UpdateDelivery(ctx context.Context, edit func(*v1.DeliveryStatus) error) (v1.DeliveryStatus, error) {
+	defer s.cached.drop()
+	status, _, err := s.editDelivery(ctx, edit)
+	return status, err
+}
+
+func (s *Store) editDelivery(
+	ctx context.Context, edit func(*v1.DeliveryStatus) error,
+) (status v1.DeliveryStatus, inFinding bool, err error) {
 	old, err := s.api.Findings.Update(ctx, v1.DeliveryName, nil, func(f *v1.Finding) error { return edit(&f.Overview) })
 	if err == nil {
-		return old.Overview, nil
+		return old.Overview, true, nil
 	} else if !errors.Is(err, ErrNotFound) {
-		return v1.DeliveryStatus{}, err
+		return status, false, err
 	}
 	stored, err := s.api.Deliveries.Upsert(ctx, v1.DeliveryName, func(d *v1.Delivery) error { return edit(&d.Status) })
 	if err != nil {
-		return v1.DeliveryStatus{}, noDeliveries(err)
+		return status, false, noDeliveries(err)
 	}
-	return stored.Status, nil
+	return stored.Status, false, nil
 }
 
 func noDeliveries(err error) error {

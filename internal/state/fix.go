@@ -41,17 +41,9 @@ func (s *Store) UpdateFix(ctx context.Context, fix *v1.Fix, edit func(*v1.Fix) e
 	})
 }
 
-// WatchFixes calls changed for each Fix and then for each change, until the watch or ctx ends.
-func (s *Store) WatchFixes(ctx context.Context, changed func()) error {
-	watcher, err := s.api.Fixes.Watch(ctx)
-	if err != nil {
-		return err
-	}
-	defer watcher.Stop()
-	for range watcher.ResultChan() {
-		changed()
-	}
-	return nil
+// WatchFixes calls begun once it is watching, and then changed for each change, until it returns an error.
+func (s *Store) WatchFixes(ctx context.Context, begun func(), changed func(fix *v1.Fix, deleted bool)) error {
+	return s.api.Fixes.Follow(ctx, begun, changed)
 }
 
 // FlushFix logs what waits in the Fix's outbox.

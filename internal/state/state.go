@@ -28,6 +28,8 @@ type Store struct {
 	core rest.Interface
 	log  *auditlog.Log
 
+	cached deliveryCache
+
 	host, namespace, cluster string
 	logger                   *slog.Logger
 }
