@@ -73,7 +73,7 @@ func (t *turn) tellGaps(ctx context.Context, gaps []audit.Gap) error {
 
 func (n *Notifier) gapsNotice(gaps []audit.Gap) message {
 	m := n.notice("⚠️ Part of the cluster could not be checked")
-	m.addText(paragraph("", "Whatever is stuck there goes unreported. This is said once; each audit's own output lists every gap."))
+	m.addText(paragraph("", "Whatever is stuck there goes unreported. This is said once; each audit's own output lists all that it could not check."))
 	m.addList(describe.Gaps(gaps))
 	return m
 }

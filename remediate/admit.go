@@ -136,7 +136,7 @@ func (j *job) standingApprovals(ctx context.Context) ([]v1.Approval, error) {
 	}
 	finding, err := j.store.Finding(ctx, j.fix.Spec.Finding)
 	if errors.Is(err, state.ErrNotFound) || err == nil && finding.Spec.ID != j.fix.Spec.Occurrence {
-		return nil, refuse("Its approval is void, because it was for an earlier occurrence of the problem.")
+		return nil, refuse("Its approval no longer counts, because the problem ended and came back.")
 	} else if err != nil {
 		return nil, err
 	}

@@ -230,7 +230,7 @@ func TestWhoseApprovalsCount(t *testing.T) {
 		},
 		"it has happened anew": {
 			after: func(w *world) { w.finding.Spec.ID = "second" }, second: "U2",
-			want: want{v1.Refused, 0, "approved approved refused", "earlier occurrence"},
+			want: want{v1.Refused, 0, "approved approved refused", "came back"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -70,7 +70,7 @@ func (j *run) describeWebhooks(config webhookConfig, dead []webhook) audit.Findi
 	}
 	if config.leftover(j.backends) {
 		finding.Advice = []string{"Its program seems to be uninstalled. If that was intended, delete " +
-			"this leftover: " + kubectl("delete", config.Handle)}
+			"this unused configuration: " + kubectl("delete", config.Handle)}
 	}
 	switch closed := namespacesWithoutNewPods(dead, config.around.namespaces); {
 	case slices.ContainsFunc(dead, webhook.catchAll):

@@ -33,9 +33,12 @@ func (t trigger) pull() {
 	}
 }
 
-func (s *Server) wake() {
+func (t trigger) pullAfter(pause time.Duration) { time.AfterFunc(pause, t.pull) }
+
+// clicked follows each click that was stored, and does not count on a watch.
+func (s *Server) clicked() {
 	s.work.pull()
-	s.show.pull()
+	s.show.pullAfter(showAfter)
 	s.post.pull()
 }
 

@@ -63,7 +63,7 @@ func New(
 		diagnose: diagnose, log: log, work: newTrigger(), show: newTrigger(), post: newTrigger(),
 		started: time.Now(), shown: map[string]string{},
 	}
-	s.receiver = notify.NewReceiver(s.notifier, gate, s.wake)
+	s.receiver = notify.NewReceiver(s.notifier, gate, s.clicked)
 	if settings.HubKubeconfig != "" {
 		s.hub = &hub.Link{
 			Kubeconfig: settings.HubKubeconfig, Name: settings.ClusterName, Take: s.receiver.Take,
@@ -84,7 +84,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		if unanswered(err) {
 			return err
 		}
-		s.log.Warn("approvals are sealed with the Slack secret until the server can make or read its own key", "cause", err)
+		s.log.Warn("approvals are signed with the Slack secret until the server can make or read its own key", "cause", err)
 		loops.Go(func() { s.awaitOwnKey(running) })
 	}
 	if !s.logPolicy(ctx) {

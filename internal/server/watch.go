@@ -11,18 +11,35 @@ import (
 	v1 "github.com/unjam/unjam/internal/api/v1"
 )
 
-// askAgainAfter follows the refusal of a watch.
-const askAgainAfter = 10 * time.Minute
+const (
+	// askAgainAfter is the longest pause after the refusal of a watch.
+	askAgainAfter = 10 * time.Minute
+	// showAfter is how long a fix may be under way before its message says so. Most have
+	// ended by then, and take one edit.
+	showAfter = 500 * time.Millisecond
+)
 
 // keepWatching begins the watch again whenever it ends. Every pollEvery without one, it calls unwatched.
+//
+// An API server refuses everything for a moment after it starts. So a refused watch is soon tried
+// again, and is only logged at once if it is the first.
 func (s *Server) keepWatching(ctx context.Context, resource string, watch func() error, unwatched func()) {
-	var deniedAt time.Time
+	var askAt time.Time
+	pause, first, logged := pollEvery, true, false
 	wait.UntilWithContext(ctx, func(context.Context) {
-		if time.Since(deniedAt) > askAgainAfter && apierrors.IsForbidden(watch()) {
-			deniedAt = time.Now()
-			s.log.Warn("the server may not watch " + resource + ", so it polls; upgrade the chart, or grant that")
+		defer unwatched()
+		switch {
+		case time.Now().Before(askAt):
+		case !apierrors.IsForbidden(watch()):
+			pause, logged = pollEvery, false
+		default:
+			if !logged && (first || pause >= longestPause) {
+				logged = true
+				s.log.Warn("the server may not watch " + resource + ", so it polls; upgrade the chart, or grant that")
+			}
+			askAt, pause = time.Now().Add(pause), min(2*pause, askAgainAfter)
 		}
-		unwatched()
+		first = false
 	}, pollEvery)
 }
 
@@ -38,8 +55,12 @@ func (s *Server) watchFixes(ctx context.Context) {
 			if !s.gate.WorkingOn(fix) {
 				s.work.pull()
 			}
-			if deleted || seen[fix.UID] != shownState(fix) {
+			switch {
+			case !deleted && seen[fix.UID] == shownState(fix):
+			case deleted || fix.Finished() || fix.Status.Phase == v1.Pending && len(fix.Status.Approvals) > 0:
 				s.show.pull()
+			default:
+				s.show.pullAfter(showAfter)
 			}
 			if seen[fix.UID] = shownState(fix); deleted {
 				delete(seen, fix.UID)

@@ -4,10 +4,12 @@ package state
 
 import (
 	"log/slog"
+	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/unjam/unjam/internal/api/client"
+	v1 "github.com/unjam/unjam/internal/api/v1"
 	"github.com/unjam/unjam/internal/auditlog"
 	"github.com/unjam/unjam/internal/kube"
 )
@@ -29,6 +31,8 @@ type Store struct {
 	log  *auditlog.Log
 
 	cached deliveryCache
+	// lastFix is the Fix that this process last wrote or read for an edit.
+	lastFix atomic.Pointer[v1.Fix]
 
 	host, namespace, cluster string
 	logger                   *slog.Logger
