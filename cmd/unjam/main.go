@@ -10,6 +10,9 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/unjam/unjam/internal/auditlog"
 	"github.com/unjam/unjam/internal/policy"
@@ -23,7 +26,16 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
+	limitMemory(ctx)
 	os.Exit(exitStatus(newRoot().ExecuteContext(ctx)))
+}
+
+// limitMemory has Go collect garbage harder as the process nears its container's limit,
+// unless GOMEMLIMIT is set. A fifth is left for what Go does not count, such as the
+// program's own pages. The limit is read again, because a pod can be resized as it runs.
+func limitMemory(ctx context.Context) {
+	// It fails where there are no cgroups, and so no limit to follow.
+	_, _ = memlimit.Set(memlimit.WithRatio(0.8), memlimit.WithRefreshInterval(ctx, time.Minute))
 }
 
 // exitStatus prints the error, and returns 1 if the job could not be done and 3
