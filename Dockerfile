@@ -1,4 +1,5 @@
 # The image holds one static binary and the CA roots. Time zones are compiled in.
+# `make image` builds the same without a daemon, and a test keeps the two alike.
 ARG GO_IMAGE=docker.io/library/golang:1.26
 
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build

@@ -16,6 +16,10 @@ build: ## Build bin/unjam
 dist: ## Build release archives and their checksums in dist/, for PLATFORMS
 	@hack/dist.sh "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
+.PHONY: image
+image: ## Build the OCI image into dist/unjam-image.tar, with Go alone; ARCH and IMAGE choose its platform and name
+	@go run -C hack/image . -version "$(VERSION)" -out "$(abspath $(DIST))/unjam-image.tar" $(ARCH:%=-arch %) $(IMAGE:%=-name %)
+
 demo: tools bin/demo ## Find, approve and fix four incidents on a throwaway control plane
 	@bin/demo
 
@@ -62,8 +66,10 @@ fuzz: ## Run each fuzz target for FUZZTIME
 
 # The linter caches findings by content, with the path where it first saw them, and
 # looks there for their nolint comments. So each checkout path needs its own cache.
+LINT = GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache$(CURDIR)" "$(CURDIR)/.tools/lab/bin/golangci-lint" run --allow-serial-runners
 lint: tools ## Run golangci-lint on all code
-	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache$(CURDIR)" .tools/lab/bin/golangci-lint run --allow-serial-runners ./...
+	$(LINT) ./...
+	cd hack/image && $(LINT) ./...
 
 apidiff: ## Check that programs written against the released audit packages still compile
 	@hack/apidiff.sh
@@ -76,3 +82,4 @@ generate: tools ## Write the CRDs, the chart's copy of the action table, and the
 tools: ## Install the programs that the tests need into .tools
 	@hack/tools.sh
 	@hack/alertmanager.sh
+	@if [ "$$(uname)" = Linux ] && command -v micromamba >/dev/null; then hack/conda.sh image crane=0.21.6 bubblewrap=0.11.1; fi

@@ -172,21 +172,25 @@ func (r release) addSlackSecret() {
 		"stringData: {bot-token: %s, app-token: %s}", fakeslack.BotToken, fakeslack.AppToken))
 }
 
-// auditor returns the CronJob's process, without waiting for a controller to make its pod.
-func (r release) auditor() container {
+// auditPod returns the CronJob's pod, without waiting for a controller to make it.
+func (r release) auditPod() corev1.Pod {
 	r.t.Helper()
 	ref := audit.Ref{APIVersion: "batch/v1", Kind: "CronJob", Namespace: r.namespace, Name: "unjam-audit"}
 	cronJob := typed[batchv1.CronJob](r.t, testkit.Must(r.Get(r.t.Context(), ref))(r.t).Object)
-	return r.start(corev1.Pod{Spec: cronJob.Spec.JobTemplate.Spec.Template.Spec})
+	return corev1.Pod{Spec: cronJob.Spec.JobTemplate.Spec.Template.Spec}
 }
 
-// fixer returns the Deployment's process.
-func (r release) fixer() container {
+// servePod returns the Deployment's pod.
+func (r release) servePod() corev1.Pod {
 	r.t.Helper()
 	ref := audit.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: r.namespace, Name: "unjam-serve"}
 	deployment := typed[appsv1.Deployment](r.t, testkit.Must(r.Get(r.t.Context(), ref))(r.t).Object)
-	return r.start(corev1.Pod{Spec: deployment.Spec.Template.Spec})
+	return corev1.Pod{Spec: deployment.Spec.Template.Spec}
 }
+
+func (r release) auditor() container { return r.start(r.auditPod()) }
+
+func (r release) fixer() container { return r.start(r.servePod()) }
 
 func (r release) startServer(settings ...string) install.Server {
 	r.t.Helper()

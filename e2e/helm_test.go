@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -104,45 +105,77 @@ type container struct {
 // start gives the pod's process its environment, files and token, and nothing else.
 func (r release) start(pod corev1.Pod) container {
 	r.t.Helper()
-	spec := pod.Spec.Containers[0]
-	c := container{site: r.with(), args: spec.Args}
+	c := container{site: r.with(), args: pod.Spec.Containers[0].Args}
 	c.account = testkit.Must(r.ServiceAccount(r.t.Context(), r.namespace, pod.Spec.ServiceAccountName))(r.t)
-	c.Settings = nil
-	mounts := r.mount(pod)
-	for _, from := range spec.EnvFrom {
-		for name, value := range stored[corev1.ConfigMap](r, "ConfigMap", from.ConfigMapRef.Name).Data {
-			c.Settings = append(c.Settings, name+"="+mounts.Replace(value))
+	c.Settings = r.environment(pod)
+	for path, folder := range r.volumes(pod) {
+		for i, setting := range c.Settings {
+			c.Settings[i] = strings.ReplaceAll(setting, path, folder)
 		}
-	}
-	for _, variable := range spec.Env {
-		if variable.ValueFrom == nil {
-			c.Settings = append(c.Settings, variable.Name+"="+mounts.Replace(variable.Value))
-			continue
-		}
-		key := variable.ValueFrom.SecretKeyRef
-		c.Settings = append(c.Settings, variable.Name+"="+string(stored[corev1.Secret](r, "Secret", key.Name).Data[key.Key]))
 	}
 	return c
 }
 
-// mount writes the pod's volumes to disk, and returns what turns a path in the pod into one here.
-func (r release) mount(pod corev1.Pod) *strings.Replacer {
-	var paths []string
-	for i, volume := range pod.Spec.Volumes {
-		folder := r.t.TempDir()
-		files := map[string][]byte{}
-		if volume.Secret == nil {
-			files = stored[corev1.ConfigMap](r, "ConfigMap", volume.ConfigMap.Name).BinaryData
-		} else {
-			item := volume.Secret.Items[0]
-			files[item.Path] = stored[corev1.Secret](r, "Secret", volume.Secret.SecretName).Data[item.Key]
+// environment returns the pod's variables, as NAME=value.
+func (r release) environment(pod corev1.Pod) (env []string) {
+	spec := pod.Spec.Containers[0]
+	for _, from := range spec.EnvFrom {
+		for name, value := range stored[corev1.ConfigMap](r, "ConfigMap", from.ConfigMapRef.Name).Data {
+			env = append(env, name+"="+value)
 		}
-		for name, content := range files {
-			testkit.Check(r.t, os.WriteFile(filepath.Join(folder, name), content, 0o600))
-		}
-		paths = append(paths, pod.Spec.Containers[0].VolumeMounts[i].MountPath, folder)
 	}
-	return strings.NewReplacer(paths...)
+	for _, variable := range spec.Env {
+		if variable.ValueFrom != nil {
+			key := variable.ValueFrom.SecretKeyRef
+			variable.Value = string(stored[corev1.Secret](r, "Secret", key.Name).Data[key.Key])
+		}
+		env = append(env, variable.Name+"="+variable.Value)
+	}
+	return env
+}
+
+// volumes writes the pod's volumes to disk, and returns the folder for each mount's path.
+func (r release) volumes(pod corev1.Pod) map[string]string {
+	byName, byPath := map[string]string{}, map[string]string{}
+	for _, volume := range pod.Spec.Volumes {
+		files := map[string][]byte{}
+		var items []corev1.KeyToPath
+		if volume.Secret != nil {
+			files, items = stored[corev1.Secret](r, "Secret", volume.Secret.SecretName).Data, volume.Secret.Items
+		} else {
+			source := stored[corev1.ConfigMap](r, "ConfigMap", volume.ConfigMap.Name)
+			maps.Copy(files, source.BinaryData)
+			for key, text := range source.Data {
+				files[key] = []byte(text)
+			}
+			items = volume.ConfigMap.Items
+		}
+		if items != nil {
+			chosen := map[string][]byte{}
+			for _, item := range items {
+				chosen[item.Path] = files[item.Key]
+			}
+			files = chosen
+		}
+		byName[volume.Name] = writeVolume(r.t, files)
+	}
+	for _, mount := range pod.Spec.Containers[0].VolumeMounts {
+		byPath[mount.MountPath] = byName[mount.Name]
+	}
+	return byPath
+}
+
+// writeVolume lays files out as a kubelet does: each is a link into a hidden folder.
+func writeVolume(t *testing.T, files map[string][]byte) (folder string) {
+	t.Helper()
+	folder = t.TempDir()
+	testkit.Check(t, os.Mkdir(filepath.Join(folder, "..1"), 0o755))
+	testkit.Check(t, os.Symlink("..1", filepath.Join(folder, "..data")))
+	for name, content := range files {
+		testkit.Check(t, os.WriteFile(filepath.Join(folder, "..data", name), content, 0o644))
+		testkit.Check(t, os.Symlink("..data/"+name, filepath.Join(folder, name)))
+	}
+	return folder
 }
 
 // finish runs the process to a good end, and returns its output.

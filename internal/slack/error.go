@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
@@ -56,6 +57,10 @@ func Explain(method string, err error) error {
 	}
 	if transport, ok := errors.AsType[*url.Error](err); ok {
 		err = transport.Err
+	}
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return fmt.Errorf("%s got no proper answer from Slack (%w): "+
+			"if a proxy inspects TLS, give its CA in the chart's caBundle, or in SSL_CERT_FILE", method, err)
 	}
 	return fmt.Errorf("%s got no proper answer from Slack (%w): check Slack's status and the network", method, err)
 }
