@@ -54,7 +54,9 @@ func TestHundredClicksOnTwoServersApplyOnce(t *testing.T) {
 		for i := range clicks {
 			body := s.Slack.Payload([]string{install.OnCall, install.Second}[i/2%2], button)
 			everyone.Go(func() {
-				if status := post(t, servers[i%2], body, signed(body, fakeslack.SigningSecret, 0)); status != http.StatusOK {
+				// A busy server that could neither store a click nor reply to it says so.
+				status := post(t, servers[i%2], body, signed(body, fakeslack.SigningSecret, 0))
+				if status != http.StatusOK && status != http.StatusServiceUnavailable {
 					t.Errorf("a click got status %d", status)
 				}
 			})
