@@ -34,6 +34,8 @@ type Input struct {
 	// Focus, when set, is the only object whose finding is wanted. The check then
 	// reads as little as it can, and derives the same actions as a full run would.
 	Focus *Ref
+	// NoActions says that only the fault is wanted, so what an action would cause need not be read.
+	NoActions bool
 }
 
 // Result is what one check saw. Run fills in the check's name, IDs and digests.

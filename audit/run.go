@@ -66,6 +66,19 @@ var ErrGone = errors.New("nothing is wrong with it any more")
 // Recheck runs one check on one object, with no age threshold and no grouping.
 // If there is no finding, the error is ErrGone or says what could not be read.
 func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Finding, error) {
+	return recheck(ctx, reader, check, Input{Focus: &object})
+}
+
+// Observe is Recheck for whoever only asks whether the fault is still there. Its
+// finding has no actions, which can take a search of every kind to derive.
+func Observe(ctx context.Context, reader Reader, check Check, object Ref) (Finding, error) {
+	finding, err := recheck(ctx, reader, check, Input{Focus: &object, NoActions: true})
+	finding.Actions = nil
+	return finding, err
+}
+
+func recheck(ctx context.Context, reader Reader, check Check, in Input) (Finding, error) {
+	object := *in.Focus
 	var namespaces []string
 	if home := object.Home(); home != "" {
 		namespaces = []string{home}
@@ -74,7 +87,8 @@ func Recheck(ctx context.Context, reader Reader, check Check, object Ref) (Findi
 	if err != nil {
 		return Finding{}, err
 	}
-	seen := examine(ctx, []Check{check}, Input{Source: src, Now: wholeSeconds(time.Now()), Focus: &object})
+	in.Source, in.Now = src, wholeSeconds(time.Now())
+	seen := examine(ctx, []Check{check}, in)
 	if optOutsUnknown(seen.Gaps) {
 		return Finding{}, fmt.Errorf("cannot re-check %s: its namespace could not be read", object)
 	}

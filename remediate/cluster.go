@@ -14,6 +14,7 @@ import (
 // checker is how the gate reads the cluster.
 type checker interface {
 	Recheck(ctx context.Context, check string, object audit.Ref) (audit.Finding, error)
+	Observe(ctx context.Context, check string, object audit.Ref) (audit.Finding, error)
 	Verify(ctx context.Context, check string, object audit.Ref, written []audit.Ref) (waiting string, err error)
 }
 
@@ -45,6 +46,14 @@ func (l liveChecker) Recheck(ctx context.Context, name string, object audit.Ref)
 		return audit.Finding{}, err
 	}
 	return audit.Recheck(ctx, l.reader, check, object)
+}
+
+func (l liveChecker) Observe(ctx context.Context, name string, object audit.Ref) (audit.Finding, error) {
+	check, err := l.check(name)
+	if err != nil {
+		return audit.Finding{}, err
+	}
+	return audit.Observe(ctx, l.reader, check, object)
 }
 
 func (l liveChecker) Verify(ctx context.Context, name string, object audit.Ref, written []audit.Ref) (string, error) {

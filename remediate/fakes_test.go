@@ -188,6 +188,10 @@ func (w *world) Recheck(context.Context, string, audit.Ref) (audit.Finding, erro
 	return audit.Finding{ID: "finding", Reason: "Broken", Summary: "It is broken.", Actions: []audit.Action{action}}, w.recheckErr
 }
 
+func (w *world) Observe(ctx context.Context, check string, object audit.Ref) (audit.Finding, error) {
+	return w.Recheck(ctx, check, object)
+}
+
 func (w *world) Verify(context.Context, string, audit.Ref, []audit.Ref) (string, error) {
 	return w.notWorking, nil
 }

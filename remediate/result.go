@@ -28,7 +28,7 @@ func (g *Gate) observe(ctx context.Context, fix *v1.Fix) observation {
 	if fix.Status.OwnRules && spec.Check == "conditions" && g.isServer() {
 		return unread(errors.New("it was found with a terminal's own rules, so only unjam fix there can check it"))
 	}
-	live, err := g.Recheck(ctx, spec.Check, spec.Object)
+	live, err := g.checker.Observe(ctx, spec.Check, spec.Object)
 	fixed := "A re-check finds nothing wrong any more."
 	switch {
 	case errors.Is(err, audit.ErrIgnored):

@@ -53,6 +53,9 @@ func (r *run) explainFinalizer(v *rules.Verdict, object *unstructured.Unstructur
 // addSideEffects tells each high-risk action on a deletion, which lets the object go,
 // what is deleted next and what destroys the external resource all the same.
 func (r *run) addSideEffects(ctx context.Context) {
+	if r.in.NoActions {
+		return
+	}
 	scan := sync.OnceValues(func() (finalizer.Deletions, *finalizer.Parents) {
 		everything, _ := finalizer.ScanAll(ctx, r.in.Source) // What it missed hides no finding, and becomes evidence.
 		return everything, finalizer.NewParents(ctx, r.in.Source, everything)

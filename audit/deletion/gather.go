@@ -49,14 +49,16 @@ type heldBy struct {
 // reader fills in facts, and notes what it cannot read.
 type reader struct {
 	facts
-	src    *cluster.Source
-	now    time.Time
-	focus  *audit.Ref
-	unread audit.Result
+	src   *cluster.Source
+	now   time.Time
+	focus *audit.Ref
+	// noActions is that of audit.Input.
+	noActions bool
+	unread    audit.Result
 }
 
 func gather(ctx context.Context, in audit.Input, rules func() ([]*rules.Rule, error)) (facts, []audit.Gap) {
-	g := &reader{src: in.Source, now: in.Now, focus: in.Focus}
+	g := &reader{src: in.Source, now: in.Now, focus: in.Focus, noActions: in.NoActions}
 	if g.focus == nil {
 		g.scanEverything(ctx)
 		g.guessControllers(ctx)
@@ -108,14 +110,15 @@ func (g *reader) listingOf(kind schema.GroupKind, name string) []finalizer.Listi
 }
 
 // scanAroundFocus goes beyond the object only for what can make it a suspect, or
-// for the dependents that an action must name, which can be of any kind.
+// for the dependents that an action must name, which can be of any kind. The API
+// server cannot list by owner, so that takes a list of each kind in the object's scope.
 func (g *reader) scanAroundFocus(ctx context.Context) {
 	kind := g.focus.GroupKind()
 	listings := g.listingOf(kind, g.focus.Name)
 	g.scan(ctx, listings)
 	deleting := len(g.Deleting) > 0
 	switch {
-	case deleting && releasable(g.Deleting[0]) && kind != namespaceKind:
+	case deleting && releasable(g.Deleting[0]) && kind != namespaceKind && !g.noActions:
 		g.scanEverything(ctx)
 		// Other deletions need no explaining, except those of claims, which a pod can hold.
 		g.Deleting = slices.DeleteFunc(slices.Clone(g.Deleting), func(o finalizer.Object) bool {

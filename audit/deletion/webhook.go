@@ -67,7 +67,7 @@ func (g *reader) readWebhookContext(ctx context.Context) {
 	around := webhookSurroundings{namespaces: map[string]labels.Set{}, partial: len(g.src.Namespaces()) > 0}
 	if g.focus == nil {
 		around.creators = g.podCreators(ctx)
-	} else if g.webhooks[0].leftover(g.backends) {
+	} else if g.webhooks[0].leftover(g.backends) && !g.noActions {
 		g.scanEverything(ctx) // The action's risk depends on the deletions that it lets go.
 	}
 	g.unread.Unread(cluster.Each(ctx, g.src, cluster.Query{Kind: namespaceKind}, func(namespace *corev1.Namespace) {

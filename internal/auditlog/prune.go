@@ -138,7 +138,7 @@ func (p Pruner) prefix(ctx context.Context) (prefix, error) {
 	// An outbox that is filled after this look is logged after the records that were just read.
 	hold, err := p.OldestOutbox(ctx)
 	if err != nil {
-		return old, fmt.Errorf("the outboxes cannot be read, which takes the chart's log-pruner role: %w", err)
+		return old, fmt.Errorf("unjam's stored state cannot be read, which takes the chart's log-pruner role: %w", err)
 	}
 	why := ""
 	keep := func(from int64, because string) {

@@ -35,7 +35,7 @@ func (s *Store) OpenOccurrence(ctx context.Context, finding, occurrence string) 
 func stillOpen(o v1.Occurrence, id string) error {
 	switch {
 	case o.ID != id:
-		return policy.Refusal("That button is for an earlier occurrence, and the problem has since happened anew. Use the newer message.")
+		return policy.Refusal("That button is out of date: the problem ended and came back. Use the newer message.")
 	case o.State == v1.Absorbed:
 		return policy.Refusal("That finding has turned out to be held up by another, " + o.AbsorbedBy + ". Fix that one.")
 	case o.State == v1.Ignored:
