@@ -14,7 +14,7 @@ import (
 
 const (
 	approverGroup = "S0SOAK"
-	visitEvery    = 6 * time.Second
+	visitEvery    = 4 * time.Second
 )
 
 // visitors press buttons. Each visit is by new people, so that a private reply belongs to one visit.
