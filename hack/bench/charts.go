@@ -24,7 +24,7 @@ func (b *bench) installCharts(ctx context.Context) error {
 		}
 		name := filepath.Base(args[0])
 		fmt.Println("Installing", name)
-		// No pod runs on the lab, so a hook would never finish.
+		// No pod runs here, so a hook would never finish.
 		args = append([]string{"install", name, "-n", name, "--create-namespace", "--no-hooks", "--disable-openapi-validation"}, args...)
 		if _, err := b.lab.Run(ctx, testenv.Helm3, args...); err != nil {
 			return err
@@ -33,7 +33,7 @@ func (b *bench) installCharts(ctx context.Context) error {
 	return nil
 }
 
-// verifyCharts allows for the webhooks and APIServices, which have no pods on the lab.
+// verifyCharts allows for the webhooks and APIServices, which have no pods here.
 func verifyCharts(report audit.Report) error {
 	for _, finding := range report.Findings {
 		if finding.Check == "helm" {

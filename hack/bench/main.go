@@ -30,9 +30,9 @@ type bench struct {
 }
 
 func main() {
-	b := bench{size: largecluster.Size{Leases: 2000, CRDs: 100, DriftEvery: 50}}
-	flag.IntVar(&b.size.Releases, "releases", 500, "how many releases to generate")
-	flag.IntVar(&b.size.Revisions, "revisions", 10, "how many revisions each has")
+	b := bench{size: largecluster.Size{Leases: 2000, CRDs: 100, Operators: true, DriftEvery: 50}}
+	flag.IntVar(&b.size.Releases, "releases", 500, "how many releases to generate, each with 10 pods; there are 2 nodes for every 5")
+	flag.IntVar(&b.size.Revisions, "revisions", 10, "how many revisions of each are kept")
 	flag.StringVar(&b.charts, "charts", "", "install these instead: a file with a chart's path, and any arguments for helm install, on each line")
 	flag.BoolVar(&b.alone, "alone", false, "leave out helm list and the kubectl pipeline")
 	flag.BoolVar(&b.keep, "keep", false, "keep the cluster, and build and measure each time Enter is pressed")
@@ -71,7 +71,10 @@ func (b *bench) run(ctx context.Context) (err error) {
 		return err
 	}
 	if !b.keep {
-		return b.round(ctx)
+		if err := b.round(ctx); err != nil || b.fleet == nil {
+			return err
+		}
+		return b.countRequests(ctx)
 	}
 	for b.enterPressed(ctx) {
 		if err := b.round(ctx); err != nil {
@@ -86,8 +89,10 @@ func (b *bench) fill(ctx context.Context) (err error) {
 	if b.charts != "" {
 		err = b.installCharts(ctx)
 	} else {
-		fmt.Printf("Generating %d releases of 10 objects and %d revisions of %d KiB, %d Leases and %d CRDs.\n",
-			b.size.Releases, b.size.Revisions, largecluster.RecordSize>>10, b.size.Leases, b.size.CRDs)
+		b.size.Nodes = max(1, b.size.Releases*2/5)
+		fmt.Printf("Generating %d releases, each with 10 objects, 10 pods, up to %d revisions of %d KiB, and objects of "+
+			"Flux and cert-manager; %d nodes, %d Leases and %d more CRDs.\n", b.size.Releases, b.size.Revisions,
+			largecluster.RecordSize>>10, b.size.Nodes, b.size.Leases, b.size.CRDs)
 		b.fleet, err = largecluster.Generate(ctx, b.lab, "team", b.size)
 	}
 	fmt.Printf("That took %s.\n", time.Since(began).Round(time.Second))

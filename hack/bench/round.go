@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,6 +32,10 @@ func (b *bench) round(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	helmAlone, err := b.helmCheck(ctx, audited)
+	if err != nil {
+		return err
+	}
 	for _, arg := range []string{"version", "--help"} {
 		spent, err := typical(runs, func(int) (cost, error) {
 			spent, _, err := b.measure(ctx, b.lister, b.binary, arg)
@@ -47,7 +52,7 @@ func (b *bench) round(ctx context.Context) (err error) {
 	if err := b.clicks(ctx); err != nil || b.alone {
 		return err
 	}
-	if err := b.pipeline(ctx, audited); err != nil {
+	if err := b.pipeline(ctx, audited, helmAlone); err != nil {
 		return err
 	}
 	return b.helmList(ctx, audited)
@@ -104,7 +109,32 @@ func (b *bench) audit(ctx context.Context) (time.Duration, error) {
 	}
 	row(fmt.Sprintf("unjam audit: %d findings, %d gaps, no writes", len(report.Findings), len(report.Gaps)), spent, len(requests), spent.Wall)
 	row("bare transfer of the same requests", bare, len(requests), spent.Wall)
+	fmt.Printf("The audit takes %.2f times as long as its bare transfer.\n", spent.Wall.Seconds()/bare.Wall.Seconds())
 	return spent.Wall, nil
+}
+
+// helmCheck times the Helm check alone, which does the job of the kubectl pipeline.
+func (b *bench) helmCheck(ctx context.Context, audited time.Duration) (time.Duration, error) {
+	args := []string{b.binary, "audit", "--check", "helm", "--min-age", "0s", "-o", "json"}
+	requests, err := b.traffic(ctx, args...)
+	if err != nil {
+		return 0, err
+	}
+	bare, err := typical(runs, func(int) (cost, error) { return b.transfer(ctx, requests) })
+	if err != nil {
+		return 0, err
+	}
+	spent, err := typical(runs, func(int) (cost, error) {
+		spent, output, err := b.measure(ctx, b.lister, args...)
+		var report audit.Report
+		if err := cmp.Or(err, json.Unmarshal([]byte(output), &report)); err != nil || b.fleet == nil {
+			return spent, err
+		}
+		return spent, b.fleet.Verify(report)
+	})
+	row("unjam audit --check helm", spent, len(requests), audited)
+	row("bare transfer of the same requests", bare, len(requests), audited)
+	return spent.Wall, err
 }
 
 // helmList runs once, since it takes long. Its requests are counted in a second run.
@@ -123,7 +153,7 @@ func (b *bench) helmList(ctx context.Context, audited time.Duration) error {
 }
 
 // pipeline times releases one by one, and scales the median up to all of them.
-func (b *bench) pipeline(ctx context.Context, audited time.Duration) error {
+func (b *bench) pipeline(ctx context.Context, audited, helmAlone time.Duration) error {
 	all := b.fleet.Releases
 	sampled := min(sample, all)
 	args := func(i int) []string {
@@ -150,5 +180,6 @@ func (b *bench) pipeline(ctx context.Context, audited time.Duration) error {
 	}
 	scaled := cost{Wall: each.Wall * time.Duration(all), CPU: each.CPU * time.Duration(all), Peak: each.Peak}
 	row(fmt.Sprintf("helm get | kubectl diff, scaled up from %d", sampled), scaled, (len(twice)-len(once))*all, audited)
+	fmt.Printf("That is %.0f times as long as unjam audit --check helm.\n", scaled.Wall.Seconds()/helmAlone.Seconds())
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 // Fault is something planted for an audit to find.
 type Fault struct {
-	// Object is what the finding is about, and Action what mends it.
+	// Object is what the finding is about, and Action what fixes it.
 	Object audit.Ref
 	Action string
 	// Plant also brings the fault back after a fix.
@@ -49,11 +49,13 @@ func (f *Fleet) drift(i int) Fault {
 	return edit(part("apps/v1", "Deployment"), `{"spec": {"replicas": 7}}`)
 }
 
-// Verify fails unless the report has exactly the planted faults, and no gap.
+// Verify fails unless the report has exactly the planted faults of its checks, and no gap.
 func (f *Fleet) Verify(report audit.Report) error {
 	var planted, found []string
 	for _, fault := range f.Faults() {
-		planted = append(planted, fault.Object.String()+": "+fault.Action)
+		if fault.Object.Kind == "Release" || slices.Contains(report.Scope.Checks, "deletions") {
+			planted = append(planted, fault.Object.String()+": "+fault.Action)
+		}
 	}
 	for _, finding := range report.Findings {
 		line := finding.Object.String() + ":"

@@ -1,4 +1,4 @@
-// Package largecluster fills a lab with many releases, Leases and CRDs, and plants a
+// Package largecluster fills a control plane with releases, pods, nodes, Leases and CRDs, and plants a
 // few faults among them, for the benchmark and for tests of scale.
 package largecluster
 
@@ -23,12 +23,18 @@ const (
 
 // Size says how much of everything there is. A release has ten objects.
 type Size struct {
-	Releases, Revisions, Leases, CRDs int
+	Releases, Leases, CRDs int
+	// Revisions is how many of each release are kept, as with Helm's --history-max.
+	Revisions int
+	// Nodes, unless zero, also gives each release a ReplicaSet and ten pods.
+	Nodes int
+	// Operators gives each release and namespace the objects of Flux and cert-manager.
+	Operators bool
 	// DriftEvery is how many releases there are for each that has drifted.
 	DriftEvery int
 }
 
-// Fleet is what has been generated on a lab.
+// Fleet is what has been generated.
 type Fleet struct {
 	Size
 	// Name starts the names of its namespaces and API groups.
@@ -46,13 +52,18 @@ func Generate(ctx context.Context, l *testenv.ControlPlane, name string, size Si
 	}
 	f := &Fleet{Size: size, Name: name, lab: l, client: client}
 	namespaces := (size.Releases + releasesPerNamespace - 1) / releasesPerNamespace
-	faults := f.Faults()
+	faults, operatorKinds := f.Faults(), 0
+	if size.Operators {
+		operatorKinds = len(operatorObjects())
+	}
 	for _, stage := range []struct {
 		count int
 		make  func(context.Context, int) error
 	}{
 		{namespaces, func(ctx context.Context, i int) error { return l.Namespace(ctx, f.namespace(i*releasesPerNamespace)) }},
 		{size.CRDs, f.define},
+		{operatorKinds, f.defineOperatorKind},
+		{size.Nodes, f.node},
 		{size.Leases, f.lease},
 		{size.Releases, f.install},
 		{len(faults), func(ctx context.Context, i int) error { return faults[i].Plant(ctx) }},
@@ -87,19 +98,27 @@ func (f *Fleet) lease(ctx context.Context, i int) error {
 
 // define creates a CRD and one healthy object of it.
 func (f *Fleet) define(ctx context.Context, i int) error {
-	return f.lab.Apply(ctx, f.namespace(i%f.Releases), fmt.Sprintf(`
+	kind := schema.GroupVersionKind{Group: fmt.Sprintf("%s%d.example.com", f.Name, i/10), Version: "v1", Kind: fmt.Sprint("Widget", i)}
+	return f.lab.Apply(ctx, f.namespace(i%f.Releases), definition(kind)+fmt.Sprintf(`
+---
+apiVersion: %s
+kind: %s
+metadata: {name: one}
+status: {conditions: [{type: Ready, status: "True"}]}
+`, kind.GroupVersion(), kind.Kind))
+}
+
+func definition(kind schema.GroupVersionKind) string {
+	return fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: widget%[1]ds.%[2]s}
+metadata: {name: %[1]s.%[2]s}
 spec:
   group: %[2]s
   scope: Namespaced
-  names: {kind: Widget%[1]d, plural: widget%[1]ds}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
----
-apiVersion: %[2]s/v1
-kind: Widget%[1]d
-metadata: {name: one}
-status: {conditions: [{type: Ready, status: "True"}]}
-`, i, fmt.Sprintf("%s%d.example.com", f.Name, i/10)))
+  names: {kind: %[3]s, plural: %[1]s}
+  versions:
+  - {name: %[4]s, served: true, storage: true, subresources: {status: {}},
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`,
+		resourceOf(kind).Resource, kind.Group, kind.Kind, kind.Version)
 }

@@ -18,21 +18,19 @@ import (
 	helmtime "helm.sh/helm/v3/pkg/time"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/unjam/unjam/audit"
 )
 
 // RecordSize is about how many bytes a Secret holds for each revision.
 const RecordSize = 35 << 10
 
-func (f *Fleet) record(ctx context.Context, of audit.Ref, revision int, manifest string) error {
-	status := release.StatusSuperseded
-	if revision == f.Revisions {
+func (f *Fleet) record(ctx context.Context, i, revision int, manifest string) error {
+	of, status := f.Release(i), release.StatusSuperseded
+	if revision == deployedRevision(i) {
 		status = release.StatusDeployed
 	}
 	stored, err := encode(&release.Release{
 		Name: of.Name, Namespace: of.Namespace, Version: revision, Manifest: manifest, Chart: bulkyChart(),
-		Config: map[string]any{"replicaCount": 2, "ingress": map[string]any{"host": of.Name + ".example"}},
+		Config: map[string]any{"replicaCount": 10, "ingress": map[string]any{"host": of.Name + ".example"}},
 		Info:   &release.Info{FirstDeployed: helmtime.Now(), LastDeployed: helmtime.Now(), Status: status, Description: "Upgrade complete"},
 	})
 	if err != nil {
@@ -40,8 +38,12 @@ func (f *Fleet) record(ctx context.Context, of audit.Ref, revision int, manifest
 	}
 	secret, err := json.Marshal(corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:   fmt.Sprintf("sh.helm.release.v1.%s.v%d", of.Name, revision),
-			Labels: map[string]string{"owner": "helm", "name": of.Name, "version": strconv.Itoa(revision), "status": status.String()},
+			Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", of.Name, revision),
+			Labels: map[string]string{
+				"owner": "helm", "name": of.Name, "version": strconv.Itoa(revision), "status": status.String(),
+				// Each release is deployed daily, at a time of its own.
+				"modifiedAt": strconv.Itoa(1_760_000_000 + revision*86_400 + i*17),
+			},
 		},
 		Type: "helm.sh/release.v1", Data: map[string][]byte{"release": stored},
 	})

@@ -5,31 +5,25 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
-	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/helm/release"
-	"github.com/unjam/unjam/internal/kube"
 )
 
-//go:embed manifest.yaml
+//go:embed objects/manifest.yaml
 var manifest string
-
-var documents = sync.OnceValues(func() ([]release.Document, error) { return release.Documents(manifest) })
 
 // statuses are what controllers would write, so that objects have a second field manager.
 var statuses = map[string]string{
-	"Deployment": `{"metadata": {"annotations": {"deployment.kubernetes.io/revision": "1"}},
-		"status": {"observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2, "conditions": [
+	"Deployment": `{"status": {"observedGeneration": 1, "replicas": 10, "updatedReplicas": 10, "readyReplicas": 10, "availableReplicas": 10, "conditions": [
 		{"type": "Available", "status": "True", "reason": "MinimumReplicasAvailable", "message": "Deployment has minimum availability.",
 		 "lastUpdateTime": "2026-01-05T10:00:00Z", "lastTransitionTime": "2026-01-05T10:00:00Z"},
 		{"type": "Progressing", "status": "True", "reason": "NewReplicaSetAvailable", "message": "The ReplicaSet has successfully progressed.",
 		 "lastUpdateTime": "2026-01-05T10:00:00Z", "lastTransitionTime": "2026-01-05T10:00:00Z"}]}}`,
-	"PodDisruptionBudget": `{"status": {"observedGeneration": 1, "currentHealthy": 2, "desiredHealthy": 1, "disruptionsAllowed": 1, "expectedPods": 2}}`,
+	"PodDisruptionBudget": `{"status": {"observedGeneration": 1, "currentHealthy": 10, "desiredHealthy": 9, "disruptionsAllowed": 1, "expectedPods": 10}}`,
 }
 
 // Release names one of the releases.
@@ -37,40 +31,35 @@ func (f *Fleet) Release(i int) audit.Ref {
 	return release.ID{Namespace: f.namespace(i), Name: fmt.Sprintf("app-%04d", i)}.Ref()
 }
 
+// deployedRevision spreads the releases evenly over revisions 1 to 60.
+func deployedRevision(i int) int { return 1 + (i*37+11)%60 }
+
 // install writes what Helm 3 would have, without the time that Helm takes.
 func (f *Fleet) install(ctx context.Context, i int) error {
-	release := f.Release(i)
-	render := strings.NewReplacer("RELEASE", release.Name, "NAMESPACE", release.Namespace).Replace
-	templates, err := documents()
-	if err != nil {
-		return err
-	}
-	for _, document := range templates {
-		document.JSON = []byte(render(string(document.JSON)))
-		if err := f.deploy(ctx, release, document); err != nil {
-			return fmt.Errorf("create the %s of %s: %w", document.Kind.Kind, release, err)
+	of := f.Release(i)
+	values := []string{"RELEASE", of.Name, "NAMESPACE", of.Namespace}
+	for _, template := range templates()["manifest"] {
+		object := render(template, values...)
+		drift.Release{Name: of.Name, Namespace: of.Namespace}.Stamp(object)
+		if status := statuses[object.GetKind()]; status != "" {
+			_ = json.Unmarshal([]byte(status), &object.Object) // It is a constant.
+		}
+		uid, err := f.add(ctx, of.Namespace, "helm", object)
+		if err == nil && object.GetKind() == "Deployment" && f.Nodes > 0 {
+			err = f.pods(ctx, i, uid)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	for revision := 1; revision <= f.Revisions; revision++ {
-		if err := f.record(ctx, release, revision, render(manifest)); err != nil {
-			return fmt.Errorf("record revision %d of %s: %w", revision, release, err)
+	deployed, rendered := deployedRevision(i), strings.NewReplacer(values...).Replace(manifest)
+	for revision := max(1, deployed-f.Revisions+1); revision <= deployed; revision++ {
+		if err := f.record(ctx, i, revision, rendered); err != nil {
+			return fmt.Errorf("record revision %d of %s: %w", revision, of, err)
 		}
+	}
+	if f.Operators {
+		return f.operate(ctx, i)
 	}
 	return nil
-}
-
-func (f *Fleet) deploy(ctx context.Context, release audit.Ref, document release.Document) error {
-	object := document.Object()
-	drift.Release{Name: release.Name, Namespace: release.Namespace}.Stamp(object)
-	body, err := object.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	resource, _ := meta.UnsafeGuessKindToResource(document.Kind)
-	status := statuses[document.Kind.Kind]
-	if err := f.create(ctx, resource, release.Namespace, "helm", body); err != nil || status == "" {
-		return err
-	}
-	return kube.At(f.client.Patch(types.MergePatchType), resource, release.Namespace).Name(object.GetName()).SubResource("status").
-		Param("fieldManager", "kube-controller-manager").Body([]byte(status)).Do(ctx).Error()
 }

@@ -163,7 +163,7 @@ metadata:
     app.kubernetes.io/version: "2.7.0"
     app.kubernetes.io/managed-by: Helm
 spec:
-  replicas: 2
+  replicas: 10
   selector:
     matchLabels:
       app.kubernetes.io/name: app
