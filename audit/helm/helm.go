@@ -138,9 +138,8 @@ func (e *run) conclude(ctx context.Context, releases []*auditedRelease) {
 	var judged []release.Header
 	for _, r := range releases {
 		e.result.SetAside = append(e.result.SetAside, r.setAside()...)
-		unread := r.uncompared || slices.ContainsFunc(r.objects, func(o *object) bool { return !o.judged })
 		switch suspect, found := e.judge(r); {
-		case e.focused && unread && r.Info.Status == release.Deployed && len(suspect.Changes) == 0 && e.only == "":
+		case e.focused && r.unread() && r.Info.Status == release.Deployed && len(suspect.Changes) == 0 && e.only == "":
 			// A lesser verdict would pass for proof that the drift is gone.
 			e.gap(r.ID, "some of its objects cannot be read")
 		case found:

@@ -26,7 +26,7 @@ func (e *run) noteStray(kind schema.GroupKind, live metav1.Object) {
 	namespace, name := drift.ClaimedBy(live)
 	key := objectKey{kind, cluster.Name{Namespace: live.GetNamespace(), Name: live.GetName()}}
 	for _, r := range e.owners[release.ID{Namespace: namespace, Name: name}] {
-		if !r.declared.Has(key) && r.declared.Has(key.place()) && drift.HasHelmsLabel(live) && keptOnPurpose(live) == "" {
+		if r.omits(key) && r.uses(kind, key.Namespace) && drift.HasHelmsLabel(live) && keptOnPurpose(live) == "" {
 			r.hasStray.Store(true)
 		}
 	}
@@ -128,13 +128,13 @@ func (e *run) recall(known *earlierRevisions, record *release.Record) error {
 	defer known.mu.Unlock()
 	for _, document := range documents {
 		ref := e.refOf(record, document)
-		key, declared := keyOf(ref), known.release.declared
+		key := keyOf(ref)
 		if forms, wanted := known.forms[key]; wanted {
 			known.forms[key] = append(forms, drift.Earlier{
 				Revision: record.Revision, Object: document.Object(), Credentials: record.Owner().Credentials,
 			})
 		}
-		if declared != nil && !declared.Has(key) && ref.Name != "" && record.Revision > known.dropped[key].revision {
+		if known.release.omits(key) && ref.Name != "" && record.Revision > known.dropped[key].revision {
 			known.dropped[key] = droppedObject{ref, record.Revision, keptOnPurpose(document.Object())}
 		}
 	}

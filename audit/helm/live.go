@@ -1,15 +1,14 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/drift"
@@ -32,8 +31,18 @@ func (b batch) query() cluster.Query {
 
 var allSecrets = batch{kind: corev1.SchemeGroupVersion.WithKind(string(release.Secrets))}
 
-// wanted holds the objects not yet seen. Two releases may declare the same one.
-type wanted map[types.NamespacedName][]*object
+// wanted holds the objects of one kind that have not been seen yet, in the order of
+// compareKeys. Two releases may declare the same one.
+type wanted []*declaration
+
+func (w wanted) named(key objectKey) wanted {
+	first, _ := slices.BinarySearchFunc(w, key, func(d *declaration, key objectKey) int { return compareKeys(d.key(), key) })
+	end := first
+	for end < len(w) && w[end].key() == key {
+		end++
+	}
+	return w[first:end]
+}
 
 // compareAll lists each declared kind and judges the objects as they stream by.
 func (e *run) compareAll(ctx context.Context, releases []*auditedRelease) {
@@ -44,7 +53,7 @@ func (e *run) compareAll(ctx context.Context, releases []*auditedRelease) {
 	if err := e.schemas.Available(ctx, corev1.SchemeGroupVersion); err != nil {
 		e.gap(release.ID{}, "drift was not checked: "+cluster.Failures(err)[0].Why())
 		for _, r := range releases {
-			r.objects, r.unserved, r.uncompared = nil, nil, true
+			r.manifest, r.unserved, r.uncompared = manifest{}, nil, true
 		}
 		return
 	}
@@ -58,38 +67,40 @@ func (e *run) compareAll(ctx context.Context, releases []*auditedRelease) {
 		lists.Add(b.kind.Group, func() { e.compareBatch(ctx, b, objects) })
 	}
 	lists.Run()
+	for _, r := range releases {
+		slices.SortFunc(r.objects, func(a, b *object) int { return cmp.Compare(a.order, b.order) })
+	}
 }
 
 func (e *run) batches(releases []*auditedRelease) map[batch]wanted {
 	batches := map[batch]wanted{}
 	for _, r := range releases {
-		for _, o := range r.objects {
-			if o.unfound != nil {
-				e.unread(o.unfound)
-				continue
-			}
-			b := batch{kind: o.resource.GroupVersionKind}
+		for i := range r.declarations {
+			d := &r.declarations[i]
+			b := batch{kind: d.place.Value().kind}
 			if len(e.src.Namespaces()) > 0 {
-				b.namespace = o.Namespace
+				b.namespace = d.key().Namespace
 			}
-			if batches[b] == nil {
-				batches[b] = wanted{}
-			}
-			name := types.NamespacedName{Namespace: o.Namespace, Name: o.Name}
-			batches[b][name] = append(batches[b][name], o)
+			batches[b] = append(batches[b], d)
 		}
 	}
 	return batches
 }
 
 func (e *run) compareBatch(ctx context.Context, b batch, unseen wanted) {
+	kind := b.kind.GroupKind()
+	if _, err := e.src.Find(kind, b.kind.Version); err != nil {
+		e.unread(err)
+		return
+	}
+	slices.SortStableFunc(unseen, func(a, b *declaration) int { return compareKeys(a.key(), b.key()) })
 	see := func(live *unstructured.Unstructured) {
-		name := types.NamespacedName{Namespace: live.GetNamespace(), Name: live.GetName()}
-		for _, o := range unseen[name] {
-			e.compare(ctx, o, live)
+		for _, d := range unseen.named(objectKey{kind, cluster.Name{Namespace: live.GetNamespace(), Name: live.GetName()}}) {
+			if !d.compared {
+				e.examine(d, func(o *object, want *unstructured.Unstructured) { e.compare(ctx, o, want, live) })
+			}
 		}
-		delete(unseen, name)
-		e.noteStray(b.kind.GroupKind(), live)
+		e.noteStray(kind, live)
 	}
 	if e.byName(unseen) && e.hasHistory() {
 		query := b.query()
@@ -98,6 +109,7 @@ func (e *run) compareBatch(ctx context.Context, b batch, unseen wanted) {
 	}
 	if b == allSecrets && !e.focused {
 		cluster.EachCachedSecret(ctx, e.src, drift.ManagedByHelm, see)
+		unseen = slices.DeleteFunc(unseen, func(d *declaration) bool { return d.compared })
 	}
 	for _, query := range e.queries(b, unseen) {
 		if len(unseen) == 0 {
@@ -106,12 +118,12 @@ func (e *run) compareBatch(ctx context.Context, b batch, unseen wanted) {
 		err := cluster.Each(ctx, e.src, query, see)
 		e.unread(err)
 		// An object that cannot be read must not hide that others are missing.
-		maps.DeleteFunc(unseen, func(name types.NamespacedName, _ []*object) bool {
-			return err != nil && !cluster.Complete(e.src, query.Kind, name, err)
+		unseen = slices.DeleteFunc(unseen, func(d *declaration) bool {
+			return d.compared || err != nil && !cluster.Complete(e.src, kind, d.key().Name, err)
 		})
 	}
-	for _, o := range slices.Concat(slices.Collect(maps.Values(unseen))...) {
-		e.missing(ctx, o)
+	for _, d := range unseen {
+		e.examine(d, func(o *object, want *unstructured.Unstructured) { e.missing(ctx, o, want) })
 	}
 }
 
@@ -123,11 +135,11 @@ func (e *run) queries(b batch, objects wanted) []cluster.Query {
 	base := b.query()
 	if e.byName(objects) {
 		var queries []cluster.Query
-		for name := range objects {
-			base.Name = name.Name
+		for _, d := range objects {
+			base.Name = d.name
 			queries = append(queries, base)
 		}
-		return queries
+		return slices.Compact(queries)
 	}
 	labelled, rest := base, base
 	labelled.Labels, rest.Labels = drift.ManagedByHelm, drift.NotManagedByHelm

@@ -12,7 +12,6 @@ import (
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/drift"
-	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
 
@@ -21,9 +20,8 @@ type object struct {
 	audit.Ref
 	release  *auditedRelease
 	resource cluster.Resource
-	// unfound says why there is no resource.
-	unfound  error
-	document release.Document
+	// order is its place in the manifest.
+	order int32
 
 	// judged is false for one that could not be read.
 	judged bool
@@ -64,9 +62,7 @@ const maxPathChars = 1000
 
 // compare judges an object that exists. It keeps the live one only if the verdict
 // needs the release's history.
-func (e *run) compare(ctx context.Context, o *object, live *unstructured.Unstructured) {
-	want := o.declared()
-	o.document = release.Document{}
+func (e *run) compare(ctx context.Context, o *object, want, live *unstructured.Unstructured) {
 	// Anyone who can write a record can declare any object in it. Even whether the
 	// two are equal would tell them something about another team's object.
 	if o.foreign() && !o.release.Owns(live) {
@@ -196,9 +192,7 @@ func (e *run) sift(ctx context.Context, o *object, c *comparison, all []drift.Di
 }
 
 // missing judges an object that does not exist.
-func (e *run) missing(ctx context.Context, o *object) {
-	want := o.declared()
-	o.document = release.Document{}
+func (e *run) missing(ctx context.Context, o *object, want *unstructured.Unstructured) {
 	why := cmp.Or(optedOut(want), expires(want))
 	var obstacle string
 	if why == "" {

@@ -17,16 +17,15 @@ import (
 // since each of Argo CD's deploys would bring new ones.
 func takenOver(r *auditedRelease) audit.Finding {
 	var held []string
-	var existing int
 	var differs bool
-	owners := sets.New[string]()
+	existing, owners := len(r.declarations), sets.New[string]()
 	for _, o := range r.objects {
 		if o.otherOwner.Program == drift.ArgoCD {
 			held = append(held, o.shortName())
 			owners.Insert(o.otherOwner.String())
 		}
-		if differs = differs || len(o.changes) > 0; !slices.ContainsFunc(o.changes, change.isWholeObject) {
-			existing++
+		if differs = differs || len(o.changes) > 0; slices.ContainsFunc(o.changes, change.isWholeObject) {
+			existing--
 		}
 	}
 	if !differs || len(held) == 0 || 2*len(held) < existing {

@@ -3,19 +3,13 @@ package helm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/audit/internal/rollout"
-	"github.com/unjam/unjam/internal/cluster"
 	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/helm/release"
 )
@@ -32,10 +26,9 @@ type auditedRelease struct {
 	unserved []unservedObject
 	stuckRelease
 
+	manifest
+	// objects are the declared ones that differ, were set aside or could not be judged, in the manifest's order.
 	objects []*object
-	// declared holds the manifest's objects, and with empty names their kinds and namespaces.
-	// It is nil if some of the manifest cannot be read.
-	declared sets.Set[objectKey]
 	// hasStray says that an undeclared object names the release as its owner.
 	hasStray atomic.Bool
 	// leftovers are the objects that only earlier revisions declare.
@@ -43,21 +36,6 @@ type auditedRelease struct {
 	// uncompared says that drift was not looked for at all.
 	uncompared bool
 	reuse      *reuse
-}
-
-// objectKey identifies an object in whichever API version.
-type objectKey struct {
-	kind schema.GroupKind
-	cluster.Name
-}
-
-func keyOf(ref audit.Ref) objectKey {
-	return objectKey{ref.GroupKind(), cluster.Name{Namespace: ref.Namespace, Name: ref.Name}}
-}
-
-// place stands for every object of the same kind in the same namespace.
-func (k objectKey) place() objectKey {
-	return objectKey{k.kind, cluster.Name{Namespace: k.Namespace}}
 }
 
 // readReleases decodes the newest record of each release, or of the one named.
@@ -102,7 +80,7 @@ func (e *run) readReleases(ctx context.Context, name string) []*auditedRelease {
 // readRelease returns what could be read beside any error.
 func (e *run) readRelease(record *release.Record, history release.History) (r *auditedRelease, err error) {
 	r = &auditedRelease{Record: *record, history: history, owner: history.Owner(record)}
-	r.JSON, r.Manifest, r.Chart.Values = nil, "", nil
+	r.JSON, r.Manifest, r.Chart.Values, r.Config = nil, "", nil, nil
 	if record.Info.Status == release.Uninstalled {
 		return r, nil
 	}
@@ -112,10 +90,8 @@ func (e *run) readRelease(record *release.Record, history release.History) (r *a
 	}
 	r.flux, r.unserved = fluxOwner(record, documents), e.unservedIn(record, documents)
 	if record.Info.Status == release.Deployed {
-		e.resolve(r, documents)
-		if r.reuse = suspectReuse(record, history); manifestErr != nil {
-			r.declared = nil
-		}
+		e.declare(r, documents)
+		r.reuse, r.partial = suspectReuse(record, history), manifestErr != nil
 		return r, manifestErr
 	}
 	for _, document := range documents {
@@ -139,33 +115,10 @@ func (e *run) refOf(record *release.Record, document release.Document) audit.Ref
 	return ref
 }
 
-// resolve finds each document's place in the cluster's API. Of documents that
-// name the same object, the last is the one that Helm wrote last.
-func (e *run) resolve(r *auditedRelease, documents []release.Document) {
-	seen := map[audit.Ref]*object{}
-	r.declared = sets.New[objectKey]()
-	for _, document := range documents {
-		ref := e.refOf(&r.Record, document)
-		r.declared.Insert(keyOf(ref))
-		resource, err := e.src.Find(document.Kind.GroupKind(), document.Kind.Version)
-		if document.Name == "" || errors.Is(err, cluster.ErrNotServed) {
-			continue
-		}
-		if seen[ref] == nil {
-			seen[ref] = &object{Ref: ref, release: r, resource: resource, unfound: err}
-			r.objects = append(r.objects, seen[ref])
-			r.declared.Insert(keyOf(ref).place())
-		}
-		seen[ref].document = document
-	}
-}
-
-// declared returns the object as Helm sent it to the cluster.
-func (o *object) declared() *unstructured.Unstructured {
-	want := o.document.Object()
-	o.release.owner.Stamp(want)
-	want.SetNamespace(o.Namespace)
-	return want
+// unread reports whether any declared object could not be judged.
+func (r *auditedRelease) unread() bool {
+	return r.uncompared || slices.ContainsFunc(r.declarations, func(d declaration) bool { return !d.compared }) ||
+		slices.ContainsFunc(r.objects, func(o *object) bool { return !o.judged })
 }
 
 func (r *auditedRelease) allObjects() []*object { return slices.Concat(r.objects, r.leftovers) }

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/compressed"
 	"github.com/unjam/unjam/internal/helm/release"
 	"github.com/unjam/unjam/internal/text"
 )
@@ -23,12 +23,11 @@ const maxReuseDepth = 10
 // user values; each further such upgrade carries them on.
 type reuse struct {
 	// defaults and version are those of the oldest revision reached so far.
-	defaults json.RawMessage
+	defaults compressed.Bytes
 	version  string
-	// subcharts are the keys under which Helm adds subcharts' defaults either way.
-	subcharts sets.Set[string]
-	// earlier are the revisions yet to be visited, the newest first.
+	// earlier is the part of the history that is yet to be visited, and depth how much of it has been.
 	earlier release.History
+	depth   int
 	// likely says that some user value is, or became, a stored default. Without
 	// that, only the previous revision is read.
 	likely bool
@@ -48,20 +47,16 @@ type reuse struct {
 // old defaults. A release that had no values of its own leaves no other sign.
 func (u *reuse) found() bool { return u != nil && u.from != "" && (u.proven || len(u.unset) > 0) }
 
+func isSuperseded(h release.Header) bool { return h.Label == release.Superseded }
+
 func suspectReuse(record *release.Record, history release.History) *reuse {
-	earlier := slices.DeleteFunc(slices.Clone(history), func(h release.Header) bool { return h.Label != release.Superseded })
-	if len(earlier) == 0 {
+	if !slices.ContainsFunc(history, isSuperseded) {
 		return nil
 	}
-	u := &reuse{
-		defaults: record.Chart.Values, version: record.Chart.Metadata.Version,
-		earlier: earlier[:min(len(earlier), maxReuseDepth)], subcharts: sets.New("global"),
+	return &reuse{
+		defaults: record.Defaults(), version: record.Chart.Metadata.Version, earlier: history,
 		likely: sharesLeaf(record.Config, record.Chart.Values),
 	}
-	for _, subchart := range record.Chart.Metadata.Dependencies {
-		u.subcharts.Insert(subchart.Name, subchart.Alias)
-	}
-	return u
 }
 
 // findReusedValues reads one more revision of every suspect in each round.
@@ -73,8 +68,10 @@ func (e *run) findReusedValues(ctx context.Context, releases []*auditedRelease) 
 }
 
 func nextToVisit(r *auditedRelease) (next release.Header, more bool) {
-	if more = len(r.reuse.earlier) > 0 && !r.reuse.proven; more {
-		next, r.reuse.earlier = r.reuse.earlier[0], r.reuse.earlier[1:]
+	u := r.reuse
+	i := slices.IndexFunc(u.earlier, isSuperseded)
+	if more = i >= 0 && u.depth < maxReuseDepth && !u.proven; more {
+		next, u.earlier, u.depth = u.earlier[i], u.earlier[i+1:], u.depth+1
 	}
 	return next, more
 }
@@ -107,13 +104,14 @@ func (e *run) visitSuspects(ctx context.Context, releases []*auditedRelease, pic
 // stepBack ends the search unless the previous revision explains the defaults.
 func (r *auditedRelease) stepBack(previous *release.Record) {
 	u := r.reuse
+	defaults := u.defaults.Bytes()
 	// Most searches end here, without decoding the defaults whole: no value became one.
-	if len(mergedLeaves(nil, previous.Config)) > 0 && !sharesLeaf(previous.Config, u.defaults) {
+	if len(mergedLeaves(nil, previous.Config)) > 0 && !sharesLeaf(previous.Config, defaults) {
 		u.earlier = nil
 		return
 	}
 	merged := mergedLeaves(previous.Chart.Values, previous.Config)
-	if !u.explainedBy(merged) {
+	if !r.explains(merged, mergedLeaves(defaults, nil)) {
 		u.earlier = nil
 		return
 	}
@@ -122,17 +120,22 @@ func (r *auditedRelease) stepBack(previous *release.Record) {
 	}
 	carried := !maps.Equal(merged, mergedLeaves(previous.Chart.Values, nil))
 	// Reuse that came after the change of version dropped nothing.
-	u.proven, u.likely, u.defaults = carried && u.from != "", u.likely || carried, previous.Chart.Values
+	u.proven, u.likely, u.defaults = carried && u.from != "", u.likely || carried, previous.Defaults()
 	if !u.likely {
 		u.earlier = nil
 	}
 }
 
-func (u *reuse) explainedBy(merged leaves) bool {
-	defaults := mergedLeaves(u.defaults, nil)
+// explains reports whether the previous revision's merged values are the later one's defaults.
+func (r *auditedRelease) explains(merged, defaults leaves) bool {
+	// Helm adds subcharts' defaults under these keys either way.
+	subcharts := sets.New("global")
+	for _, subchart := range r.Chart.Metadata.Dependencies {
+		subcharts.Insert(subchart.Name, subchart.Alias)
+	}
 	maps.DeleteFunc(defaults, func(path, _ string) bool {
 		top, _, _ := strings.Cut(path, ".")
-		return merged[path] == "" && u.subcharts.Has(top)
+		return merged[path] == "" && subcharts.Has(top)
 	})
 	return maps.Equal(merged, defaults)
 }

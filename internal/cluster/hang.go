@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -37,46 +36,4 @@ func (h *hangs) avoid(kind schema.GroupVersionKind, list func() error) error {
 		h.hung.Store(api, nil)
 	}
 	return err
-}
-
-const (
-	// parallelLists bounds one check's load on the API server.
-	parallelLists = 8
-	// parallelInGroup leaves room for the rest while one API hangs.
-	parallelInGroup = 3
-)
-
-// Lists runs a check's lists side by side, a few at a time. Its zero value is ready.
-type Lists struct {
-	byGroup map[string][]func()
-}
-
-// Add notes a function that lists a kind of the API group.
-func (l *Lists) Add(group string, list func()) {
-	if l.byGroup == nil {
-		l.byGroup = map[string][]func(){}
-	}
-	l.byGroup[group] = append(l.byGroup[group], list)
-}
-
-// Run calls all that were added, and returns when they have.
-func (l *Lists) Run() {
-	slots := make(chan struct{}, parallelLists)
-	var groups sync.WaitGroup
-	for _, lists := range l.byGroup {
-		groups.Go(func() {
-			var running errgroup.Group
-			running.SetLimit(parallelInGroup)
-			for _, list := range lists {
-				running.Go(func() error {
-					slots <- struct{}{}
-					defer func() { <-slots }()
-					list()
-					return nil
-				})
-			}
-			_ = running.Wait() // None returns an error.
-		})
-	}
-	groups.Wait()
 }

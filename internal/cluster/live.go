@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +36,8 @@ type live struct {
 	timeout   time.Duration
 	discovery *discovery.DiscoveryClient
 	client    rest.Interface
+	// uncompressed says that the kubeconfig has turned compression off.
+	uncompressed bool
 }
 
 // Connect returns a Reader for a live cluster. It makes no request yet.
@@ -46,7 +49,10 @@ func Connect(config *rest.Config) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &live{host: config.Host, timeout: config.Timeout, discovery: discovery.NewDiscoveryClient(client), client: client}, nil
+	return &live{
+		host: config.Host, timeout: config.Timeout, uncompressed: config.DisableCompression,
+		discovery: discovery.NewDiscoveryClient(client), client: client,
+	}, nil
 }
 
 // limiter names the refusal of a wait that would pass the deadline, which
@@ -95,29 +101,28 @@ func (l *live) catalog(ctx context.Context) (*Catalog, error) {
 }
 
 // list fetches each page while the one before it is being decoded.
-func (l *live) list(ctx context.Context, req request, each func(item) error) error {
+func (l *live) list(ctx context.Context, req request, each func(item)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	pages := make(chan page)
-	var failure error
-	go func() {
-		defer close(pages)
-		for token, more := "", true; more && failure == nil; more = token != "" {
-			var current page
-			current, failure = l.page(ctx, req, token)
-			token = current.next
-			pages <- current
+	var coming func() (page, error)
+	fetch := func(token string) {
+		fetched := sync.OnceValues(func() (page, error) { return l.page(ctx, req, token) })
+		coming = fetched
+		go fetched() //nolint:errcheck // The loop below gets the same result.
+	}
+	for fetch(""); coming != nil; {
+		current, err := coming()
+		if coming = nil; err == nil && req.onePage && !current.isLast() {
+			err = errMorePages
 		}
-	}()
-	var err error
-	for current := range pages {
-		for i := 0; i < len(current.items) && err == nil; i++ {
-			if err = each(current.items[i]); err != nil {
-				cancel()
-			}
+		if err == nil {
+			err = current.read(fetch, each)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return cmp.Or(err, failure)
+	return nil
 }
 
 func (l *live) page(ctx context.Context, req request, token string) (page, error) {
@@ -129,7 +134,12 @@ func (l *live) page(ctx context.Context, req request, token string) (page, error
 	limit := pageSize
 	if req.packed {
 		limit = packedPageSize
+	}
+	// Asking for gzip by name keeps the transport from unpacking the answer.
+	if req.packed || l.uncompressed {
 		call.SetHeader("Accept-Encoding", "identity")
+	} else {
+		call.SetHeader("Accept-Encoding", "gzip")
 	}
 	if req.notOlderThan != "" && token == "" {
 		call.Param("resourceVersion", req.notOlderThan).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan))
@@ -143,14 +153,11 @@ func (l *live) page(ctx context.Context, req request, token string) (page, error
 	}
 	body, mediaType, err := send(ctx, call)
 	if resume := kube.ResumeToken(err); resume != "" {
-		return page{next: resume}, nil
+		return page{resume: resume}, nil
 	} else if err != nil {
 		return page{}, err
 	}
-	if strings.HasPrefix(mediaType, runtime.ContentTypeProtobuf) {
-		return protobufPage(body)
-	}
-	return jsonPage(body)
+	return page{body: body, protobuf: strings.HasPrefix(mediaType, runtime.ContentTypeProtobuf)}, nil
 }
 
 func (l *live) openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {

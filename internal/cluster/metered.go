@@ -19,7 +19,7 @@ type Metered struct {
 	open []*request
 }
 
-func (m *Metered) list(ctx context.Context, req request, each func(item) error) error {
+func (m *Metered) list(ctx context.Context, req request, each func(item)) error {
 	m.mu.Lock()
 	m.open = append(m.open, &req)
 	m.mu.Unlock()
@@ -28,9 +28,9 @@ func (m *Metered) list(ctx context.Context, req request, each func(item) error) 
 		defer m.mu.Unlock()
 		m.open = slices.DeleteFunc(m.open, func(open *request) bool { return open == &req })
 	}()
-	return m.Reader.list(ctx, req, func(object item) error {
+	return m.Reader.list(ctx, req, func(object item) {
 		m.objects.Add(1)
-		return each(object)
+		each(object)
 	})
 }
 

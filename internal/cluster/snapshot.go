@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -53,7 +52,10 @@ func (s saved) catalog(context.Context) (*Catalog, error) {
 	return catalog, nil
 }
 
-func (s saved) list(ctx context.Context, req request, each func(item) error) error {
+func (s saved) list(ctx context.Context, req request, each func(item)) error {
+	if req.onePage {
+		return errMorePages // Saved objects cost no requests.
+	}
 	byLabel, err := labels.Parse(req.labels)
 	if err != nil {
 		return err
@@ -62,16 +64,15 @@ func (s saved) list(ctx context.Context, req request, each func(item) error) err
 		if !req.takesIn(object.Namespace, object.Name) || !byLabel.Matches(object.Labels) {
 			continue
 		}
-		if err := cmp.Or(ctx.Err(), each(item{data: object.JSON})); err != nil {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
+		each(item{data: object.JSON})
 	}
 	for _, unread := range s.snapshot.Unread() {
 		if unread.Kind == "" ||
 			unread.GroupKind == req.GroupKind() && (unread.Name == "" || req.takesIn(unread.Namespace, unread.Name)) {
-			if err := each(item{unread: unread}); err != nil {
-				return err
-			}
+			each(item{unread: unread})
 		}
 	}
 	return nil

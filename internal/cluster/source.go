@@ -6,8 +6,11 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
+	"sync/atomic"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -16,7 +19,7 @@ import (
 type Reader interface {
 	catalog(ctx context.Context) (*Catalog, error)
 	// list calls each with every matching object, one at a time.
-	list(ctx context.Context, req request, each func(item) error) error
+	list(ctx context.Context, req request, each func(item)) error
 	openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error)
 	proves(kind schema.GroupKind, namespace string) bool
 }
@@ -29,7 +32,11 @@ type request struct {
 	accept       string
 	packed       bool
 	notOlderThan string
+	// onePage makes the list fail, before any object, if it does not fit one page.
+	onePage bool
 }
+
+var errMorePages = errors.New("the list has more than one page")
 
 // Source is one audit's view of a Reader. It is safe for concurrent use.
 type Source struct {
@@ -40,6 +47,8 @@ type Source struct {
 	namespaces []string
 	shared     sync.Map // sharedKey to a func() (T, error)
 	hangs      hangs
+	// confined is set once a list across namespaces has been denied.
+	confined atomic.Bool
 }
 
 // Open discovers what the reader serves. No namespaces means all of them.
@@ -108,23 +117,51 @@ func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error 
 		accept: accept[T](resource), packed: q.Packed, notOlderThan: q.NotOlderThan,
 	}
 	var failures []error
-	for _, req.namespace = range s.namespacesFor(q, resource) {
-		err := s.hangs.avoid(resource.GroupVersionKind, func() error {
-			return s.reader.list(ctx, req, func(encoded item) error {
-				object := new(T)
-				if err := encoded.decode(resource.GroupVersionKind, object); err != nil {
-					failures = append(failures, encoded.failure(req, err))
-				} else {
-					visit(object)
-				}
-				return nil
-			})
-		})
-		if err != nil {
+	decode := func(encoded item) {
+		object := new(T)
+		if err := encoded.decode(resource.GroupVersionKind, object); err != nil {
+			failures = append(failures, encoded.failure(req, err))
+		} else {
+			visit(object)
+		}
+	}
+	namespaces := s.namespacesFor(q, resource)
+	if s.listAcross(ctx, req, namespaces, decode) {
+		return errors.Join(failures...)
+	}
+	for _, req.namespace = range namespaces {
+		if err := s.list(ctx, req, decode); err != nil {
 			failures = append(failures, &Failure{GroupKind: q.Kind, Namespace: req.namespace, Name: q.Name, Err: err})
 		}
 	}
 	return errors.Join(failures...)
+}
+
+func (s *Source) list(ctx context.Context, req request, each func(item)) error {
+	return s.hangs.avoid(req.GroupVersionKind, func() error { return s.reader.list(ctx, req, each) })
+}
+
+// manyNamespaces is how many make it worth trying one list in place of one for each.
+const manyNamespaces = 3
+
+// listAcross reads several namespaces with one request, if the kind's objects in the whole
+// cluster fit one page. If not, or if it fails for any reason, it has called each with nothing.
+// The core kinds are too numerous to try, and a selector may make the server read them all.
+func (s *Source) listAcross(ctx context.Context, req request, namespaces []string, each func(item)) (done bool) {
+	if len(namespaces) < manyNamespaces || req.Group == "" || req.name+req.labels+req.fields != "" || s.confined.Load() {
+		return false
+	}
+	req.onePage = true
+	err := s.list(ctx, req, func(encoded item) {
+		var object Metadata
+		if encoded.decode(req.GroupVersionKind, &object) != nil || slices.Contains(namespaces, object.Namespace) {
+			each(encoded)
+		}
+	})
+	if apierrors.IsForbidden(err) {
+		s.confined.Store(true)
+	}
+	return err == nil
 }
 
 // All is Each into a slice. Beside an error it returns what could be read.

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/unjam/unjam/internal/compressed"
 )
 
 var keyedSchema = &Schema{KeepsUnknown: true, Properties: map[string]*Schema{
@@ -24,7 +26,7 @@ func editedPair(t *testing.T, want, live, fields string) (*Pair, []Difference) {
 		return u
 	}
 	live += "\nmetadata: {managedFields: [{manager: kubectl-edit, operation: Update, fieldsV1: {" + fields + "}}]}"
-	pair := Release{Credentials: CredentialsIn([]byte(`{"token": "medlar"}`))}.Pair(object(want), object(live))
+	pair := Release{Credentials: CredentialsIn(compressed.Of([]byte(`{"token": "medlar"}`)))}.Pair(object(want), object(live))
 	differences := pair.Compare(keyedSchema)
 	if len(differences) == 0 {
 		t.Fatalf("%s has no difference", live)

@@ -14,6 +14,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/unjam/unjam/internal/compressed"
 )
 
 const (
@@ -30,17 +32,17 @@ const (
 // Credentials are a release's values that are named like a credential or lie under
 // such a name. A chart can render them under any name. The zero value has none.
 type Credentials struct {
-	documents [][]byte
+	documents []compressed.Bytes
 	index     func() *credentialIndex
 }
 
 // CredentialsIn finds the credentials in values documents, as JSON, on first use.
-func CredentialsIn(documents ...[]byte) Credentials {
+func CredentialsIn(documents ...compressed.Bytes) Credentials {
 	return Credentials{documents, sync.OnceValue(func() *credentialIndex {
 		found := sets.New[string]()
 		for _, document := range documents {
 			var values any
-			_ = json.Unmarshal(document, &values) // A release may have none.
+			_ = json.Unmarshal(document.Bytes(), &values) // A release may have none.
 			collect(found, values, scope{})
 		}
 		return indexCredentials(found)

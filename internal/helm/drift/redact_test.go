@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/compressed"
 )
 
 var redactSchema = &Schema{KeepsUnknown: true, Properties: map[string]*Schema{
@@ -100,9 +101,9 @@ func TestARecognisedCredentialGoesNowhere(t *testing.T) {
 func TestAValueNamedLikeACredentialIsHiddenWhereverTheChartPutsIt(t *testing.T) {
 	const odd = "p@ss/w rd+1"
 	release := Release{Credentials: CredentialsIn(
-		[]byte(`{"secrets":{"billing":"quince"},"db":{"password":"`+odd+`","pin":4815,"passcode":16234248},
-			"extraEnv":[{"name":"TOKEN","value":"medlar"}]}`),
-		[]byte(`{"admin":{"password":"changeme"},"auth":{"users":[{"ann":"plum"}]}}`),
+		compressed.Of([]byte(`{"secrets":{"billing":"quince"},"db":{"password":"`+odd+`","pin":4815,"passcode":16234248},
+			"extraEnv":[{"name":"TOKEN","value":"medlar"}]}`)),
+		compressed.Of([]byte(`{"admin":{"password":"changeme"},"auth":{"users":[{"ann":"plum"}]}}`)),
 	)}
 	rendered := []string{
 		"quince", "QUINCE", "changeme", "medlar", "plum", "4815", "16234248", "1.6234248e+07", "--for=quince", "a-plum",
@@ -142,8 +143,8 @@ func TestAValueThatIsNotPlainIsNotShownButCountsInTheDigest(t *testing.T) {
 }
 
 func TestPlainValuesAreShown(t *testing.T) {
-	release := Release{Credentials: CredentialsIn([]byte(`{"auth":{"username":"postgres","replicas":2000,"port":8080,
-		"existingSecret":"eu-west-1","image":{"tag":"v1.2.3"},"mode":"on"}}`))}
+	release := Release{Credentials: CredentialsIn(compressed.Of([]byte(`{"auth":{"username":"postgres","replicas":2000,"port":8080,
+		"existingSecret":"eu-west-1","image":{"tag":"v1.2.3"},"mode":"on"}}`)))}
 	check := func(body, value string) {
 		t.Helper()
 		if got := outputOf(t, release, "Widget", body, "1", value); !strings.Contains(got.text, value) || got.withheld {

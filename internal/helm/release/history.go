@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,6 +36,7 @@ func (d Driver) Resource() string { return strings.ToLower(string(d)) + "s" }
 const (
 	recordNamePrefix = "sh.helm.release.v1."
 	ownedByHelm      = "owner=helm"
+	modifiedLabel    = "modifiedAt"
 	// NotARecord selects the Secrets and ConfigMaps that are something else.
 	NotARecord = "owner!=helm"
 )
@@ -61,6 +63,8 @@ type Header struct {
 	UID             types.UID
 	ResourceVersion string
 	Created         time.Time
+	// modifiedAt is the label in which Helm dates its last write, or zero.
+	modifiedAt uint32
 	// Writer is the field manager that wrote the record's content.
 	Writer   string
 	OptedOut bool
@@ -77,16 +81,23 @@ func (h Header) Object() audit.Ref {
 func readHeader(driver Driver, meta *metav1.ObjectMeta) (Header, bool) {
 	revision, _ := strconv.Atoi(meta.Labels["version"])
 	h := Header{
-		ID: ID{meta.Namespace, meta.Labels["name"]}, Revision: revision, Driver: driver, Label: Status(meta.Labels["status"]),
-		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Created: meta.CreationTimestamp.Time, OptedOut: audit.OptedOut(meta),
+		ID: ID{intern(meta.Namespace), intern(meta.Labels["name"])}, Revision: revision, Driver: driver,
+		Label: Status(intern(meta.Labels["status"])),
+		UID:   meta.UID, ResourceVersion: meta.ResourceVersion, Created: meta.CreationTimestamp.Time, OptedOut: audit.OptedOut(meta),
+	}
+	if at, err := strconv.ParseUint(meta.Labels[modifiedLabel], 10, 32); err == nil && meta.Labels[modifiedLabel][0] != '0' {
+		h.modifiedAt = uint32(at)
 	}
 	for _, entry := range meta.ManagedFields {
 		if strings.Contains(entry.FieldsV1.GetRawString(), `"f:release"`) {
-			h.Writer = entry.Manager
+			h.Writer = intern(entry.Manager)
 		}
 	}
 	return h, h.Object().Name == meta.Name
 }
+
+// intern lets the headers of many records share one copy of a string.
+func intern(s string) string { return unique.Make(s).Value() }
 
 // History is a release's records, the newest first.
 type History []Header
@@ -179,7 +190,7 @@ func histories(ctx context.Context, src *cluster.Source, each lister, q cluster.
 			slices.SortFunc(history, func(a, b Header) int { return cmp.Compare(b.Revision, a.Revision) })
 			// After a change of driver, the records left in the old one are stale.
 			if other := all[id]; !cutShort(err, id) && (other == nil || history[0].Created.After(other[0].Created)) {
-				all[id] = history
+				all[id] = slices.Clone(history) // Without the spare capacity.
 			}
 		}
 	}

@@ -151,28 +151,29 @@ func queries(driver Driver, wanted []Header) []cluster.Query {
 		// Reading the failed revisions of a few releases must not fetch every release again.
 		all = append(all, cluster.Query{Kind: kind, Labels: labels + ",name in (" + strings.Join(sets.List(current), ",") + ")"})
 	}
-	// The server goes through every record for each query, so a revision that would
-	// fill one is asked for without names. That adds at most one record of each release.
-	sharing := map[int]int{}
-	for _, h := range old {
-		sharing[h.Revision]++
-	}
-	for revision, count := range sharing {
-		if count >= namesPerQuery {
-			all = append(all, cluster.Query{Kind: kind, Labels: fmt.Sprintf("%s,status=%s,version=%d", ownedByHelm, Superseded, revision)})
-		}
-	}
-	old = slices.DeleteFunc(old, func(h Header) bool { return sharing[h.Revision] >= namesPerQuery })
 	// Neighbours in this order share revisions, so a query matches little else.
 	slices.SortFunc(old, func(a, b Header) int { return a.Revision - b.Revision })
 	for chunk := range slices.Chunk(old, namesPerQuery) {
-		names, revisions := sets.New[string](), sets.New[string]()
-		for _, h := range chunk {
-			names.Insert(h.Name)
-			revisions.Insert(strconv.Itoa(h.Revision))
-		}
-		all = append(all, cluster.Query{Kind: kind, Labels: fmt.Sprintf("%s,status=%s,name in (%s),version in (%s)",
-			ownedByHelm, Superseded, strings.Join(sets.List(names), ","), strings.Join(sets.List(revisions), ","))})
+		all = append(all, cluster.Query{Kind: kind, Labels: selectSuperseded(chunk)})
 	}
 	return all
+}
+
+// selectSuperseded matches each of the names with each of the revisions. Where releases are at
+// different revisions that is much of their history, so the times of the records narrow it.
+func selectSuperseded(wanted []Header) string {
+	names, revisions, times := sets.New[string](), sets.New[string](), sets.New[string]()
+	for _, h := range wanted {
+		names.Insert(h.Name)
+		revisions.Insert(strconv.Itoa(h.Revision))
+		times.Insert(strconv.FormatUint(uint64(h.modifiedAt), 10))
+	}
+	in := func(label string, values sets.Set[string]) string {
+		return fmt.Sprintf(",%s in (%s)", label, strings.Join(sets.List(values), ","))
+	}
+	selector := ownedByHelm + ",status=" + string(Superseded) + in("name", names) + in("version", revisions)
+	if !times.Has("0") {
+		selector += in(modifiedLabel, times)
+	}
+	return selector
 }

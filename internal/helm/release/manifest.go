@@ -29,7 +29,7 @@ type Document struct {
 // Object decodes the document.
 func (d Document) Object() *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	_ = kubejson.Unmarshal(d.JSON, &object.Object) // Documents has parsed it once.
+	object.Object, _ = document.Decode(d.JSON) // Documents has parsed it once.
 	object.SetGroupVersionKind(d.Kind)
 	return object
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -18,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/unjam/unjam/internal/compressed"
 	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/kube/document"
 	"github.com/unjam/unjam/internal/text"
@@ -58,7 +60,9 @@ type Record struct {
 	// JSON is the whole record, unpacked.
 	JSON []byte `json:"-"`
 
-	credentials drift.Credentials
+	// These are made on first use, since most records are dropped at once.
+	defaults    func() compressed.Bytes
+	credentials func() drift.Credentials
 	// namespace is shared by the records that were loaded with it from there.
 	namespace *usage
 }
@@ -102,9 +106,12 @@ func (r *Record) Owner() drift.Release {
 	return drift.Release{
 		Name: r.Name, Namespace: r.TargetNamespace, Writer: r.Writer,
 		ServerSide: r.ApplyMethod == "ssa", Upgraded: r.Revision > 1,
-		Credentials: r.credentials,
+		Credentials: r.credentials(),
 	}
 }
+
+// Defaults returns the chart's values in a form that is cheap to keep.
+func (r *Record) Defaults() compressed.Bytes { return r.defaults() }
 
 // fluxNamespaceLabel names the namespace of the HelmRelease that Flux installed an object for.
 const fluxNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
@@ -156,7 +163,10 @@ func decodeRecord(header Header, stored []byte) (*Record, error) {
 	if record.Info.LastDeployed.IsZero() {
 		record.Info.LastDeployed.Time = header.Created
 	}
-	record.credentials = drift.CredentialsIn(record.Config, record.Chart.Values)
+	config, values := record.Config, record.Chart.Values
+	defaults := sync.OnceValue(func() compressed.Bytes { return compressed.Of(values) })
+	record.defaults = defaults
+	record.credentials = sync.OnceValue(func() drift.Credentials { return drift.CredentialsIn(compressed.Of(config), defaults()) })
 	return record, nil
 }
 
