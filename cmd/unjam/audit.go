@@ -57,7 +57,7 @@ set up or --record is given: then it also stores its findings in the cluster.`,
 	cmd.Flags().StringVar(&flags.now, "now", "",
 		"measure ages against this time, such as 2026-01-05T10:00:00Z; nothing is recorded or posted")
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "",
-		"exit 3 on a gap, or on a finding this bad or worse: critical, warning, info")
+		"exit 3 if something could not be checked, or on a finding this bad or worse: critical, warning, info")
 	cmd.Flags().StringArrayVar(&flags.from, "from", nil,
 		"audit a saved file or folder, or - for standard input; may be repeated; nothing is recorded or posted")
 	cmd.Flags().StringVar(&flags.release, "release", "",

@@ -58,7 +58,7 @@ func (j *evaluation) offerActions() {
 			v.Advice = append(v.Advice, fmt.Sprintf("unjam does not offer %s, because %v.", a.Name, errElsewhere))
 		case j.failed(err):
 			v.Advice = append(v.Advice, fmt.Sprintf(
-				"unjam does not offer %s, because it could not work out all that would follow. The gaps say why.", a.Name))
+				"unjam does not offer %s, because it could not work out all that would follow. The audit's output says what it could not check.", a.Name))
 		case len(offer.Steps) > 0:
 			v.Actions = append(v.Actions, offer)
 		}

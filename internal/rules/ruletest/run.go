@@ -91,7 +91,7 @@ func whyNot(report audit.Report, refs map[string]audit.Ref, name string) string 
 		}
 	}
 	if i := slices.IndexFunc(report.SetAside, func(s audit.SetAside) bool { return s.Object == ref }); i >= 0 {
-		return "it is set aside: " + report.SetAside[i].Why
+		return "it is not reported: " + report.SetAside[i].Why
 	}
 	id := audit.ID(report.Scope.Checks[0], ref)
 	if slices.ContainsFunc(report.Withheld, func(w audit.Withheld) bool { return w.ID == id }) {

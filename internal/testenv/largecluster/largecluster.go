@@ -5,6 +5,7 @@ package largecluster
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -42,6 +43,8 @@ type Fleet struct {
 
 	lab    *testenv.ControlPlane
 	client rest.Interface
+	// originals holds, for each template, a func() (original, error).
+	originals sync.Map
 }
 
 // Generate creates the objects and plants the faults.

@@ -18,10 +18,14 @@ import (
 	helmtime "helm.sh/helm/v3/pkg/time"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
 // RecordSize is about how many bytes a Secret holds for each revision.
 const RecordSize = 35 << 10
+
+const recordFields = `{"f:data":{".":{},"f:release":{}},"f:metadata":{"f:labels":{".":{},"f:modifiedAt":{},"f:name":{},` +
+	`"f:owner":{},"f:status":{},"f:version":{}}},"f:type":{}}`
 
 func (f *Fleet) record(ctx context.Context, i, revision int, manifest string) error {
 	of, status := f.Release(i), release.StatusSuperseded
@@ -36,8 +40,15 @@ func (f *Fleet) record(ctx context.Context, i, revision int, manifest string) er
 	if err != nil {
 		return err
 	}
-	secret, err := json.Marshal(corev1.Secret{
+	now := metav1.Now()
+	secret := &corev1.Secret{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
 		ObjectMeta: metav1.ObjectMeta{
+			Namespace: of.Namespace, UID: uuid.NewUUID(), CreationTimestamp: now,
+			ManagedFields: []metav1.ManagedFieldsEntry{{
+				Manager: "helm", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: "v1", Time: &now,
+				FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(recordFields),
+			}},
 			Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", of.Name, revision),
 			Labels: map[string]string{
 				"owner": "helm", "name": of.Name, "version": strconv.Itoa(revision), "status": status.String(),
@@ -46,11 +57,8 @@ func (f *Fleet) record(ctx context.Context, i, revision int, manifest string) er
 			},
 		},
 		Type: "helm.sh/release.v1", Data: map[string][]byte{"release": stored},
-	})
-	if err != nil {
-		return err
 	}
-	return f.create(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), of.Namespace, "helm", secret)
+	return f.store(ctx, secret.GroupVersionKind(), secret)
 }
 
 // encode gives Helm's format, at a quicker level of compression than Helm's.

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/unjam/unjam/audit"
-	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/helm/release"
 )
 
@@ -39,13 +36,8 @@ func (f *Fleet) install(ctx context.Context, i int) error {
 	of := f.Release(i)
 	values := []string{"RELEASE", of.Name, "NAMESPACE", of.Namespace}
 	for _, template := range templates()["manifest"] {
-		object := render(template, values...)
-		drift.Release{Name: of.Name, Namespace: of.Namespace}.Stamp(object)
-		if status := statuses[object.GetKind()]; status != "" {
-			_ = json.Unmarshal([]byte(status), &object.Object) // It is a constant.
-		}
-		uid, err := f.add(ctx, of.Namespace, "helm", object)
-		if err == nil && object.GetKind() == "Deployment" && f.Nodes > 0 {
+		uid, err := f.add(ctx, template, "helm", values...)
+		if err == nil && template.Kind.Kind == "Deployment" && f.Nodes > 0 {
 			err = f.pods(ctx, i, uid)
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package largecluster
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/base64"
@@ -11,15 +12,15 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/helm/drift"
 	"github.com/unjam/unjam/internal/helm/release"
-	"github.com/unjam/unjam/internal/kube"
 )
 
 const podsPerRelease = 10
@@ -36,6 +37,15 @@ var templates = sync.OnceValue(func() map[string][]release.Document {
 		if err != nil || len(documents) == 0 {
 			panic(fmt.Sprintf("%s.yaml has %d objects: %v", name, len(documents), err))
 		}
+		for i := 0; i < len(documents) && name != "node"; i++ {
+			object := documents[i].Object()
+			object.SetNamespace("NAMESPACE")
+			if name == "manifest" {
+				drift.Release{Name: "RELEASE", Namespace: "NAMESPACE"}.Stamp(object)
+				_ = json.Unmarshal([]byte(cmp.Or(statuses[object.GetKind()], "{}")), &object.Object) // It is a constant.
+			}
+			documents[i].JSON, _ = object.MarshalJSON() // It was decoded from JSON.
+		}
 		all[name] = documents
 	}
 	return all
@@ -51,39 +61,20 @@ func resourceOf(kind schema.GroupVersionKind) schema.GroupVersionResource {
 	return resource
 }
 
-// add creates the object and then writes its status, as a controller would. It returns the UID.
-func (f *Fleet) add(ctx context.Context, namespace, manager string, object *unstructured.Unstructured) (string, error) {
-	resource, status := resourceOf(object.GroupVersionKind()), object.Object["status"]
-	delete(object.Object, "status")
-	body, _ := object.MarshalJSON() // It was decoded from JSON.
-	var created metav1.PartialObjectMetadata
-	err := kube.Do(ctx, kube.At(f.client.Post(), resource, namespace).Param("fieldManager", manager).Body(body), &created)
-	if err == nil && status != nil {
-		body, _ = json.Marshal(map[string]any{"status": status})
-		err = kube.At(f.client.Patch(types.MergePatchType), resource, namespace).Name(created.Name).SubResource("status").
-			Param("fieldManager", "controller").Body(body).Do(ctx).Error()
-	}
-	if err != nil {
-		return "", fmt.Errorf("create %s %s: %w", object.GetKind(), object.GetName(), err)
-	}
-	return string(created.UID), nil
-}
-
 func (f *Fleet) nodeName(i int) string { return fmt.Sprintf("%s-node-%04d", f.Name, i%f.Nodes) }
 
 func (f *Fleet) node(ctx context.Context, i int) error {
-	_, err := f.add(ctx, "", "kubelet", render(templates()["node"][0], "NAME", f.nodeName(i)))
+	_, err := f.add(ctx, templates()["node"][0], "kubelet", "NAME", f.nodeName(i))
 	return err
 }
 
 // pods creates a Deployment's ReplicaSet, and its pods on successive nodes.
-func (f *Fleet) pods(ctx context.Context, i int, deployment string) error {
+func (f *Fleet) pods(ctx context.Context, i int, deployment types.UID) error {
 	of, set, pod := f.Release(i), templates()["pods"][0], templates()["pods"][1]
-	owner, err := f.add(ctx, of.Namespace, "kube-controller-manager",
-		render(set, "RELEASE", of.Name, "NAMESPACE", of.Namespace, "OWNER", deployment))
+	owner, err := f.add(ctx, set, "kube-controller-manager", "RELEASE", of.Name, "NAMESPACE", of.Namespace, "OWNER", string(deployment))
 	for n := 0; n < podsPerRelease && err == nil; n++ {
-		_, err = f.add(ctx, of.Namespace, "kube-controller-manager", render(pod, "RELEASE", of.Name, "OWNER", owner,
-			"NAME", fmt.Sprintf("%s-7d9c5b6f48-%05d", of.Name, n), "NODE", f.nodeName(i*podsPerRelease+n)))
+		_, err = f.add(ctx, pod, "kube-controller-manager", "POD_ID", fmt.Sprintf("%s-7d9c5b6f48-%05d", of.Name, n),
+			"RELEASE", of.Name, "NAMESPACE", of.Namespace, "OWNER", string(owner), "NODE", f.nodeName(i*podsPerRelease+n))
 	}
 	return err
 }
@@ -115,11 +106,11 @@ func (f *Fleet) operate(ctx context.Context, i int) (err error) {
 	}
 	certificate := make([]byte, 900)
 	_, _ = rand.NewChaCha8([32]byte{byte(i), byte(i >> 8)}).Read(certificate) // It cannot fail.
-	var owner string
+	owner := uuid.NewUUID()
 	for _, document := range documents {
-		object := render(document, "RELEASE", of.Name, "NAMESPACE", of.Namespace, "OWNER", owner,
-			"PEM", base64.StdEncoding.EncodeToString(certificate))
-		if owner, err = f.add(ctx, of.Namespace, "kustomize-controller", object); err != nil {
+		owner, err = f.add(ctx, document, "kustomize-controller", "RELEASE", of.Name, "NAMESPACE", of.Namespace,
+			"OWNER", string(owner), "PEM", base64.StdEncoding.EncodeToString(certificate))
+		if err != nil {
 			return err
 		}
 	}

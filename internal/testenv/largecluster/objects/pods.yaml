@@ -20,7 +20,7 @@ status: {observedGeneration: 1, replicas: 10, fullyLabeledReplicas: 10, readyRep
 apiVersion: v1
 kind: Pod
 metadata:
-  name: NAME
+  name: POD_ID
   generateName: RELEASE-7d9c5b6f48-
   labels:
     helm.sh/chart: app-1.4.2

@@ -1,0 +1,33 @@
+package testenv
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// PutInEtcd stores a value behind the API server's back, at a tenth of the cost of a create.
+func (l *ControlPlane) PutInEtcd(ctx context.Context, key string, value []byte) error {
+	const flag = "--etcd-servers="
+	server := l.serverArgs[slices.IndexFunc(l.serverArgs, func(arg string) bool { return strings.HasPrefix(arg, flag) })]
+	body, _ := json.Marshal(map[string][]byte{"key": []byte(key), "value": value}) // Bytes cannot fail.
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, server[len(flag):]+"/v3/kv/put", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	response, err := etcdClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("put %s: etcd answered %s", key, response.Status)
+	}
+	return json.NewDecoder(response.Body).Decode(&struct{}{})
+}
+
+var etcdClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32}}
