@@ -85,7 +85,7 @@ func logLargest(t *testing.T, reader audit.Reader) {
 		defer mu.Unlock()
 		note := func(what string, size int) { largest[what] = max(largest[what], size) }
 		documents, _ := record.Documents()
-		note("record bytes", len(record.JSON))
+		note("record bytes", len(record.JSON()))
 		note("manifest bytes", len(record.Manifest))
 		note("values bytes", len(record.Config)+len(record.Chart.Values))
 		note("documents", len(documents))

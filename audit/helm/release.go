@@ -80,7 +80,7 @@ func (e *run) readReleases(ctx context.Context, name string) []*auditedRelease {
 // readRelease returns what could be read beside any error.
 func (e *run) readRelease(record *release.Record, history release.History) (r *auditedRelease, err error) {
 	r = &auditedRelease{Record: *record, history: history, owner: history.Owner(record)}
-	r.JSON, r.Manifest, r.Chart.Values, r.Config = nil, "", nil, nil
+	r.Stored, r.Manifest, r.Chart.Values, r.Config = nil, "", nil, nil
 	if record.Info.Status == release.Uninstalled {
 		return r, nil
 	}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unjam/unjam/internal/helm/release"
@@ -22,12 +24,12 @@ func valuesRead(record *release.Record) sets.Set[string] {
 
 // sharesLeaf reports whether two values documents agree on some scalar or list.
 // It decodes only the branches of defaults that config has too.
-func sharesLeaf(config, defaults json.RawMessage) bool {
-	var set, known map[string]json.RawMessage
-	if json.Unmarshal(config, &set) != nil {
+func sharesLeaf(config, defaults []byte) bool {
+	var set, known map[string]jsontext.Value
+	if jsonv2.Unmarshal(config, &set, release.AsHelmReads) != nil {
 		return len(config) > 0 && bytes.Equal(config, defaults)
 	}
-	if len(set) == 0 || json.Unmarshal(defaults, &known) != nil {
+	if len(set) == 0 || jsonv2.Unmarshal(defaults, &known, release.AsHelmReads) != nil {
 		return false
 	}
 	for key, value := range set {

@@ -3,19 +3,14 @@
 package release
 
 import (
-	"bytes"
-	"encoding/base64"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/gzip"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -57,8 +52,8 @@ type Record struct {
 	Manifest        string          `json:"manifest"`
 	ApplyMethod     string          `json:"apply_method"`
 
-	// JSON is the whole record, unpacked.
-	JSON []byte `json:"-"`
+	// Stored is the whole record as Helm stores it.
+	Stored []byte `json:"-"`
 
 	// These are made on first use, since most records are dropped at once.
 	defaults    func() compressed.Bytes
@@ -131,24 +126,24 @@ var (
 	errTooLarge  = fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
 	errNotJSON   = errors.New("it is not a release in JSON")
 	errBadTarget = errors.New("the namespace that it names is not a namespace's name")
-
-	gzipMagic = []byte{0x1f, 0x8b, 0x08}
 )
 
-// asHelmReads accepts what encoding/json does, which takes several times as long over a chart.
-var asHelmReads = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv2.MatchCaseInsensitiveNames(true))
+// AsHelmReads accepts what encoding/json does, which takes several times as long over a chart.
+var AsHelmReads = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv2.MatchCaseInsensitiveNames(true))
 
 // decodeRecord reads the text that Helm stores under the key "release".
 func decodeRecord(header Header, stored []byte) (*Record, error) {
-	unpacked, err := unpack(stored)
+	u := unpackers.Get().(*unpacker)
+	defer unpackers.Put(u)
+	unpacked, err := u.unpack(stored)
 	if err != nil {
 		return nil, err
 	}
 	if err := document.CheckShape(unpacked); err != nil {
 		return nil, err
 	}
-	record := &Record{Header: header, JSON: unpacked}
-	if jsonv2.Unmarshal(unpacked, record, asHelmReads) != nil || record.Info.Status == "" {
+	record := &Record{Header: header, Stored: stored}
+	if jsonv2.Unmarshal(unpacked, record, AsHelmReads) != nil || record.Info.Status == "" {
 		return nil, errNotJSON
 	}
 	if record.TargetNamespace == "" {
@@ -183,37 +178,3 @@ func (r *Record) clip() {
 	r.Info.Description = text.Clip(r.Info.Description, maxDescriptionChars)
 }
 
-func unpack(stored []byte) ([]byte, error) {
-	packed, err := base64.StdEncoding.AppendDecode(nil, stored)
-	if err != nil {
-		return nil, errNotBase64
-	}
-	// Helm also reads records that are not compressed.
-	if !bytes.HasPrefix(packed, gzipMagic) {
-		return packed, nil
-	}
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return nil, errNotGzip
-	}
-	// The last four bytes claim the size. They spare the buffer its growing, and decide nothing.
-	claimed := binary.LittleEndian.Uint32(packed[len(packed)-4:])
-	unpacked := bytes.NewBuffer(make([]byte, 0, min(claimed, maxUnpacked)+bytes.MinRead))
-	_, err = unpacked.ReadFrom(io.LimitReader(reader, maxUnpacked+1))
-	switch {
-	case err != nil:
-		return nil, errNotGzip
-	case unpacked.Len() > maxUnpacked:
-		return nil, errTooLarge
-	}
-	return unpacked.Bytes(), nil
-}
-
-// pack is the reverse of unpack.
-func pack(unpacked []byte) ([]byte, error) {
-	var packed bytes.Buffer
-	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // The level is valid.
-	_, err := writer.Write(unpacked)
-	err = errors.Join(err, writer.Close())
-	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
-}

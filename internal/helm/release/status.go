@@ -10,7 +10,7 @@ import (
 // and keeps every other field, including those of Helm versions yet to come.
 func (r *Record) StatusPatch(status Status) ([]byte, error) {
 	var release, info map[string]json.RawMessage
-	if json.Unmarshal(r.JSON, &release) != nil || json.Unmarshal(release["info"], &info) != nil || info == nil {
+	if json.Unmarshal(r.JSON(), &release) != nil || json.Unmarshal(release["info"], &info) != nil || info == nil {
 		return nil, errNotJSON
 	}
 	info["status"] = json.RawMessage(`"` + status + `"`)

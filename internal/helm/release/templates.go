@@ -14,7 +14,7 @@ func (r *Record) Templates() [][]byte {
 			} `json:"templates"`
 		} `json:"chart"`
 	}
-	_ = json.Unmarshal(r.JSON, &stored) // Whatever does decode is of use.
+	_ = json.Unmarshal(r.JSON(), &stored) // Whatever does decode is of use.
 	var sources [][]byte
 	for _, template := range stored.Chart.Templates {
 		sources = append(sources, template.Data)

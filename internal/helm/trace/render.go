@@ -49,7 +49,7 @@ func loadChart(record *release.Record, chartPath string) (_ *chart.Chart, notes 
 	var release struct {
 		Chart *chart.Chart `json:"chart"`
 	}
-	if json.Unmarshal(record.JSON, &release) != nil || release.Chart == nil || release.Chart.Metadata == nil {
+	if json.Unmarshal(record.JSON(), &release) != nil || release.Chart == nil || release.Chart.Metadata == nil {
 		return nil, nil, errors.New("the chart in the release's record cannot be read")
 	}
 	stored := release.Chart.Metadata
