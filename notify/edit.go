@@ -109,13 +109,10 @@ func (n *Notifier) refresh(ctx context.Context, id string, probe bool) (*v1.Find
 // is doing so, and that note stays if the edit has no sure answer or this process dies.
 func (n *Notifier) edit(ctx context.Context, v view) (sent string, err error) {
 	at, content, began := v.Message, v.render(), v1.Now()
-	note := func(change func(*v1.Message)) error {
-		return n.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) { change(&o.Message) })
-	}
-	stored := false
-	if err := note(func(m *v1.Message) {
-		m.Editing, stored = append(m.Editing[max(len(m.Editing)-editRounds, 0):], began), true
-	}); err != nil || !stored { // Otherwise somebody has closed this message for good.
+	// If nothing is stored, somebody has closed this message for good.
+	if stored, err := n.tryNote(ctx, v, func(o *v1.Occurrence) {
+		o.Message.Editing = append(o.Message.Editing[max(len(o.Message.Editing)-editRounds, 0):], began)
+	}); err != nil || !stored {
 		return "", err
 	}
 	unsure, err := n.slack.Update(ctx, at.Channel, at.TS, content.options()...)
@@ -123,7 +120,8 @@ func (n *Notifier) edit(ctx context.Context, v view) (sent string, err error) {
 	if lost || slackapi.Frozen(err) {
 		err = nil
 	}
-	return content.hash(), errors.Join(err, note(func(m *v1.Message) {
+	return content.hash(), errors.Join(err, n.noteOnOccurrence(ctx, v, func(o *v1.Occurrence) {
+		m := &o.Message
 		m.Editing = slices.DeleteFunc(m.Editing, func(edit v1.Time) bool { return edit.Equal(&began) && !unsure || err == nil && v.hasLanded(edit) })
 		if lost {
 			*m = v1.Message{} // The next audit posts it again, if it is still open.
@@ -135,18 +133,26 @@ func (n *Notifier) edit(ctx context.Context, v view) (sent string, err error) {
 
 // noteOnOccurrence edits the stored occurrence that has the view's message, whether it is the latest or an earlier one.
 func (n *Notifier) noteOnOccurrence(ctx context.Context, v view, note func(*v1.Occurrence)) error {
-	_, err := n.store.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *v1.Finding) error {
+	_, err := n.tryNote(ctx, v, note)
+	return err
+}
+
+// tryNote is noteOnOccurrence, and reports whether there still is such an occurrence.
+func (n *Notifier) tryNote(ctx context.Context, v view, note func(*v1.Occurrence)) (stored bool, err error) {
+	_, err = n.store.UpdateFinding(context.WithoutCancel(ctx), v.Report.ID, func(f *v1.Finding) error {
 		isIt := func(o v1.Occurrence) bool { return o.ID == v.ID && o.Message.TS == v.Message.TS }
-		if at := slices.IndexFunc(f.Earlier, isIt); at >= 0 {
-			note(&f.Earlier[at])
-		} else if isIt(f.Spec) {
-			note(&f.Spec)
-		} else {
+		at := slices.IndexFunc(f.Earlier, isIt)
+		switch stored = at >= 0 || isIt(f.Spec); {
+		case !stored:
 			return state.ErrUnchanged
+		case at >= 0:
+			note(&f.Earlier[at])
+		default:
+			note(&f.Spec)
 		}
 		return nil
 	})
-	return err
+	return stored, err
 }
 
 func (n *Notifier) editExtras(ctx context.Context, v view) error {

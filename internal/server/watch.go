@@ -52,12 +52,15 @@ func (s *Server) watchFixes(ctx context.Context) {
 	s.keepWatching(ctx, "fixes.unjam.io", func() error {
 		seen := map[types.UID]string{}
 		return s.store.WatchFixes(ctx, look, func(fix *v1.Fix, deleted bool) {
-			if !s.gate.WorkingOn(fix) {
+			unapproved := fix.Status.Phase == v1.Pending && len(fix.Status.Approvals) == 0
+			if unapproved { // Its first approval is about to be stored.
+				s.work.pullAfter(pollEvery)
+			} else if !s.gate.WorkingOn(fix) {
 				s.work.pull()
 			}
 			switch {
 			case !deleted && seen[fix.UID] == shownState(fix):
-			case deleted || fix.Finished() || fix.Status.Phase == v1.Pending && len(fix.Status.Approvals) > 0:
+			case deleted || fix.Finished() || fix.Status.Phase == v1.Pending && !unapproved:
 				s.show.pull()
 			default:
 				s.show.pullAfter(showAfter)

@@ -9,11 +9,13 @@ import (
 
 // Finding returns the Finding with that ID, or ErrNotFound.
 func (s *Store) Finding(ctx context.Context, id string) (*v1.Finding, error) {
-	if id == v1.DeliveryName || id == "" {
+	if !isFinding(id) {
 		return nil, ErrNotFound
 	}
-	return s.api.Findings.Get(ctx, id)
+	return s.recentFinding.keep(s.api.Findings.Get(ctx, id))
 }
+
+func isFinding(id string) bool { return id != v1.DeliveryName && id != "" }
 
 // Findings returns every Finding.
 func (s *Store) Findings(ctx context.Context) ([]*v1.Finding, error) {
@@ -23,11 +25,10 @@ func (s *Store) Findings(ctx context.Context) ([]*v1.Finding, error) {
 
 // UpdateFinding stores an edit, which may be run more than once.
 func (s *Store) UpdateFinding(ctx context.Context, id string, edit func(*v1.Finding) error) (*v1.Finding, error) {
-	known, err := s.Finding(ctx, id)
-	if err != nil {
-		return nil, err
+	if !isFinding(id) {
+		return nil, ErrNotFound
 	}
-	return s.api.Findings.Update(ctx, id, known, edit)
+	return s.recentFinding.update(ctx, s.api.Findings, id, edit)
 }
 
 // note stores an edit together with the entry that tells of it. FlushFinding, or

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	v1 "github.com/unjam/unjam/internal/api/v1"
 )
 
@@ -23,7 +21,7 @@ func (s *Store) Fixes(ctx context.Context, finding string) (v1.Fixes, error) {
 // OpenFix returns the Fix for spec, and creates it as Pending if there is none.
 // Approvals come in a later write, since their seals cover the Fix's UID.
 func (s *Store) OpenFix(ctx context.Context, spec v1.FixSpec) (*v1.Fix, error) {
-	return s.remember(s.api.Fixes.Upsert(ctx, spec.Name(), func(fix *v1.Fix) error {
+	return s.recentFix.keep(s.api.Fixes.Upsert(ctx, spec.Name(), func(fix *v1.Fix) error {
 		if fix.ResourceVersion != "" {
 			return ErrUnchanged
 		}
@@ -35,31 +33,12 @@ func (s *Store) OpenFix(ctx context.Context, spec v1.FixSpec) (*v1.Fix, error) {
 // UpdateFix stores an edit of the newest version of a Fix, and leaves the given copy
 // as it is. The edit may be run more than once. A namesake of a deleted Fix is ErrNotFound.
 func (s *Store) UpdateFix(ctx context.Context, fix *v1.Fix, edit func(*v1.Fix) error) (*v1.Fix, error) {
-	// The API server refuses the write unless the remembered version is still the newest.
-	// Nothing confirms an edit's own error, so that is asked of a fresh copy.
-	if last := s.lastFix.Load(); last != nil && last.UID == fix.UID {
-		if edited := v1.Copy(last); edit(edited) == nil {
-			if stored, err := s.remember(s.api.Fixes.Save(ctx, edited)); !apierrors.IsConflict(err) {
-				return stored, err
-			}
-		}
-	}
-	return s.remember(s.api.Fixes.Update(ctx, fix.Name, nil, func(stored *v1.Fix) error {
+	return s.recentFix.update(ctx, s.api.Fixes, fix.Name, func(stored *v1.Fix) error {
 		if stored.UID != fix.UID {
 			return ErrNotFound
 		}
 		return edit(stored)
-	}))
-}
-
-// remember passes on what the API server answered.
-func (s *Store) remember(fix *v1.Fix, err error) (*v1.Fix, error) {
-	if err == nil {
-		s.lastFix.Store(v1.Copy(fix))
-	} else {
-		s.lastFix.Store(nil)
-	}
-	return fix, err
+	})
 }
 
 // WatchFixes calls begun once it is watching, and then changed for each change, until it returns an error.
@@ -72,7 +51,8 @@ func (s *Store) FlushFix(ctx context.Context, fix *v1.Fix) (*v1.Fix, error) {
 	if fix.Status.Outbox.Empty() {
 		return fix, nil
 	}
-	flushed, err := s.remember(flush(ctx, s, s.api.Fixes, fix, func(f *v1.Fix) *v1.Outbox { return &f.Status.Outbox }))
+	flushed, err := s.recentFix.keep(
+		flush(ctx, s, s.api.Fixes, fix, func(f *v1.Fix) *v1.Outbox { return &f.Status.Outbox }))
 	if err == nil && flushed.UID != fix.UID {
 		return nil, ErrNotFound
 	}

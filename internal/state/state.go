@@ -4,7 +4,6 @@ package state
 
 import (
 	"log/slog"
-	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 
@@ -30,9 +29,9 @@ type Store struct {
 	core rest.Interface
 	log  *auditlog.Log
 
-	cached deliveryCache
-	// lastFix is the Fix that this process last wrote or read for an edit.
-	lastFix atomic.Pointer[v1.Fix]
+	cached        deliveryCache
+	recentFix     recent[v1.Fix, *v1.Fix]
+	recentFinding recent[v1.Finding, *v1.Finding]
 
 	host, namespace, cluster string
 	logger                   *slog.Logger
