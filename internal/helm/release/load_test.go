@@ -1,6 +1,12 @@
 package release
 
-import "testing"
+import (
+	"strconv"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
 
 func TestRecordsAreAskedForNoOlderThanTheLatestHeader(t *testing.T) {
 	for want, versions := range map[string][]string{"100": {"99", "100", "7"}, "": {"99", "opaque"}} {
@@ -10,6 +16,34 @@ func TestRecordsAreAskedForNoOlderThanTheLatestHeader(t *testing.T) {
 		}
 		if got := latestVersion(Secrets, headers); got != want {
 			t.Errorf("the latest of %q is %q, want %q", versions, got, want)
+		}
+	}
+}
+
+func TestEarlierRevisionsAreSelectedWhateverTheirTimeLabel(t *testing.T) {
+	record := func(name string, revision int, modifiedAt string) (Header, labels.Set) {
+		set := labels.Set{"owner": "helm", "status": "superseded", "name": name, "version": strconv.Itoa(revision)}
+		if modifiedAt != "" {
+			set[modifiedLabel] = modifiedAt
+		}
+		h, _ := readHeader(Secrets, &metav1.ObjectMeta{Labels: set})
+		return h, set
+	}
+	web, webLabels := record("web", 3, "1760000003")
+	_, unwanted := record("web", 7, "1760000001")
+	for modifiedAt, narrows := range map[string]bool{
+		"1760000007": true, "": false, "0": false, "007": false, "soon": false, "99999999999": false,
+	} {
+		db, dbLabels := record("db", 7, modifiedAt)
+		selector, err := labels.Parse(selectSuperseded([]Header{web, db}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !selector.Matches(webLabels) || !selector.Matches(dbLabels) {
+			t.Errorf("with modifiedAt %q, %s misses a wanted record", modifiedAt, selector)
+		}
+		if narrows && selector.Matches(unwanted) {
+			t.Errorf("%s matches one release at the other's revision", selector)
 		}
 	}
 }
