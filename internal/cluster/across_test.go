@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,8 +40,13 @@ func TestSeveralNamespacesShareOneListWhereThatWorks(t *testing.T) {
 			r.URL.RawQuery = "limit=3"
 			api.ServeHTTP(w, r)
 		}, 8},
-		"another team's object breaks it":   {refusing(http.StatusInternalServerError, metav1.StatusReasonInternalError), 8},
-		"it is denied, and not tried again": {refusing(http.StatusForbidden, metav1.StatusReasonForbidden), 7},
+		"it is too large": {func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"items": [{"metadata": {"namespace": "other", "name": "%s"}}]}`, strings.Repeat("x", 5<<20))
+		}, 8},
+		"another team's object makes it hang": {refusing(http.StatusGatewayTimeout, metav1.StatusReasonTimeout), 8},
+		"another team's object breaks it":     {refusing(http.StatusInternalServerError, metav1.StatusReasonInternalError), 8},
+		"it is denied, and not tried again":   {refusing(http.StatusForbidden, metav1.StatusReasonForbidden), 7},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var requests atomic.Int32

@@ -15,17 +15,20 @@ type hangs struct {
 	answered sync.Map // GroupVersionKind to when a list last ended in time
 }
 
+func (h *hangs) has(kind schema.GroupVersionKind) bool {
+	_, itself := h.hung.Load(kind)
+	_, api := h.hung.Load(kind.GroupVersion().WithKind(""))
+	return itself || api
+}
+
 // avoid calls list unless its kind has timed out before. A timeout in which no
 // other kind of the API answered is taken for the whole API's, except in the core
 // group, which no other server stands behind.
 func (h *hangs) avoid(kind schema.GroupVersionKind, list func() error) error {
-	api := kind.GroupVersion().WithKind("")
-	for _, key := range []schema.GroupVersionKind{kind, api} {
-		if _, hung := h.hung.Load(key); hung {
-			return errNoAnswer
-		}
+	if h.has(kind) {
+		return errNoAnswer
 	}
-	began := time.Now()
+	api, began := kind.GroupVersion().WithKind(""), time.Now()
 	err := list()
 	if !errors.Is(err, errNoAnswer) {
 		h.answered.Store(api, time.Now())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,6 +29,10 @@ const (
 	// These hold unless the config has a timeout.
 	discoveryTimeout = 8 * time.Second
 	requestTimeout   = 30 * time.Second
+
+	// These keep other teams' objects from costing an audit of some namespaces much.
+	onePageBytes   = 4 << 20
+	onePageTimeout = 3 * time.Second
 )
 
 // live reads from an API server.
@@ -45,6 +50,7 @@ func Connect(config *rest.Config) (Reader, error) {
 	if config = rest.CopyConfig(config); config.RateLimiter == nil && config.QPS > 0 && config.Burst > 0 {
 		config.RateLimiter = limiter{flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)}
 	}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{next} })
 	client, err := kube.NewClient(config)
 	if err != nil {
 		return nil, err
@@ -140,6 +146,10 @@ func (l *live) page(ctx context.Context, req request, token string) (page, error
 		call.SetHeader("Accept-Encoding", "identity")
 	} else {
 		call.SetHeader("Accept-Encoding", "gzip")
+	}
+	if req.onePage {
+		ctx = context.WithValue(ctx, bodyLimit{}, int64(onePageBytes))
+		call.Timeout(min(onePageTimeout, cmp.Or(l.timeout, requestTimeout)))
 	}
 	if req.notOlderThan != "" && token == "" {
 		call.Param("resourceVersion", req.notOlderThan).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan))

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -99,6 +100,24 @@ func TestAListGoesOnAfterARefusal(t *testing.T) {
 				t.Errorf("read %q in %d later requests, want each Secret once and each page asked for twice", got, requests.Load())
 			}
 		})
+	}
+}
+
+func TestARefusalIsUnderstoodBehindAProxyThatCompresses(t *testing.T) {
+	compress := testkit.Must(gzhttp.NewWrapper(gzhttp.MinSize(1), gzhttp.ContentTypeFilter(gzhttp.CompressAllContentTypeFilter)))(t)
+	var requests atomic.Int64
+	src := inPagesOfOne(t, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if requests.Add(1) > 1 {
+			api.ServeHTTP(w, r)
+			return
+		}
+		compress(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			token := metav1.ListMeta{Continue: r.URL.Query().Get("continue")}
+			refuse(w, r, metav1.Status{Code: 410, Reason: metav1.StatusReasonExpired, ListMeta: token})
+		}))(w, r)
+	})
+	if got := names[cluster.Metadata](t, src); got != "abc" {
+		t.Errorf("read %q, want abc", got)
 	}
 }
 

@@ -32,7 +32,7 @@ type request struct {
 	accept       string
 	packed       bool
 	notOlderThan string
-	// onePage makes the list fail, before any object, if it does not fit one page.
+	// onePage makes the list fail, before any object, if it does not fit one small page that comes soon.
 	onePage bool
 }
 
@@ -130,15 +130,11 @@ func Each[T any](ctx context.Context, s *Source, q Query, visit func(*T)) error 
 		return errors.Join(failures...)
 	}
 	for _, req.namespace = range namespaces {
-		if err := s.list(ctx, req, decode); err != nil {
+		if err := s.hangs.avoid(req.GroupVersionKind, func() error { return s.reader.list(ctx, req, decode) }); err != nil {
 			failures = append(failures, &Failure{GroupKind: q.Kind, Namespace: req.namespace, Name: q.Name, Err: err})
 		}
 	}
 	return errors.Join(failures...)
-}
-
-func (s *Source) list(ctx context.Context, req request, each func(item)) error {
-	return s.hangs.avoid(req.GroupVersionKind, func() error { return s.reader.list(ctx, req, each) })
 }
 
 // manyNamespaces is how many make it worth trying one list in place of one for each.
@@ -147,12 +143,14 @@ const manyNamespaces = 3
 // listAcross reads several namespaces with one request, if the kind's objects in the whole
 // cluster fit one page. If not, or if it fails for any reason, it has called each with nothing.
 // The core kinds are too numerous to try, and a selector may make the server read them all.
+// A timeout here may be the fault of another namespace, so it does not count as a hang.
 func (s *Source) listAcross(ctx context.Context, req request, namespaces []string, each func(item)) (done bool) {
-	if len(namespaces) < manyNamespaces || req.Group == "" || req.name+req.labels+req.fields != "" || s.confined.Load() {
+	if len(namespaces) < manyNamespaces || req.Group == "" || req.name+req.labels+req.fields != "" ||
+		s.confined.Load() || s.hangs.has(req.GroupVersionKind) {
 		return false
 	}
 	req.onePage = true
-	err := s.list(ctx, req, func(encoded item) {
+	err := s.reader.list(ctx, req, func(encoded item) {
 		var object Metadata
 		if encoded.decode(req.GroupVersionKind, &object) != nil || slices.Contains(namespaces, object.Namespace) {
 			each(encoded)
