@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -42,6 +43,8 @@ type Receiver struct {
 	stored   func()
 	// following holds the work that is done after an acknowledgement.
 	following sync.WaitGroup
+	// restUntil is the Unix time at which lookUpRest ends.
+	restUntil atomic.Int64
 }
 
 // NewReceiver returns a Receiver that calls stored after each click that it stored.

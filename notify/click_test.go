@@ -1,11 +1,16 @@
 package notify
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 	"unicode/utf8"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
+	"github.com/unjam/unjam/internal/policy"
 )
 
 func FuzzClick(f *testing.F) {
@@ -52,4 +57,26 @@ func TestAWaitingApprovalDoesNotPassALaterDismissOrWithdraw(t *testing.T) {
 			t.Errorf("%s is taken as %s", waiting, got)
 		}
 	}
+}
+
+// blindGate can never look its approvers up.
+type blindGate struct{ Gate }
+
+func (blindGate) Approve(context.Context, v1.Request) error {
+	return policy.NotAnApprover{Refusal: "The group is gone.", Undecided: true}
+}
+
+func TestALookUpThatKeepsFailingHoldsUpOneClickOnly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := NewReceiver(&Notifier{}, blindGate{}, nil)
+		click := v1.ClickSpec{ActionID: "approve:unlock", Value: "0123456789/abcdefgh/0123456789abcdef0123/1"}
+		for i, want := range []time.Duration{lookUpRetries * lookUpPause, 0, lookUpRetries * lookUpPause} {
+			began := time.Now()
+			_, err := r.decidePatiently(t.Context(), click)
+			if not, _ := errors.AsType[policy.NotAnApprover](err); !not.Undecided || time.Since(began) != want {
+				t.Errorf("click %d took %s, want %s: %v", i, time.Since(began), want, err)
+			}
+			time.Sleep(lookUpRest * 2 / 3)
+		}
+	})
 }

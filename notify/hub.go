@@ -16,7 +16,11 @@ import (
 // twinDelay lets another replica that has just stored the same click be the one to answer it.
 const twinDelay = 500 * time.Millisecond
 
-const lookUpRetries, lookUpPause = 10, 5 * time.Second
+const (
+	lookUpRetries, lookUpPause = 10, 5 * time.Second
+	// lookUpRest is how long look-ups are not retried once that has failed, since every other click waits meanwhile.
+	lookUpRest = 10 * time.Minute
+)
 
 // InOrder takes waiting clicks, oldest first. It moves each approval behind any later Dismiss or Withdraw on
 // its finding, which then makes it void. An approval that its own author withdrew is returned apart.
@@ -77,19 +81,7 @@ func quietNotice(member string, since time.Time) message {
 // Take stores or refuses a click that a hub has kept, and returns what answers the person. After an error
 // it has done neither, and the click must be taken again. Taking a click twice changes nothing more.
 func (r *Receiver) Take(ctx context.Context, click v1.ClickSpec) (answer func(), err error) {
-	request, result := r.decide(ctx, click)
-	// The click may have waited for hours, so a look-up that fails just now does not end it at once.
-	for range lookUpRetries {
-		if not, _ := errors.AsType[policy.NotAnApprover](result); !not.Undecided {
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(lookUpPause):
-		}
-		request, result = r.decide(ctx, click)
-	}
+	request, result := r.decidePatiently(ctx, click)
 	if !decided(result) {
 		return nil, result
 	}
@@ -115,6 +107,25 @@ func (r *Receiver) Take(ctx context.Context, click v1.ClickSpec) (answer func(),
 	return func() {
 		r.later(ctx, click.Actor, func(ctx context.Context) error { return r.explain(ctx, click, request, result) })
 	}, nil
+}
+
+// decidePatiently retries a look-up of approvers that fails just now, since the click may have waited for hours.
+func (r *Receiver) decidePatiently(ctx context.Context, click v1.ClickSpec) (v1.Request, error) {
+	for retries := 0; ; retries++ {
+		request, result := r.decide(ctx, click)
+		if not, _ := errors.AsType[policy.NotAnApprover](result); !not.Undecided || time.Now().Unix() < r.restUntil.Load() {
+			return request, result
+		}
+		if retries == lookUpRetries {
+			r.restUntil.Store(time.Now().Add(lookUpRest).Unix())
+			return request, result
+		}
+		select {
+		case <-ctx.Done():
+			return request, ctx.Err()
+		case <-time.After(lookUpPause):
+		}
+	}
 }
 
 // decided reports whether the result is a yes or a no, from the gate or from the cluster.

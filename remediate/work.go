@@ -77,7 +77,7 @@ func (g *Gate) nextRound(fix *v1.Fix, began time.Time, retention time.Duration) 
 	g.mu.Unlock()
 	var due time.Time
 	switch status := fix.Status; {
-	case scheduled.running:
+	case scheduled.running, scheduled.failures > 0 && scheduled.notBefore.After(began):
 	case fix.Finished() && status.Outbox.Empty() && status.Result.State != v1.Waiting:
 		due = status.FinishedAt.Add(retention)
 	case status.Phase != v1.Pending || status.Claim.Held():

@@ -50,3 +50,18 @@ func TestWorkAsksForARoundOnlyWhenSomethingIsDue(t *testing.T) {
 		t.Errorf("without a Fix it asks for a round at %s: %v", next, err)
 	}
 }
+
+func TestARoundThatComesBeforeARetryKeepsItsTimer(t *testing.T) {
+	w := newWorld(t, 1)
+	w.risk = audit.High
+	w.audit()
+	server := w.gate("server", key)
+	if err := w.click(server, "U1"); err != nil {
+		t.Fatal(err)
+	}
+	retry := w.clock.Now().Add(4 * shortestPause)
+	server.schedule[w.fixes[0].UID] = scheduled{notBefore: retry, failures: 1}
+	if next, err := server.Work(t.Context(), time.Hour, nil); err != nil || !next.Equal(retry) {
+		t.Errorf("it asks for a round at %s, want %s: %v", next, retry, err)
+	}
+}
