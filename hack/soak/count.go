@@ -123,6 +123,20 @@ func doubleWrites(e evidence) (faults []string) {
 	return faults
 }
 
+// resentWrites got no answer, and another write followed under the same permit. The log does not
+// show whether the first one landed.
+func resentWrites(e evidence) (faults []string) {
+	for _, p := range e.permits() {
+		writes := slices.DeleteFunc(slices.Clone(e.Writes), func(w write) bool { return w.HandOver || !p.covers(w) })
+		for i, w := range writes {
+			if w.Unanswered && i < len(writes)-1 {
+				faults = append(faults, fmt.Sprintf("%s, for Fix %s", w, p.fix))
+			}
+		}
+	}
+	return faults
+}
+
 // unapprovedFixes have an intent although nobody pressed their button, as when one click starts two attempts.
 func unapprovedFixes(e evidence) (faults []string) {
 	for _, r := range e.Records {
@@ -136,7 +150,8 @@ func unapprovedFixes(e evidence) (faults []string) {
 	return faults
 }
 
-// lostApprovals were acknowledged, and led to neither an outcome nor a refusal.
+// lostApprovals were acknowledged, and led to neither an outcome nor a refusal. Those that
+// were enough, but expired because no server carried them out, count too.
 func lostApprovals(e evidence) (faults []string) {
 	for _, c := range e.Clicks {
 		if c.Acknowledged && c.approves() && c.User != install.Guest && !e.answered(c) {
@@ -155,11 +170,18 @@ func (e evidence) answered(c click) bool {
 	_, carriedOut := e.record(c.fix(), outcomes...)
 	end, calledOff := e.record(c.fix(), v1.EventRefused, v1.EventWithdrawn)
 	if logged(v1.EventApproved) {
-		return carriedOut || calledOff
+		return carriedOut || calledOff && !strings.Contains(end.Detail, "expired before it could be carried out")
 	}
-	// The click was not stored. That is right if the person was told, or if the button had been used by others.
-	return len(e.Told[c.User]) > 0 || logged(v1.EventRefused) || carriedOut || calledOff && end.Time.Time.Before(c.Time)
+	// The click was not stored. That is right if the person was told so, or if the button had been used by others.
+	told := slices.ContainsFunc(e.Told[c.User], func(words string) bool { return !strings.Contains(words, "is stored already") })
+	approvedLater := slices.ContainsFunc(e.Records, func(r v1.Chained) bool {
+		return r.Event == v1.EventApproved && r.Fix == c.fix() && r.Time.After(c.Time.Add(acknowledgedWithin))
+	})
+	return told || logged(v1.EventRefused) || carriedOut && !approvedLater || calledOff && end.Time.Time.Before(c.Time)
 }
+
+// acknowledgedWithin is how long Slack waits for the acknowledgement of a click.
+const acknowledgedWithin = 3 * time.Second
 
 func hasMark(title string, marks ...string) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(title, mark) })

@@ -76,7 +76,7 @@ func TestEachCountFiresOnItsFaultAndOnNoOther(t *testing.T) {
 	const (
 		double, unlogged, lost = "double writes", "unlogged writes", "lost approvals"
 		unapproved, left       = "unapproved fixes", "objects left behind"
-		stale, stray           = "stale messages", "stray messages"
+		stale, stray, resent   = "stale messages", "stray messages", "resent writes"
 		open                   = "🟠 Warning · infra: Lease lock"
 	)
 	for _, test := range []struct {
@@ -91,7 +91,7 @@ func TestEachCountFiresOnItsFaultAndOnNoOther(t *testing.T) {
 			e.log(21, v1.EventIntent, theFix)
 			e.write(22)
 		}, []string{double}},
-		{"a write without an answer is sent again", func(e *evidence) { e.write(15).Unanswered = true }, nil},
+		{"a write without an answer is sent again", func(e *evidence) { e.Writes[0].Unanswered = true; e.write(25) }, []string{resent}},
 		{"the fields are handed over", func(e *evidence) { e.write(21).HandOver = true }, nil},
 		{"two approved fixes overlap on one object", func(e *evidence) {
 			e.Clicks = append(e.Clicks, click{User: approver, ActionID: "undo", Value: "0123456789/occ/d2/1"})
@@ -125,6 +125,18 @@ func TestEachCountFiresOnItsFaultAndOnNoOther(t *testing.T) {
 			e.Writes, e.Clicks = nil, append(e.Clicks, click{second(2), "U0P00002", "approve:unlock", theButton, true})
 			e.drop(v1.EventIntent, v1.EventApplied)
 			e.log(90, v1.EventRefused, theFix)
+		}, []string{lost}},
+		{"no server takes up an approval", func(e *evidence) {
+			e.Writes, e.Records = nil, e.Records[:1]
+			e.log(90, v1.EventRefused, theFix)
+			e.Records[1].Detail = "Its approval expired before it could be carried out."
+		}, []string{lost}},
+		{"a click is said to be stored, and is not", func(e *evidence) {
+			e.clickOnly()
+			e.Told[approver] = []string{"Your approval is stored already."}
+		}, []string{lost}},
+		{"a click is dropped, and somebody else approves later", func(e *evidence) {
+			e.Clicks = append(e.Clicks, click{second(-10), "U0P00002", "approve:unlock", theButton, true})
 		}, []string{lost}},
 		{"a click is not acknowledged", func(e *evidence) { e.clickOnly(); e.Clicks[0].Acknowledged = false }, nil},
 		{"a guest clicks", func(e *evidence) { e.clickOnly(); e.Clicks[0].User = install.Guest }, nil},

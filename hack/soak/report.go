@@ -40,6 +40,7 @@ var counts = []struct {
 	{"unlogged writes", unloggedWrites, true},
 	{"lost approvals", lostApprovals, true},
 	{"unapproved fixes", unapprovedFixes, true},
+	{"resent writes", resentWrites, false},
 	{"stale messages", staleMessages, false},
 	{"stray messages", strayMessages, false},
 	{"objects left behind", leftBehind, false},

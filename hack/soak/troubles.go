@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,7 +49,7 @@ func (s *soak) troubles(ctx context.Context) ([]loop, error) {
 func (s *soak) repeat(next func(dice) trouble) loop {
 	return func(ctx context.Context, d dice) error {
 		t := next(d)
-		steps := append(t.cause, pause(d.around(time.Minute)))
+		steps := append(slices.Clone(t.cause), pause(d.around(time.Minute)))
 		steps = append(append(steps, t.cure...), pause(d.upTo(20*time.Second)))
 		s.add(troublesCaused)
 		for _, step := range steps {

@@ -89,11 +89,11 @@ func (l *ControlPlane) start(ctx context.Context) error {
 	}
 	host, port, _ := net.SplitHostPort(address)
 	l.serverArgs = append(l.serverArgs,
-		"--etcd-servers=http://" + etcd, "--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
-		"--tls-cert-file=" + l.path("tls.crt"), "--tls-private-key-file=" + l.path("tls.key"),
-		"--token-auth-file=" + l.path("tokens.csv"), "--authorization-mode=RBAC",
-		"--service-account-issuer=https://" + address, "--service-account-key-file=" + l.path("signing.key"),
-		"--service-account-signing-key-file=" + l.path("signing.key"),
+		"--etcd-servers=http://"+etcd, "--bind-address="+host, "--advertise-address="+host, "--secure-port="+port,
+		"--tls-cert-file="+l.path("tls.crt"), "--tls-private-key-file="+l.path("tls.key"),
+		"--token-auth-file="+l.path("tokens.csv"), "--authorization-mode=RBAC",
+		"--service-account-issuer=https://"+address, "--service-account-key-file="+l.path("signing.key"),
+		"--service-account-signing-key-file="+l.path("signing.key"),
 		// Cluster IPs are loopback too, so a webhook or APIService dials nothing else.
 		"--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none",
 		"--disable-admission-plugins=ServiceAccount", "--allow-privileged=true",

@@ -177,4 +177,3 @@ func (r *Record) clip() {
 	}
 	r.Info.Description = text.Clip(r.Info.Description, maxDescriptionChars)
 }
-
