@@ -142,6 +142,11 @@ func TestLogVerifyNamesTheFirstBadRecord(t *testing.T) {
 	testkit.Check(t, os.WriteFile(file, []byte(strings.Join(lines[:victim], "")), 0o600))
 	s.run(0, testenv.Identity{}, "log", "verify", "--file", file)
 	contains(t, s.run(3, testenv.Identity{}, "log", "verify", "--file", file, "--head", head).Stderr, "cut short")
+	contains(t, s.run(0, testenv.Identity{}, "log", "verify", "--file", file, "--head", "").Stderr, "--head is empty")
+	contains(t, s.run(1, testenv.Identity{}, "log", "verify", "--range", "--file", file, "--head", " ").Stderr, "--head is empty")
+	earlier := strings.Fields(s.run(0, testenv.Identity{}, "log", "verify", "--file", file).Stdout)
+	contains(t, s.run(0, s.Auditor, "log", "verify", "--head", earlier[len(earlier)-1]).Stdout,
+		fmt.Sprintf("does not vouch for record %d.", len(lines)))
 
 	record := audit.Ref{APIVersion: "unjam.io/v1", Kind: "Record", Name: fmt.Sprintf("%012d", victim)}
 	if err := s.Merge(ctx, record, `{"spec": {"entry": "{}"}}`); err == nil || !strings.Contains(err.Error(), "cannot be changed") {

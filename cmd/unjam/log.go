@@ -122,6 +122,14 @@ rewritten. Note the head that this prints somewhere else, and give it to --head 
 			if verifier.Range = verifier.Range || verifier.After != ""; verifier.Range && verifier.Partial {
 				return errors.New("--partial allows holes and --range forbids them; give one of the two")
 			}
+			// A script that passes on the last head has none at first, so only a range is refused.
+			if cmd.Flags().Changed("head") && verifier.Pinned == "" {
+				const empty = "--head is empty, so records that are missing at the end would not be noticed"
+				if verifier.Range {
+					return errors.New(empty)
+				}
+				fmt.Fprintln(cmd.ErrOrStderr(), "unjam: "+empty)
+			}
 			if err := a.verify(cmd, file, &verifier); err != nil {
 				return err
 			}

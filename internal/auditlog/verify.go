@@ -44,7 +44,9 @@ type Verifier struct {
 	// hashes collects each record's hash, unless it is nil.
 	hashes map[string]bool
 
-	sawPinned, sawAfter bool
+	// pinnedSeq is the record that has the pinned hash, or zero.
+	pinnedSeq int64
+	sawAfter  bool
 	// unfinished holds the intents that no outcome has followed so far.
 	unfinished []intent
 }
@@ -90,7 +92,9 @@ func (v *Verifier) next(stored v1.RecordSpec) (entry v1.Chained, err error) {
 		v.first = entry
 	}
 	v.Count, v.Seq, v.Hash, v.lastTime = v.Count+1, entry.Seq, stored.Hash, entry.Time.Time
-	v.sawPinned = v.sawPinned || stored.Hash == v.Pinned
+	if stored.Hash == v.Pinned {
+		v.pinnedSeq = entry.Seq
+	}
 	// The cluster's log may still hold the range before.
 	v.sawAfter = v.sawAfter || v.Count == 1 && entry.Previous == v.After || v.live && stored.Hash == v.After
 	if v.hashes != nil {
@@ -168,7 +172,7 @@ func (v *Verifier) End() error {
 	case v.After != "" && !v.sawAfter:
 		return broken("record %d does not follow from the hash given to --after: "+
 			"records are missing between the two ranges, they overlap, or one was rewritten", v.first.Seq)
-	case v.Pinned == "" || v.sawPinned || v.Pinned == pruned.Hash:
+	case v.Pinned == "" || v.pinnedSeq > 0 || v.Pinned == pruned.Hash:
 		return nil
 	case pruned.Last > 0:
 		return broken("no record from %d to %d has the pinned hash: it was pruned, or the log was cut short or rewritten\n"+
@@ -188,6 +192,10 @@ func (v *Verifier) Notes() []string {
 		if v.Pinned == pruned.Hash {
 			notes = append(notes, "The pinned hash is the last in that archive, and the log follows from it.")
 		}
+	}
+	if v.pinnedSeq > 0 && v.pinnedSeq < v.Seq {
+		notes = append(notes, fmt.Sprintf("The hash given to --head is that of record %d, so it does not vouch for %s.",
+			v.pinnedSeq, span(v.pinnedSeq+1, v.Seq)))
 	}
 	if v.Range && v.Count > 0 {
 		follows := "It is the start of the log."

@@ -61,7 +61,6 @@ func checkBot(ctx context.Context, api *slack.Client, settings config.Config) []
 		}
 		result := channels[route.Channel]
 		result.Subject = "route " + route.Name
-		result.Detail = strings.ReplaceAll(result.Detail, "UNJAM_SLACK_CHANNEL", "the route's channel "+route.Channel)
 		results = append(results, result)
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(settings.Policy.AllApprovers()))) {
@@ -93,7 +92,7 @@ func checkChannel(ctx context.Context, api *slack.Client, channel string, bot *s
 	case "not_in_channel", "user_not_in_channel":
 		return Failure.of(subject, "The bot is not in %s. Type this there: /invite @%s", channel, bot.User)
 	case "channel_not_found", "is_archived", "restricted_action", "missing_scope":
-		return Failure.of(subject, "%v", explained)
+		return Failure.of(subject, "The bot cannot post in %s. %v", channel, explained)
 	}
 	if err != nil {
 		return Warning.of(subject, "It could not be checked, so see that the bot is in %s. %v", channel, explained)

@@ -39,7 +39,7 @@ func TestSlack(t *testing.T) {
 		"unforeseen code":  {failing("chat.postEphemeral", fakeslack.APIError("fatal_error")), "warn Slack channel:", "could not be checked"},
 		"a route's channel": {func(_ *fakeslack.Slack, c *config.Config) {
 			c.Policy.Routes = []policy.Route{{Name: "ok", Channel: fakeslack.Channel}, {Name: "shop", Channel: "C0OTHER"}}
-		}, "FAIL route shop:", "the route's channel C0OTHER"},
+		}, "FAIL route shop:", "cannot post in C0OTHER"},
 		"a route's group": {func(_ *fakeslack.Slack, c *config.Config) {
 			c.Policy.Routes = []policy.Route{{Name: "shop", Approvers: []string{"S0SRE", "S0OTHER"}}}
 		}, "FAIL Slack group S0OTHER:", "UNJAM_ROUTES"},

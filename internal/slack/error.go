@@ -13,8 +13,8 @@ import (
 
 var remedies = map[string]string{
 	"not_in_channel":         "invite the bot: type /invite @unjam in the channel",
-	"channel_not_found":      "check UNJAM_SLACK_CHANNEL and, if the channel is private, invite the bot: type /invite @unjam there",
-	"is_archived":            "unarchive the channel, or point UNJAM_SLACK_CHANNEL at another",
+	"channel_not_found":      "check the ID in UNJAM_SLACK_CHANNEL or UNJAM_ROUTES and, if the channel is private, type /invite @unjam there",
+	"is_archived":            "unarchive the channel, or name another in UNJAM_SLACK_CHANNEL or UNJAM_ROUTES",
 	"restricted_action":      "let the app post in the channel's posting permissions",
 	"missing_scope":          "give the app the scopes in its manifest, then reinstall it",
 	"invalid_auth":           "copy the token again from the app's settings",
