@@ -73,7 +73,7 @@ func logLargest(t *testing.T, reader audit.Reader) {
 	src := testkit.Must(cluster.Open(t.Context(), reader, nil))(t)
 	var headers []release.Header
 	for _, history := range testkit.Must(release.Histories(t.Context(), src, ""))(t) {
-		headers = append(headers, history...)
+		headers = append(append(headers, history.Newest), history.Earlier()...)
 	}
 	var mu sync.Mutex
 	largest := map[string]int{}

@@ -123,10 +123,11 @@ func (r *auditedRelease) leftoverEvidence(changes []change) (evidence []string) 
 	}
 	for _, revision := range slices.Sorted(maps.Keys(left)) {
 		who := fmt.Sprintf("Revision %d", revision)
+		_, failed := r.history.Find(func(h release.Header) bool { return h.Revision == revision && h.Unfinished() })
 		switch {
 		case revision == 0:
 			who = "A revision that is not stored, probably an upgrade that failed,"
-		case slices.ContainsFunc(r.history, func(h release.Header) bool { return h.Revision == revision && h.Unfinished() }):
+		case failed:
 			who += ", an install or upgrade that failed,"
 		}
 		evidence = append(evidence, fmt.Sprintf("%s left behind %s.", who, text.List(left[revision], 3)))

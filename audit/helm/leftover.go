@@ -34,7 +34,7 @@ func (e *run) noteStray(kind schema.GroupKind, live metav1.Object) {
 
 func (e *run) hasHistory() bool {
 	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(e.owners))...), func(r *auditedRelease) bool {
-		return len(r.history) > 1
+		return r.history.HasEarlier()
 	})
 }
 
@@ -54,7 +54,7 @@ func keptOnPurpose(object metav1.Object) string {
 }
 
 // revisionsToRead returns none unless the release gives a reason to read its history.
-func (r *auditedRelease) revisionsToRead() release.History {
+func (r *auditedRelease) revisionsToRead() []release.Header {
 	switch {
 	case r.uncompared:
 		return nil

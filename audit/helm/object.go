@@ -89,7 +89,7 @@ func (e *run) compare(ctx context.Context, o *object, want, live *unstructured.U
 		e.unread(&cluster.Failure{GroupKind: o.GroupKind(), Err: err})
 		return
 	}
-	if differences := c.Compare(c.schema); c.NeedsHistory() && len(o.release.history) > 1 {
+	if differences := c.Compare(c.schema); c.NeedsHistory() && o.release.history.HasEarlier() {
 		o.awaitingHistory = c
 	} else {
 		e.judgeDifferences(ctx, o, c, differences)

@@ -46,7 +46,7 @@ func (e *run) readReleases(ctx context.Context, name string) []*auditedRelease {
 	}
 	var newest []release.Header
 	for _, history := range histories {
-		newest = append(newest, history[0])
+		newest = append(newest, history.Newest)
 	}
 
 	var releases []*auditedRelease

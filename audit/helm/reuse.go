@@ -25,9 +25,8 @@ type reuse struct {
 	// defaults and version are those of the oldest revision reached so far.
 	defaults compressed.Bytes
 	version  string
-	// earlier is the part of the history that is yet to be visited, and depth how much of it has been.
-	earlier release.History
-	depth   int
+	// below is the revision under which the search goes on, or zero. depth is how many it has visited.
+	below, depth int
 	// likely says that some user value is, or became, a stored default. Without
 	// that, only the previous revision is read.
 	likely bool
@@ -50,11 +49,11 @@ func (u *reuse) found() bool { return u != nil && u.from != "" && (u.proven || l
 func isSuperseded(h release.Header) bool { return h.Label == release.Superseded }
 
 func suspectReuse(record *release.Record, history release.History) *reuse {
-	if !slices.ContainsFunc(history, isSuperseded) {
+	if _, upgraded := history.Find(isSuperseded); !upgraded {
 		return nil
 	}
 	return &reuse{
-		defaults: record.Defaults(), version: record.Chart.Metadata.Version, earlier: history,
+		defaults: record.Defaults(), version: record.Chart.Metadata.Version, below: record.Revision,
 		likely: sharesLeaf(record.Config, record.Chart.Values),
 	}
 }
@@ -69,9 +68,9 @@ func (e *run) findReusedValues(ctx context.Context, releases []*auditedRelease) 
 
 func nextToVisit(r *auditedRelease) (next release.Header, more bool) {
 	u := r.reuse
-	i := slices.IndexFunc(u.earlier, isSuperseded)
-	if more = i >= 0 && u.depth < maxReuseDepth && !u.proven; more {
-		next, u.earlier, u.depth = u.earlier[i], u.earlier[i+1:], u.depth+1
+	next, more = r.history.Find(func(h release.Header) bool { return isSuperseded(h) && h.Revision < u.below })
+	if more = more && u.depth < maxReuseDepth && !u.proven; more {
+		u.below, u.depth = next.Revision, u.depth+1
 	}
 	return next, more
 }
@@ -107,12 +106,12 @@ func (r *auditedRelease) stepBack(previous *release.Record) {
 	defaults := u.defaults.Bytes()
 	// Most searches end here, without decoding the defaults whole: no value became one.
 	if len(mergedLeaves(nil, previous.Config)) > 0 && !sharesLeaf(previous.Config, defaults) {
-		u.earlier = nil
+		u.below = 0
 		return
 	}
 	merged := mergedLeaves(previous.Chart.Values, previous.Config)
 	if !r.explains(merged, mergedLeaves(defaults, nil)) {
-		u.earlier = nil
+		u.below = 0
 		return
 	}
 	if version := previous.Chart.Metadata.Version; version != u.version {
@@ -122,7 +121,7 @@ func (r *auditedRelease) stepBack(previous *release.Record) {
 	// Reuse that came after the change of version dropped nothing.
 	u.proven, u.likely, u.defaults = carried && u.from != "", u.likely || carried, previous.Defaults()
 	if !u.likely {
-		u.earlier = nil
+		u.below = 0
 	}
 }
 

@@ -3,10 +3,10 @@
 package compressed
 
 import (
-	"bytes"
 	"encoding/binary"
 	"iter"
 	"sync"
+	"unique"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -28,15 +28,19 @@ var (
 	})
 )
 
-// Bytes is a compressed copy of some bytes. The zero value is empty.
-type Bytes struct{ frame []byte }
+// Bytes is a compressed copy of some bytes. Equal ones, such as the defaults of a chart
+// that is installed many times, share their memory. The zero value is empty.
+type Bytes struct{ frame unique.Handle[string] }
 
 // Of compresses data.
-func Of(data []byte) Bytes { return Bytes{bytes.Clone(encoder().EncodeAll(data, nil))} }
+func Of(data []byte) Bytes { return Bytes{unique.Make(string(encoder().EncodeAll(data, nil)))} }
 
 // Bytes returns a new copy of the data.
 func (b Bytes) Bytes() []byte {
-	data, _ := decoder().DecodeAll(b.frame, nil) // Of made the frame.
+	if b == (Bytes{}) {
+		return nil
+	}
+	data, _ := decoder().DecodeAll([]byte(b.frame.Value()), nil) // Of made the frame.
 	return data
 }
 

@@ -2,6 +2,7 @@ package release
 
 import (
 	"slices"
+	"unique"
 
 	"github.com/unjam/unjam/internal/helm/drift"
 )
@@ -9,17 +10,70 @@ import (
 // maxEarlier is how many earlier revisions are read. Helm keeps 10 unless told otherwise.
 const maxEarlier = 20
 
+// History is a release's records. An audit holds that of every release at once, so of
+// all but the newest it keeps only what choosing and loading them takes.
+type History struct {
+	Newest Header
+	// older is in order, the newest first.
+	older []olderRecord
+	// version is the latest resourceVersion among the records.
+	version string
+}
+
+type olderRecord struct {
+	revision   int
+	label      unique.Handle[Status]
+	modifiedAt uint32
+}
+
+// with adds a record, and leaves the older ones unsorted.
+func (h History) with(record Header) History {
+	if h.Newest.Driver == "" {
+		return History{Newest: record, version: record.ResourceVersion}
+	}
+	h.version = laterVersion(h.version, record.ResourceVersion)
+	if record.Revision > h.Newest.Revision {
+		h.Newest, record = record, h.Newest
+	}
+	h.older = append(h.older, olderRecord{record.Revision, unique.Make(record.Label), record.modifiedAt})
+	return h
+}
+
+func (h History) header(r olderRecord) Header {
+	return Header{
+		ID: h.Newest.ID, Driver: h.Newest.Driver, Revision: r.revision, Label: r.label.Value(),
+		modifiedAt: r.modifiedAt, ResourceVersion: h.version,
+	}
+}
+
+// Find returns the newest of the earlier revisions that matches.
+func (h History) Find(match func(Header) bool) (Header, bool) {
+	for _, r := range h.older {
+		if header := h.header(r); match(header) {
+			return header, true
+		}
+	}
+	return Header{}, false
+}
+
+// HasEarlier reports whether more than one revision is stored.
+func (h History) HasEarlier() bool { return len(h.older) > 0 }
+
 // Unfinished reports whether the revision may have been applied only in part.
 func (h Header) Unfinished() bool { return h.Label == Failed || h.Label.Pending() }
 
 // Earlier returns the revisions before the newest, newest first, up to a limit.
-func (h History) Earlier() History {
-	return h[min(1, len(h)):min(1+maxEarlier, len(h))]
+func (h History) Earlier() []Header {
+	earlier := make([]Header, min(maxEarlier, len(h.older)))
+	for i := range earlier {
+		earlier[i] = h.header(h.older[i])
+	}
+	return earlier
 }
 
 // AroundFailures returns the unfinished ones among the earlier revisions, and the one
 // before each. After a failure, Helm removes what only one of the two declared.
-func (h History) AroundFailures() (around History) {
+func (h History) AroundFailures() (around []Header) {
 	earlier := h.Earlier()
 	for i, header := range earlier {
 		if header.Unfinished() || i > 0 && earlier[i-1].Unfinished() {
@@ -31,10 +85,9 @@ func (h History) AroundFailures() (around History) {
 
 // LastGood returns the newest earlier revision that was deployed to the end.
 func (h History) LastGood() (Header, bool) {
-	older := h[min(1, len(h)):]
 	for _, status := range []Status{Deployed, Superseded} {
-		if i := slices.IndexFunc(older, func(h Header) bool { return h.Label == status }); i >= 0 {
-			return older[i], true
+		if good, found := h.Find(func(h Header) bool { return h.Label == status }); found {
+			return good, true
 		}
 	}
 	return Header{}, false

@@ -99,9 +99,6 @@ func readHeader(driver Driver, meta *metav1.ObjectMeta) (Header, bool) {
 // intern lets the headers of many records share one copy of a string.
 func intern(s string) string { return unique.Make(s).Value() }
 
-// History is a release's records, the newest first.
-type History []Header
-
 // Histories lists the records' metadata in the source's namespaces, for one
 // release's name or, if that is empty, for all. Beside an error it returns what
 // could be read.
@@ -150,10 +147,7 @@ func Changed(ctx context.Context, src *cluster.Source, newest []Header) (map[ID]
 	}
 	changed := map[ID]bool{}
 	for _, h := range newest {
-		var top Header
-		if history := now[h.ID]; len(history) > 0 {
-			top = history[0]
-		}
+		top := now[h.ID].Newest
 		// The list leaves out a newest record that is labelled superseded.
 		changed[h.ID] = top.Revision > h.Revision || h.Label != Superseded && (top.Revision != h.Revision || top.ResourceVersion != h.ResourceVersion)
 	}
@@ -181,16 +175,16 @@ func histories(ctx context.Context, src *cluster.Source, each lister, q cluster.
 		q.Kind = schema.GroupKind{Kind: string(driver)}
 		err := each(ctx, src, q, func(object *cluster.Metadata) {
 			if h, isRecord := readHeader(driver, &object.ObjectMeta); isRecord {
-				found[h.ID] = append(found[h.ID], h)
+				found[h.ID] = found[h.ID].with(h)
 			}
 		})
 		err = aboutRecords(err)
 		failures = append(failures, err)
 		for id, history := range found {
-			slices.SortFunc(history, func(a, b Header) int { return cmp.Compare(b.Revision, a.Revision) })
+			slices.SortFunc(history.older, func(a, b olderRecord) int { return cmp.Compare(b.revision, a.revision) })
 			// After a change of driver, the records left in the old one are stale.
-			if other := all[id]; !cutShort(err, id) && (other == nil || history[0].Created.After(other[0].Created)) {
-				all[id] = slices.Clone(history) // Without the spare capacity.
+			if other, both := all[id]; !cutShort(err, id) && (!both || history.Newest.Created.After(other.Newest.Created)) {
+				all[id] = history
 			}
 		}
 	}

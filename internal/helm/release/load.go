@@ -116,15 +116,22 @@ func latestVersion(driver Driver, wanted []Header) (latest string) {
 		if h.Driver != driver {
 			continue
 		}
-		order, err := resourceversion.CompareResourceVersion(h.ResourceVersion, cmp.Or(latest, h.ResourceVersion))
-		if err != nil {
-			return ""
-		}
-		if order >= 0 {
-			latest = h.ResourceVersion
+		if latest = laterVersion(h.ResourceVersion, cmp.Or(latest, h.ResourceVersion)); latest == "" {
+			break
 		}
 	}
 	return latest
+}
+
+// laterVersion returns nothing if the two cannot be compared.
+func laterVersion(a, b string) string {
+	switch order, err := resourceversion.CompareResourceVersion(a, b); {
+	case err != nil:
+		return ""
+	case order < 0:
+		return b
+	}
+	return a
 }
 
 // queries never fetch the whole history of every release, which is most of the bytes.

@@ -47,3 +47,15 @@ func TestEarlierRevisionsAreSelectedWhateverTheirTimeLabel(t *testing.T) {
 		}
 	}
 }
+
+func TestAHistoryIsAskedForNoOlderThanItsLatestWrite(t *testing.T) {
+	var history History
+	for _, record := range []Header{{Revision: 10, ResourceVersion: "70"}, {Revision: 11, ResourceVersion: "80"}, {Revision: 9, ResourceVersion: "100"}} {
+		record.Driver = Secrets
+		history = history.with(record)
+	}
+	earlier := history.Earlier()
+	if got := latestVersion(Secrets, earlier); history.Newest.Revision != 11 || len(earlier) != 2 || got != "100" {
+		t.Errorf("the newest is %d, and %v are asked for at %q", history.Newest.Revision, earlier, got)
+	}
+}

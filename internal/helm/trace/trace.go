@@ -108,21 +108,21 @@ func Run(ctx context.Context, config *rest.Config, id release.ID, chartPath stri
 func newestRecord(ctx context.Context, src *cluster.Source, id release.ID) (*release.Record, release.History, error) {
 	histories, err := release.Histories(ctx, src, id.Name)
 	var record *release.Record
-	if history := histories[id]; len(history) > 0 {
+	if history, found := histories[id]; found {
 		var decodeErr error
-		err = release.Load(ctx, src, history[:1], func(_ release.Header, r *release.Record, err error) {
+		err = release.Load(ctx, src, []release.Header{history.Newest}, func(_ release.Header, r *release.Record, err error) {
 			record, decodeErr = r, err
 		})
 		err = errors.Join(err, decodeErr)
 	}
 	switch {
 	case err != nil:
-		return nil, nil, fmt.Errorf("read release %s/%s: %w", id.Namespace, id.Name, err)
+		return nil, release.History{}, fmt.Errorf("read release %s/%s: %w", id.Namespace, id.Name, err)
 	case record == nil:
-		return nil, nil, fmt.Errorf("namespace %s has no Helm release named %q; -n names another namespace", id.Namespace,
-			id.Name)
+		return nil, release.History{}, fmt.Errorf("namespace %s has no Helm release named %q; -n names another namespace",
+			id.Namespace, id.Name)
 	case record.Info.Status == release.Uninstalled:
-		return nil, nil, fmt.Errorf("release %s/%s is uninstalled", id.Namespace, id.Name)
+		return nil, release.History{}, fmt.Errorf("release %s/%s is uninstalled", id.Namespace, id.Name)
 	}
 	return record, histories[id], nil
 }
