@@ -34,7 +34,7 @@ func main() {
 	flag.IntVar(&b.size.Releases, "releases", 500, "how many releases to generate, each with 10 pods; there are 2 nodes for every 5")
 	flag.IntVar(&b.size.Revisions, "revisions", 10, "how many revisions of each are kept")
 	flag.StringVar(&b.charts, "charts", "", "install these instead: a file with a chart's path, and any arguments for helm install, on each line")
-	flag.BoolVar(&b.alone, "alone", false, "leave out helm list and the kubectl pipeline")
+	flag.BoolVar(&b.alone, "alone", false, "leave out the comparisons with helm list and the kubectl pipeline")
 	flag.BoolVar(&b.keep, "keep", false, "keep the cluster, and build and measure each time Enter is pressed")
 	metering := flag.String("meter", "", "for the benchmark's own use: run the arguments, and write what they cost to this file")
 	flag.Parse()

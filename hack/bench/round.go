@@ -32,10 +32,6 @@ func (b *bench) round(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	helmAlone, err := b.helmCheck(ctx, audited)
-	if err != nil {
-		return err
-	}
 	for _, arg := range []string{"version", "--help"} {
 		spent, err := typical(runs, func(int) (cost, error) {
 			spent, _, err := b.measure(ctx, b.lister, b.binary, arg)
@@ -50,6 +46,10 @@ func (b *bench) round(ctx context.Context) (err error) {
 		return nil
 	}
 	if err := b.clicks(ctx); err != nil || b.alone {
+		return err
+	}
+	helmAlone, err := b.helmCheck(ctx, audited)
+	if err != nil {
 		return err
 	}
 	if err := b.pipeline(ctx, audited, helmAlone); err != nil {
@@ -127,7 +127,7 @@ func (b *bench) helmCheck(ctx context.Context, audited time.Duration) (time.Dura
 	spent, err := typical(runs, func(int) (cost, error) {
 		spent, output, err := b.measure(ctx, b.lister, args...)
 		var report audit.Report
-		if err := cmp.Or(err, json.Unmarshal([]byte(output), &report)); err != nil || b.fleet == nil {
+		if err := cmp.Or(err, json.Unmarshal([]byte(output), &report)); err != nil {
 			return spent, err
 		}
 		return spent, b.fleet.Verify(report)

@@ -18,7 +18,13 @@ import (
 // Env returns an environment that reaches this control plane and nothing of the user's:
 // no kubeconfig, proxy, Helm or Slack setting is inherited.
 func (l *ControlPlane) Env() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "GOGC=" + os.Getenv("GOGC"), "HOME=" + l.Dir, "KUBECONFIG=" + l.Kubeconfig, "KUBE_CONFIG_PATH=" + l.Kubeconfig}
+	env := []string{"HOME=" + l.Dir, "KUBECONFIG=" + l.Kubeconfig, "KUBE_CONFIG_PATH=" + l.Kubeconfig}
+	for _, name := range []string{"PATH", "GOGC", "GOMEMLIMIT"} {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
 }
 
 // Command prepares a program to run against the control plane as its administrator.
