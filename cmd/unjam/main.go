@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -30,10 +31,17 @@ func main() {
 	os.Exit(exitStatus(newRoot().ExecuteContext(ctx)))
 }
 
+// gcPercent is half of Go's default. Most of what an audit keeps is compressed, which
+// costs the collector little, so this saves much memory for little time.
+const gcPercent = 50
+
 // limitMemory has Go collect garbage harder as the process nears its container's limit,
 // unless GOMEMLIMIT is set. A fifth is left for what Go does not count, such as the
 // program's own pages. The limit is read again, because a pod can be resized as it runs.
 func limitMemory(ctx context.Context) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	// It fails where there are no cgroups, and so no limit to follow.
 	_, _ = memlimit.Set(memlimit.WithRatio(0.8), memlimit.WithRefreshInterval(ctx, time.Minute))
 }
