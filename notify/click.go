@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	v1 "github.com/unjam/unjam/internal/api/v1"
@@ -43,8 +42,8 @@ type Receiver struct {
 	stored   func()
 	// following holds the work that is done after an acknowledgement.
 	following sync.WaitGroup
-	// restUntil is the Unix time at which lookUpRest ends.
-	restUntil atomic.Int64
+	// resting holds the refusal of each look-up that is in its lookUpRest.
+	resting sync.Map
 }
 
 // NewReceiver returns a Receiver that calls stored after each click that it stored.

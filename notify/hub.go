@@ -18,7 +18,7 @@ const twinDelay = 500 * time.Millisecond
 
 const (
 	lookUpRetries, lookUpPause = 10, 5 * time.Second
-	// lookUpRest is how long look-ups are not retried once that has failed, since every other click waits meanwhile.
+	// lookUpRest is how long a look-up is not retried once that has been in vain, since every other click waits meanwhile.
 	lookUpRest = 10 * time.Minute
 )
 
@@ -113,11 +113,13 @@ func (r *Receiver) Take(ctx context.Context, click v1.ClickSpec) (answer func(),
 func (r *Receiver) decidePatiently(ctx context.Context, click v1.ClickSpec) (v1.Request, error) {
 	for retries := 0; ; retries++ {
 		request, result := r.decide(ctx, click)
-		if not, _ := errors.AsType[policy.NotAnApprover](result); !not.Undecided || time.Now().Unix() < r.restUntil.Load() {
+		not, _ := errors.AsType[policy.NotAnApprover](result)
+		if _, resting := r.resting.Load(not.Refusal); resting || !not.Undecided {
 			return request, result
 		}
 		if retries == lookUpRetries {
-			r.restUntil.Store(time.Now().Add(lookUpRest).Unix())
+			r.resting.Store(not.Refusal, nil)
+			time.AfterFunc(lookUpRest, func() { r.resting.Delete(not.Refusal) })
 			return request, result
 		}
 		select {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/klauspost/compress/gzhttp"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,6 +31,10 @@ func TestSeveralNamespacesShareOneListWhereThatWorks(t *testing.T) {
 			refuse(w, r, metav1.Status{Code: code, Reason: reason})
 		}
 	}
+	large := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"items": [{"metadata": {"namespace": "other", "name": "%s"}}]}`, strings.Repeat("x", 5<<20))
+	})
 	for name, tc := range map[string]struct {
 		across testenv.Hook
 		// requests are those of two lists.
@@ -40,10 +45,8 @@ func TestSeveralNamespacesShareOneListWhereThatWorks(t *testing.T) {
 			r.URL.RawQuery = "limit=3"
 			api.ServeHTTP(w, r)
 		}, 8},
-		"it is too large": {func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-			w.Header().Set("Content-Type", "application/json")
-			fmt.Fprintf(w, `{"items": [{"metadata": {"namespace": "other", "name": "%s"}}]}`, strings.Repeat("x", 5<<20))
-		}, 8},
+		"it is too large":                     {func(w http.ResponseWriter, r *http.Request, _ http.Handler) { large(w, r) }, 8},
+		"it unpacks too large":                {func(w http.ResponseWriter, r *http.Request, _ http.Handler) { gzhttp.GzipHandler(large)(w, r) }, 8},
 		"another team's object makes it hang": {refusing(http.StatusGatewayTimeout, metav1.StatusReasonTimeout), 8},
 		"another team's object breaks it":     {refusing(http.StatusInternalServerError, metav1.StatusReasonInternalError), 8},
 		"it is denied, and not tried again":   {refusing(http.StatusForbidden, metav1.StatusReasonForbidden), 7},
@@ -71,4 +74,29 @@ func TestSeveralNamespacesShareOneListWhereThatWorks(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnAnswerAcrossNamespacesShowsThatItsAPIDoesNotHang(t *testing.T) {
+	sibling := cluster.Query{Kind: schema.GroupKind{Group: "apps", Kind: "StatefulSet"}}
+	asked, answered := make(chan struct{}), make(chan struct{})
+	src := openLive(t, intercepted(t, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if r.URL.Path == "/apis/apps/v1/namespaces/a/deployments" {
+			close(asked)
+			<-answered
+		}
+		if strings.HasSuffix(r.URL.Path, "/deployments") {
+			refuse(w, r, metav1.Status{Code: http.StatusGatewayTimeout, Reason: metav1.StatusReasonTimeout})
+		} else {
+			api.ServeHTTP(w, r)
+		}
+	}), "a", "b", "c")
+	go func() {
+		defer close(answered)
+		<-asked
+		_, _ = cluster.All[cluster.Metadata](t.Context(), src, sibling)
+	}()
+	if _, err := cluster.All[cluster.Metadata](t.Context(), src, cluster.Query{Kind: schema.GroupKind{Group: "apps", Kind: "Deployment"}}); err == nil {
+		t.Fatal("the kind that hangs was read")
+	}
+	testkit.Must(cluster.All[cluster.Metadata](t.Context(), src, sibling))(t)
 }

@@ -21,6 +21,10 @@ func (h *hangs) has(kind schema.GroupVersionKind) bool {
 	return itself || api
 }
 
+func (h *hangs) noteAnswer(kind schema.GroupVersionKind) {
+	h.answered.Store(kind.GroupVersion().WithKind(""), time.Now())
+}
+
 // avoid calls list unless its kind has timed out before. A timeout in which no
 // other kind of the API answered is taken for the whole API's, except in the core
 // group, which no other server stands behind.
@@ -31,7 +35,7 @@ func (h *hangs) avoid(kind schema.GroupVersionKind, list func() error) error {
 	api, began := kind.GroupVersion().WithKind(""), time.Now()
 	err := list()
 	if !errors.Is(err, errNoAnswer) {
-		h.answered.Store(api, time.Now())
+		h.noteAnswer(kind)
 		return err
 	}
 	h.hung.Store(kind, nil)

@@ -147,8 +147,10 @@ func (l *live) page(ctx context.Context, req request, token string) (page, error
 	} else {
 		call.SetHeader("Accept-Encoding", "gzip")
 	}
+	var maxBytes int64
 	if req.onePage {
-		ctx = context.WithValue(ctx, bodyLimit{}, int64(onePageBytes))
+		maxBytes = onePageBytes
+		ctx = context.WithValue(ctx, bodyLimit{}, maxBytes)
 		call.Timeout(min(onePageTimeout, cmp.Or(l.timeout, requestTimeout)))
 	}
 	if req.notOlderThan != "" && token == "" {
@@ -167,7 +169,7 @@ func (l *live) page(ctx context.Context, req request, token string) (page, error
 	} else if err != nil {
 		return page{}, err
 	}
-	return page{body: body, protobuf: strings.HasPrefix(mediaType, runtime.ContentTypeProtobuf)}, nil
+	return page{body: body, protobuf: strings.HasPrefix(mediaType, runtime.ContentTypeProtobuf), limit: maxBytes}, nil
 }
 
 func (l *live) openAPI(ctx context.Context, version schema.GroupVersion) ([]byte, error) {

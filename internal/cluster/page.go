@@ -25,6 +25,8 @@ type page struct {
 	protobuf bool
 	// resume, if set, is a token to go on from. There is no body then.
 	resume string
+	// limit, if set, is how many bytes the body may unpack to.
+	limit int64
 }
 
 // read calls next with the token for the next page, if there is one, and each with every
@@ -40,6 +42,9 @@ func (p page) read(next func(token string), each func(item)) error {
 		if body, err = gzip.NewReader(body); err != nil {
 			return errDamaged
 		}
+	}
+	if p.limit > 0 {
+		body = io.LimitReader(body, p.limit)
 	}
 	metadata := func(list metav1.ListMeta) {
 		if list.Continue != "" {

@@ -156,7 +156,9 @@ func (s *Source) listAcross(ctx context.Context, req request, namespaces []strin
 			each(encoded)
 		}
 	})
-	if apierrors.IsForbidden(err) {
+	if err == nil {
+		s.hangs.noteAnswer(req.GroupVersionKind)
+	} else if apierrors.IsForbidden(err) {
 		s.confined.Store(true)
 	}
 	return err == nil
