@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strconv"
@@ -26,6 +27,9 @@ const (
 	// maxDecoders bounds memory: each may hold a record of maxUnpacked bytes.
 	maxDecoders   = 4
 	namesPerQuery = 200
+	// maxScans is how many queries may each have the server go through every namespace's records.
+	// More would make its work grow with the square of their number, so they go by namespace.
+	maxScans = 3
 )
 
 // secret leaves the base64 of JSON undecoded, so that damage to one record in a
@@ -160,8 +164,18 @@ func queries(driver Driver, wanted []Header) []cluster.Query {
 	}
 	// Neighbours in this order share revisions, so a query matches little else.
 	slices.SortFunc(old, func(a, b Header) int { return a.Revision - b.Revision })
-	for chunk := range slices.Chunk(old, namesPerQuery) {
-		all = append(all, cluster.Query{Kind: kind, Labels: selectSuperseded(chunk)})
+	scopes := map[string][]Header{}
+	for _, h := range old {
+		namespace := metav1.NamespaceAll
+		if len(old) > maxScans*namesPerQuery {
+			namespace = h.Namespace
+		}
+		scopes[namespace] = append(scopes[namespace], h)
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(scopes)) {
+		for chunk := range slices.Chunk(scopes[namespace], namesPerQuery) {
+			all = append(all, cluster.Query{Kind: kind, Namespace: namespace, Labels: selectSuperseded(chunk)})
+		}
 	}
 	return all
 }

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 
@@ -57,5 +58,21 @@ func TestAHistoryIsAskedForNoOlderThanItsLatestWrite(t *testing.T) {
 	earlier := history.Earlier()
 	if got := latestVersion(Secrets, earlier); history.Newest.Revision != 11 || len(earlier) != 2 || got != "100" {
 		t.Errorf("the newest is %d, and %v are asked for at %q", history.Newest.Revision, earlier, got)
+	}
+}
+
+func TestManyEarlierRevisionsAreAskedForByNamespace(t *testing.T) {
+	for count, want := range map[int][]string{600: {"", "", ""}, 601: {"0", "0", "1", "1"}} {
+		var wanted []Header
+		for i := range count {
+			wanted = append(wanted, Header{ID: ID{strconv.Itoa(i % 2), strconv.Itoa(i)}, Driver: Secrets, Label: Superseded})
+		}
+		var got []string
+		for _, query := range queries(Secrets, wanted) {
+			got = append(got, query.Namespace)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%d records are asked for in namespaces %q, want %q", count, got, want)
+		}
 	}
 }
