@@ -20,6 +20,7 @@ import (
 type bench struct {
 	size        largecluster.Size
 	charts      string
+	runs        int
 	alone, keep bool
 
 	lab    *testenv.ControlPlane
@@ -33,8 +34,9 @@ func main() {
 	b := bench{size: largecluster.Size{Leases: 2000, CRDs: 100, Operators: true, DriftEvery: 50}}
 	flag.IntVar(&b.size.Releases, "releases", 500, "how many releases to generate, each with 10 pods; there are 2 nodes for every 5")
 	flag.IntVar(&b.size.Revisions, "revisions", 10, "how many revisions of each are kept")
+	flag.IntVar(&b.runs, "runs", 5, "how many runs each time is the median of")
 	flag.StringVar(&b.charts, "charts", "", "install these instead: a file with a chart's path, and any arguments for helm install, on each line")
-	flag.BoolVar(&b.alone, "alone", false, "leave out the comparisons with helm list and the kubectl pipeline")
+	flag.BoolVar(&b.alone, "alone", false, "time only the audit and the clicks")
 	flag.BoolVar(&b.keep, "keep", false, "keep the cluster, and build and measure each time Enter is pressed")
 	metering := flag.String("meter", "", "for the benchmark's own use: run the arguments, and write what they cost to this file")
 	flag.Parse()
@@ -54,8 +56,8 @@ func main() {
 }
 
 func (b *bench) run(ctx context.Context) (err error) {
-	if b.size.Releases < 1 || b.size.Revisions < 1 {
-		return errors.New("-releases and -revisions must be 1 or more")
+	if min(b.size.Releases, b.size.Revisions, b.runs) < 1 {
+		return errors.New("-releases, -revisions and -runs must be 1 or more")
 	}
 	if err := testenv.Need(testenv.Helm3, testenv.Kubectl); err != nil {
 		return err
@@ -71,7 +73,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 		return err
 	}
 	if !b.keep {
-		if err := b.round(ctx); err != nil || b.fleet == nil {
+		if err := b.round(ctx); err != nil || b.fleet == nil || b.alone {
 			return err
 		}
 		return b.countRequests(ctx)

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	runs = 5
 	// sample is how many releases the kubectl pipeline is timed on.
 	sample = 20
 	layout = "%-46s %9s %9s %9s %9s %9s\n"
@@ -33,7 +32,7 @@ func (b *bench) round(ctx context.Context) (err error) {
 		return err
 	}
 	for _, arg := range []string{"version", "--help"} {
-		spent, err := typical(runs, func(int) (cost, error) {
+		spent, err := typical(b.runs, func(int) (cost, error) {
 			spent, _, err := b.measure(ctx, b.lister, b.binary, arg)
 			return cost{Wall: spent.Wall}, err
 		})
@@ -45,9 +44,16 @@ func (b *bench) round(ctx context.Context) (err error) {
 	if b.fleet == nil {
 		return nil
 	}
-	if err := b.clicks(ctx); err != nil || b.alone {
-		return err
+	if !b.alone {
+		if err := b.compare(ctx, audited); err != nil {
+			return err
+		}
 	}
+	return b.clicks(ctx)
+}
+
+// compare times the tools that people use without unjam.
+func (b *bench) compare(ctx context.Context, audited time.Duration) error {
 	helmAlone, err := b.helmCheck(ctx, audited)
 	if err != nil {
 		return err
@@ -86,12 +92,12 @@ func (b *bench) audit(ctx context.Context) (time.Duration, error) {
 			return 0, fmt.Errorf("the audit wrote: %s %s", request.Method, request.URL)
 		}
 	}
-	bare, err := typical(runs, func(int) (cost, error) { return b.transfer(ctx, requests) })
+	bare, err := typical(b.runs, func(int) (cost, error) { return b.transfer(ctx, requests) })
 	if err != nil {
 		return 0, err
 	}
 	var report audit.Report
-	spent, err := typical(runs, func(int) (cost, error) {
+	spent, err := typical(b.runs, func(int) (cost, error) {
 		spent, output, err := b.measure(ctx, b.lister, args...)
 		if err != nil {
 			return spent, err
@@ -120,11 +126,11 @@ func (b *bench) helmCheck(ctx context.Context, audited time.Duration) (time.Dura
 	if err != nil {
 		return 0, err
 	}
-	bare, err := typical(runs, func(int) (cost, error) { return b.transfer(ctx, requests) })
+	bare, err := typical(b.runs, func(int) (cost, error) { return b.transfer(ctx, requests) })
 	if err != nil {
 		return 0, err
 	}
-	spent, err := typical(runs, func(int) (cost, error) {
+	spent, err := typical(b.runs, func(int) (cost, error) {
 		spent, output, err := b.measure(ctx, b.lister, args...)
 		var report audit.Report
 		if err := cmp.Or(err, json.Unmarshal([]byte(output), &report)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/unjam/unjam/audit"
+	"github.com/unjam/unjam/internal/helm/drift"
 )
 
 // Fault is something planted for an audit to find.
@@ -38,15 +39,17 @@ func (f *Fleet) drift(i int) Fault {
 		return audit.Ref{APIVersion: apiVersion, Kind: kind, Namespace: release.Namespace, Name: release.Name}
 	}
 	edit := func(object audit.Ref, patch string) Fault {
+		// Drift that comes back after a fix gets no action, so the fix's mark goes too.
+		patch = fmt.Sprintf(`{"metadata": {"annotations": {%q: null}}, %s}`, drift.FixedKey, patch)
 		return Fault{release, "revert", func(ctx context.Context) error { return f.lab.Merge(ctx, object, patch) }}
 	}
 	switch i / f.DriftEvery % 3 {
 	case 0:
 		return Fault{release, "repair", func(ctx context.Context) error { return f.lab.Delete(ctx, part("v1", "Service")) }}
 	case 1:
-		return edit(part("v1", "ConfigMap"), `{"data": {"LOG_LEVEL": "debug"}}`)
+		return edit(part("v1", "ConfigMap"), `"data": {"LOG_LEVEL": "debug"}`)
 	}
-	return edit(part("apps/v1", "Deployment"), `{"spec": {"replicas": 7}}`)
+	return edit(part("apps/v1", "Deployment"), `"spec": {"replicas": 7}`)
 }
 
 // Verify fails unless the report has exactly the planted faults of its checks, and no gap.
