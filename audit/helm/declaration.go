@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sort"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -94,9 +95,9 @@ func (e *run) declare(r *auditedRelease, documents []release.Document) {
 	slices.SortFunc(r.declarations, func(a, b declaration) int { return compareKeys(a.key(), b.key()) })
 }
 
+// search copies no declaration, since another kind's list may be marking it as compared.
 func (m *manifest) search(key objectKey) (int, bool) {
-	return slices.BinarySearchFunc(m.declarations, key,
-		func(d declaration, key objectKey) int { return compareKeys(d.key(), key) })
+	return sort.Find(len(m.declarations), func(i int) int { return compareKeys(key, m.declarations[i].key()) })
 }
 
 // omits reports whether the object is known not to be in the manifest.
