@@ -114,10 +114,7 @@ func TestBlockedDrainsThatGetAdvice(t *testing.T) {
 			violatesBudget, "BudgetBlocksDrain", "Argo CD manages Deployment", "kubectl scale",
 		},
 		"two budgets": {
-			[]string{
-				onOwnNodes("Deployment", "web", "app", 1, ""),
-				budgetFor("web", "maxUnavailable: 1") + "\n---\n" + budgetFor("web-too", "maxUnavailable: 1"),
-			},
+			[]string{onOwnNodes("Deployment", "web", "app", 1, ""), budgetFor("web", "maxUnavailable: 1")},
 			"more than one PodDisruptionBudget", "OverlappingBudgets", "each pod has only one", "",
 		},
 	} {
@@ -127,11 +124,13 @@ func TestBlockedDrainsThatGetAdvice(t *testing.T) {
 			s.apply(c.manifests...)
 			s.await(s.budget("web"), `"currentHealthy":1`)
 			s.addNode("b")
-			s.drainFails(node, c.refusal)
 			root := s.budget("web")
 			if c.first == "" {
+				time.Sleep(time.Second) // The newer budget is reported, and creation times are whole seconds.
+				s.apply(budgetFor("web-too", "maxUnavailable: 1"))
 				root = s.budget("web-too")
 			}
+			s.drainFails(node, c.refusal)
 			finding := s.only(root, node.Ref)
 			s.is(finding, audit.Warning, c.reason)
 			s.says(finding.Advice, c.says)
