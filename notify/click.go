@@ -42,7 +42,7 @@ type Receiver struct {
 	stored   func()
 	// following holds the work that is done after an acknowledgement.
 	following sync.WaitGroup
-	// resting holds the refusal of each look-up that is in its lookUpRest.
+	// resting holds each FailedLookUp that is in its lookUpRest.
 	resting sync.Map
 }
 

@@ -63,7 +63,7 @@ func TestAWaitingApprovalDoesNotPassALaterDismissOrWithdraw(t *testing.T) {
 type blindGate struct{ Gate }
 
 func (blindGate) Approve(context.Context, v1.Request) error {
-	return policy.NotAnApprover{Refusal: "The group is gone.", Undecided: true}
+	return policy.NotAnApprover{Refusal: policy.Refusal("Slack was down at " + time.Now().String()), FailedLookUp: "S0SRE"}
 }
 
 func TestALookUpThatKeepsFailingHoldsUpOneClickOnly(t *testing.T) {
@@ -73,7 +73,7 @@ func TestALookUpThatKeepsFailingHoldsUpOneClickOnly(t *testing.T) {
 		for i, want := range []time.Duration{lookUpRetries * lookUpPause, 0, lookUpRetries * lookUpPause} {
 			began := time.Now()
 			_, err := r.decidePatiently(t.Context(), click)
-			if not, _ := errors.AsType[policy.NotAnApprover](err); !not.Undecided || time.Since(began) != want {
+			if not, _ := errors.AsType[policy.NotAnApprover](err); not.FailedLookUp == "" || time.Since(began) != want {
 				t.Errorf("click %d took %s, want %s: %v", i, time.Since(began), want, err)
 			}
 			time.Sleep(lookUpRest * 2 / 3)

@@ -114,12 +114,12 @@ func (r *Receiver) decidePatiently(ctx context.Context, click v1.ClickSpec) (v1.
 	for retries := 0; ; retries++ {
 		request, result := r.decide(ctx, click)
 		not, _ := errors.AsType[policy.NotAnApprover](result)
-		if _, resting := r.resting.Load(not.Refusal); resting || !not.Undecided {
+		if _, resting := r.resting.Load(not.FailedLookUp); resting || not.FailedLookUp == "" {
 			return request, result
 		}
 		if retries == lookUpRetries {
-			r.resting.Store(not.Refusal, nil)
-			time.AfterFunc(lookUpRest, func() { r.resting.Delete(not.Refusal) })
+			r.resting.Store(not.FailedLookUp, nil)
+			time.AfterFunc(lookUpRest, func() { r.resting.Delete(not.FailedLookUp) })
 			return request, result
 		}
 		select {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -138,7 +139,7 @@ func (g *Gate) authorizeOn(ctx context.Context, request v1.Request, namespaces f
 	if not, refused := errors.AsType[policy.NotAnApprover](err); refused && unknown != nil {
 		g.config.Log.Warn("only the installation's own approvers count for this click", "cause", unknown)
 		not.Refusal = "unjam cannot read the Namespace's labels now, so only the installation's own approvers count."
-		not.Undecided = true
+		not.FailedLookUp = "Namespaces"
 		return not
 	}
 	return err
@@ -150,7 +151,7 @@ func (g *Gate) among(ctx context.Context, ids []string, actor v1.Actor) error {
 	case len(g.config.Policy.AllApprovers()) == 0:
 		return refuse("This installation has no approvers, so its buttons do nothing.")
 	case err != nil:
-		return policy.NotAnApprover{Refusal: policy.Refusal(err.Error() + "."), Undecided: true}
+		return policy.NotAnApprover{Refusal: policy.Refusal(err.Error() + "."), FailedLookUp: strings.Join(ids, ",")}
 	case !included:
 		return policy.NotAnApprover{Refusal: "You are not one of unjam's approvers for this.", Approvers: ids}
 	}

@@ -114,8 +114,8 @@ func Involved(finding audit.Finding) []string {
 type NotAnApprover struct {
 	Refusal
 	Approvers []string
-	// Undecided says that a group or a Namespace could not be looked up, so that a later try may pass.
-	Undecided bool
+	// FailedLookUp names the approvers or the Namespaces that could not be looked up. If it is set, a later try may pass.
+	FailedLookUp string
 }
 
 func (n NotAnApprover) Unwrap() error { return n.Refusal }
