@@ -264,7 +264,7 @@ func TestALocalVolumeOnARemovedNode(t *testing.T) {
 	s.silent(atOnce)
 
 	s.apply(podWith("db", "app", "", "data"))
-	s.await(pod, "Unschedulable")
+	s.await(pod, `"status":"False","type":"PodScheduled"`) // The reason differs between versions.
 	finding := s.only(s.claim("data"), pod)
 	s.is(finding, audit.Warning, "VolumeNodeRemoved")
 	s.foundInDump(finding)
@@ -291,6 +291,11 @@ allowVolumeExpansion: true`, csiVolume("$NS", "ReadWriteOnce", ""), claimOn("dat
 
 	s.setStatus(claim, `{"allocatedResourceStatuses":{"storage":"ControllerResizeInfeasible"},
 		"conditions":[{"type":"ControllerResizeError","status":"True","message":"the largest disk has 64 TiB"}]}`)
+	if !strings.Contains(s.kubectl("get", "persistentvolumeclaim", "data", "--output", "json"), "allocatedResourceStatuses") {
+		// Before Kubernetes 1.32 the server drops that field, and nothing shows that the error will last.
+		s.silent(atOnce)
+		return
+	}
 	finding := s.only(claim)
 	s.is(finding, audit.Warning, "ResizeInfeasible", "lower-request medium")
 	s.says(finding.Evidence, "the largest disk has 64 TiB")
