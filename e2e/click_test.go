@@ -248,7 +248,16 @@ func TestWritingAFixDoesNotBorrowTheServersRights(t *testing.T) {
 		status.Steps = []v1.Step{{State: v1.Done, Object: lock, Resource: "leases", HandOverTo: "helm"}}
 	}))
 
-	contains(t, s.finished(shown.ID).Status.Outcome, "No server recorded these steps")
+	// Without an approval it is dated in whole seconds, so it may not be the last Fix.
+	testkit.Eventually(t, func(ctx context.Context) error {
+		fixes, err := s.store.Fixes(ctx, shown.ID)
+		for _, fix := range fixes {
+			if fix.Spec.Attempt == 3 && strings.Contains(fix.Status.Outcome, "No server recorded these steps") {
+				return nil
+			}
+		}
+		return fmt.Errorf("the third Fix has not been closed as unconfirmed: %w", err)
+	})
 	server.Signal(syscall.SIGTERM)
 	if !s.locked(lock) || borrowed.Load() {
 		t.Error("the server wrote outside its own state for a Fix that no click made")
