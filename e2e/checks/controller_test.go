@@ -34,13 +34,12 @@ func strand(
 				object.SetName(fmt.Sprint("o", i))
 				object.SetFinalizers([]string{finalizer})
 				object.SetAnnotations(map[string]string{"crossplane.io/external-name": fmt.Sprint("id-", i)})
-				if _, err := client.Create(t.Context(), object, metav1.CreateOptions{}); err != nil {
-					return err
-				}
-				return client.Delete(t.Context(), object.GetName(), metav1.DeleteOptions{})
+				_, err := client.Create(t.Context(), object, metav1.CreateOptions{})
+				return err
 			})
 		}
 		testkit.Check(t, staging.Wait())
+		testkit.Check(t, client.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	}
 }
 

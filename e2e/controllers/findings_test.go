@@ -38,7 +38,7 @@ func (s scene) followAdvice(finding audit.Finding, start string) {
 // awaitResult has the gate check a fix until it waits with these words or, if there are none, calls it fixed.
 func (s scene) awaitResult(fix *v1.Fix, waiting string) {
 	s.Helper()
-	gate, _ := s.gate()
+	gate := s.gate()
 	s.Eventually(time.Second, func(ctx context.Context) error {
 		checked, err := gate.CheckResult(ctx, fix)
 		if err != nil {

@@ -41,7 +41,11 @@ func newScene(t *testing.T, tools ...testenv.Tool) scene {
 	testkit.Cluster(t, tools...)
 	s := another(t)
 	// This comes first, because an audit can have a gap while kinds are being added.
-	installed.Do(func() { installed.err = s.store().Install(t.Context()) })
+	installed.Do(func() {
+		if installed.store, installed.err = state.New(s.Cluster.Config, "unjam", "test", quiet); installed.err == nil {
+			installed.err = installed.store.Install(t.Context())
+		}
+	})
 	testkit.Check(t, installed.err)
 	return s
 }
@@ -58,26 +62,23 @@ func (s scene) byDefault() testkit.Scene {
 	return s.Checking(testkit.Must(checksByDefault())(s)...)
 }
 
+// installed is the one store of all scenes, as a server has one for all its fixes.
 var installed struct {
 	sync.Once
-	err error
+	store *state.Store
+	err   error
 }
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func (s scene) store() *state.Store {
+// gate returns the real gate, with the administrator's rights.
+func (s scene) gate() *remediate.Gate {
 	s.Helper()
-	return testkit.Must(state.New(s.Cluster.Config, "unjam", "test", quiet))(s)
-}
-
-// gate returns the real gate, with the administrator's rights, and its store.
-func (s scene) gate() (*remediate.Gate, *state.Store) {
-	s.Helper()
-	store, patient := s.store(), rest.CopyConfig(s.Cluster.Config)
+	patient := rest.CopyConfig(s.Cluster.Config)
 	patient.Timeout = time.Minute
 	return testkit.Must(remediate.New(remediate.Config{
-		Cluster: patient, Store: store, Checks: s.Checks, Worker: "test/" + s.Namespace, Log: quiet,
-	}))(s), store
+		Cluster: patient, Store: installed.store, Checks: s.Checks, Worker: "test/" + s.Namespace, Log: quiet,
+	}))(s)
 }
 
 // fix applies one of a finding's actions through the gate, as unjam fix does. It fails
@@ -88,10 +89,9 @@ func (s scene) fix(finding audit.Finding, name string) *v1.Fix {
 	if !offered {
 		s.Fatalf("%s offers no action %q", finding.Object, name)
 	}
-	gate, store := s.gate()
-	stored := testkit.Must(store.Enter(s.Context(), finding, time.Now()))(s)
+	stored := testkit.Must(installed.store.Enter(s.Context(), finding, time.Now()))(s)
 	actor := v1.Actor{ID: testenv.AdminName, Name: testenv.AdminName}
-	fix := testkit.Must(gate.Apply(s.Context(), stored.Spec, action, actor, "", func() {}))(s)
+	fix := testkit.Must(s.gate().Apply(s.Context(), stored.Spec, action, actor, "", func() {}))(s)
 	if fix.Status.Phase != v1.Applied {
 		s.Fatalf("%s ended as %s: %s", name, fix.Status.Phase, fix.Status.Outcome)
 	}

@@ -17,7 +17,6 @@ import (
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/unjam/unjam/internal/apiserver"
@@ -39,6 +38,8 @@ type ControlPlane struct {
 
 	mu        sync.Mutex
 	processes []*Process
+	// builtIn maps one of Kubernetes' own kinds to its servedKind. Unlike a custom kind, it cannot go or change.
+	builtIn sync.Map
 	// nodes counts those that AddNode made.
 	nodes atomic.Int32
 }
@@ -63,7 +64,7 @@ func (l *ControlPlane) start(ctx context.Context) error {
 	etcd, err1 := FreeAddress()
 	peer, err2 := FreeAddress()
 	address, err3 := FreeAddress()
-	certificate, key, err4 := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	certificate, key, err4 := loopbackCertificate()
 	signingKey, err5 := keyutil.MakeEllipticPrivateKeyPEM()
 	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
 		return err

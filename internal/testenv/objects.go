@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/unjam/unjam/audit"
 	"github.com/unjam/unjam/internal/apiserver"
@@ -96,23 +97,42 @@ func (l *ControlPlane) Namespace(ctx context.Context, name string) error {
 }
 
 func (l *ControlPlane) resource(ctx context.Context, kind schema.GroupVersionKind, namespace string) (client dynamic.ResourceInterface, hasStatus bool, err error) {
+	served, err := l.discover(ctx, kind)
+	if err != nil {
+		return nil, false, err
+	}
+	if !served.Namespaced {
+		namespace = ""
+	}
+	return l.Client.Resource(kind.GroupVersion().WithResource(served.Name)).Namespace(namespace), served.hasStatus, nil
+}
+
+type servedKind struct {
+	metav1.APIResource
+	hasStatus bool
+}
+
+// discover waits until the kind is served.
+func (l *ControlPlane) discover(ctx context.Context, kind schema.GroupVersionKind) (served servedKind, err error) {
+	if known, is := l.builtIn.Load(kind); is {
+		return known.(servedKind), nil
+	}
 	err = Until(ctx, func(ctx context.Context) error {
-		var served metav1.APIResourceList
-		if err := apiserver.Do(ctx, l.rest.Get().AbsPath(apiserver.Path(kind.GroupVersion())), &served); err != nil {
+		var group metav1.APIResourceList
+		if err := apiserver.Do(ctx, l.rest.Get().AbsPath(apiserver.Path(kind.GroupVersion())), &group); err != nil {
 			return err
 		}
-		for _, resource := range served.APIResources {
-			if resource.Kind != kind.Kind || strings.Contains(resource.Name, "/") {
-				continue
+		for _, resource := range group.APIResources {
+			if resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/") {
+				isStatus := func(r metav1.APIResource) bool { return r.Name == resource.Name+"/status" }
+				served = servedKind{resource, slices.ContainsFunc(group.APIResources, isStatus)}
+				return nil
 			}
-			if !resource.Namespaced {
-				namespace = ""
-			}
-			client = l.Client.Resource(kind.GroupVersion().WithResource(resource.Name)).Namespace(namespace)
-			hasStatus = slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/status" })
-			return nil
 		}
 		return fmt.Errorf("%s is not served", kind)
 	})
-	return client, hasStatus, err
+	if err == nil && scheme.Scheme.Recognizes(kind) {
+		l.builtIn.Store(kind, served)
+	}
+	return served, err
 }

@@ -10,9 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Env returns an environment that reaches this control plane and nothing of the user's:
@@ -43,6 +40,8 @@ func (l *ControlPlane) Run(ctx context.Context, tool Tool, args ...string) (stri
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := l.Command(ctx, tool.Path(), args...)
+	// Most runs are over before a second thread or a garbage collection would pay.
+	cmd.Env = append(cmd.Env, "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=1GiB")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		return stdout.String(), fmt.Errorf("%s %s: %w\n%s", tool, strings.Join(args, " "), err, &stderr)
@@ -112,27 +111,17 @@ func (p *Process) Until(ctx context.Context, ready func(context.Context) error) 
 	return nil
 }
 
-var errGiveUp = errors.New("the process ended")
-
-// Patience is long because two busy cores may be serving several control planes, and a schedule takes minutes.
-const Patience = 6 * time.Minute
-
-// Until polls ready until it returns nil. On giving up it returns the last error.
-func Until(ctx context.Context, ready func(context.Context) error) error {
-	var last error
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, Patience, true, func(poll context.Context) (bool, error) {
-		if err := ready(poll); err == nil || poll.Err() == nil || last == nil {
-			last = err
-		}
-		if errors.Is(last, errGiveUp) {
-			return false, last
-		}
-		return last == nil, nil
-	})
-	if wait.Interrupted(err) {
-		return fmt.Errorf("gave up waiting: %w", last)
+// Wait waits until the process has ended, and fails unless its status is 0.
+func (p *Process) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return fmt.Errorf("it has not ended: %w\n%s", ctx.Err(), p.Output())
+	case <-p.exited:
 	}
-	return err
+	if !p.cmd.ProcessState.Success() {
+		return fmt.Errorf("%s\n%s", p.cmd.ProcessState, p.Output())
+	}
+	return nil
 }
 
 // FreeAddress returns a loopback address that nothing is listening on.
