@@ -25,6 +25,9 @@ const eventLabel = "unjam.io/event"
 // less than this ago cannot find the next seq free because its Record was pruned.
 const headStaysSafe = 3 * time.Second
 
+// justNow is how long a process goes by the head that it saw, where it has reason to think that nothing has followed.
+const justNow = time.Second
+
 // The API server counts a long log slowly, so Head counts one at most this often.
 const (
 	longLog    = 5000
@@ -47,6 +50,8 @@ type sighting struct {
 	Link
 	// at is a time at which no Record followed.
 	at time.Time
+	// own says that this process wrote the Record.
+	own bool
 }
 
 // Link is what the next Record needs of the one before. The zero Link precedes the first.
@@ -72,7 +77,7 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 	var err error
 	asked := time.Now()
 	if last := l.last.Load(); l.mayReuse(last) ||
-		last != nil && last.Seq == outbox.After && time.Since(last.at) < time.Second {
+		last != nil && last.Seq == outbox.After && time.Since(last.at) < justNow {
 		head, asked = last.Link, last.at
 	} else if head, err = l.findHead(ctx); err != nil {
 		return err
@@ -83,7 +88,7 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 	// Creating a Record is the lock on its seq. Whoever loses reads the winner's, and goes on.
 	for seq := min(outbox.After, head.Seq) + 1; len(waiting) > 0; seq++ {
 		var record *v1.Record
-		current := asked
+		current, own := asked, false
 		if seq > head.Seq {
 			sent := time.Now()
 			record, err = l.create(ctx, head, waiting[0])
@@ -91,7 +96,7 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 				err = l.checkNotPruned(ctx, record, inChain)
 			}
 			if err == nil {
-				current, inChain = sent, Link{seq, record.Spec.Hash}
+				current, own, inChain = sent, true, Link{seq, record.Spec.Hash}
 			}
 		}
 		if seq <= head.Seq || errors.Is(err, crdclient.ErrExists) {
@@ -108,7 +113,7 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 			return err
 		}
 		if seq > head.Seq {
-			head, asked = l.saw(record, current), current
+			head, asked = l.saw(record, current, own), current
 		}
 		logged, _ := read(record.Spec.Entry)
 		waiting = slices.DeleteFunc(waiting, logged.Same)
@@ -165,9 +170,9 @@ func seqOf(record *v1.Record) int64 {
 	return seq
 }
 
-func (l *Log) saw(record *v1.Record, asked time.Time) Link {
+func (l *Log) saw(record *v1.Record, asked time.Time, own bool) Link {
 	link := Link{Seq: seqOf(record), Hash: record.Spec.Hash}
-	l.last.Store(&sighting{link, asked})
+	l.last.Store(&sighting{link, asked, own})
 	return link
 }
 
@@ -177,6 +182,16 @@ func (l *Log) Head(ctx context.Context) (Link, error) {
 		return last.Link, nil
 	}
 	return l.findHead(ctx)
+}
+
+// After returns the After of a new outbox. That is the head, or else the Record that this process has just written:
+// a run of appends would otherwise count the log for each, and a current API server does that only ten times a second.
+func (l *Log) After(ctx context.Context) (int64, error) {
+	if last := l.last.Load(); last != nil && last.own && time.Since(last.at) < justNow {
+		return last.Seq, nil
+	}
+	head, err := l.Head(ctx)
+	return head.Seq, err
 }
 
 func (l *Log) mayReuse(last *sighting) bool {
@@ -201,14 +216,14 @@ func (l *Log) findHead(ctx context.Context) (link Link, err error) {
 			return Link{}, err
 		}
 		if page.Continue == "" {
-			return l.saw(&page.Items[0], asked), nil
+			return l.saw(&page.Items[0], asked, false), nil
 		}
 		if page.RemainingItemCount == nil {
 			return l.scan(ctx)
 		}
 		seq := seqOf(&page.Items[0]) + *page.RemainingItemCount + l.holes.Load()
 		if last := l.last.Load(); last != nil && last.Seq == seq {
-			l.last.Store(&sighting{last.Link, asked})
+			l.last.Store(&sighting{Link: last.Link, at: asked})
 			return last.Link, nil
 		}
 		// A Record beyond the count is new if the count then grows. Otherwise there is a hole.
@@ -223,7 +238,7 @@ func (l *Log) findHead(ctx context.Context) (link Link, err error) {
 			return Link{}, err
 		}
 		if _, err := l.records.Get(ctx, recordName(seq+1)); errors.Is(err, crdclient.ErrNotFound) {
-			return l.saw(record, asked), nil
+			return l.saw(record, asked, false), nil
 		} else if err != nil {
 			return Link{}, err
 		}
@@ -244,5 +259,5 @@ func (l *Log) scan(ctx context.Context) (Link, error) {
 		return Link{}, err
 	}
 	l.holes.Store(holes)
-	return l.saw(last, asked), nil
+	return l.saw(last, asked, false), nil
 }

@@ -23,11 +23,11 @@ const detailLimit = 4000
 // Queue adds an entry to an outbox that the caller is about to store.
 func (s *Store) Queue(ctx context.Context, outbox *v1.Outbox, entry v1.Entry) error {
 	if outbox.Empty() {
-		head, err := s.log.Head(ctx)
+		after, err := s.log.After(ctx)
 		if err != nil {
 			return err
 		}
-		outbox.After = head.Seq
+		outbox.After = after
 	}
 	entry.ID = cmp.Or(entry.ID, strings.ToLower(rand.Text()))
 	entry.Time, entry.Cluster, entry.Detail = v1.At(s.Clock.Now()), s.cluster, text.Clip(entry.Detail, detailLimit)

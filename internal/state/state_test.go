@@ -175,6 +175,35 @@ func TestAppendingTakesTheSameRequestsAtAnyLength(t *testing.T) {
 	chain(t, l)
 }
 
+// A current API server answers at most ten such lists a second, so one for each entry would hold up a flood of findings.
+func TestARunOfAppendsDoesNotCountTheLogForEach(t *testing.T) {
+	l := installed(t)
+	var counts atomic.Int64
+	counted := testkit.Intercept(t, testkit.ControlPlane(t).Identity, func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if r.URL.Query().Get("limit") == "1" {
+			counts.Add(1)
+		}
+		api.ServeHTTP(w, r)
+	})
+	auditor, before := open(t, counted, l.Namespace()), len(chain(t, l))
+	var want, got []string
+	for i := range 30 {
+		writer := auditor
+		if i%10 == 5 {
+			writer = l
+		}
+		want = append(want, fmt.Sprint("entry ", i))
+		testkit.Check(t, writer.appendNote(t.Context(), want[i]))
+	}
+
+	for _, entry := range chain(t, l)[before:] {
+		got = append(got, entry.Detail)
+	}
+	if !slices.Equal(got, want) || counts.Load() > 15 {
+		t.Errorf("after %d counts the log has %q", counts.Load(), got)
+	}
+}
+
 func TestResolvedFindingsAreClearedAwayAndTheirRecordsStay(t *testing.T) {
 	l, ctx := installed(t), t.Context()
 	found := audit.Finding{ID: "old", Check: "leases", Evidence: []string{}, Advice: []string{}, Blocks: []audit.Ref{}, Changes: []audit.Change{}, Actions: []audit.Action{}}
