@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/unjam/unjam/internal/testenv"
 	"github.com/unjam/unjam/internal/testenv/install"
 	"github.com/unjam/unjam/internal/testenv/largecluster"
 )
@@ -51,8 +55,14 @@ func click(ctx context.Context, r *install.Installation, fault largecluster.Faul
 	if err := r.Slack.Click(ctx, install.OnCall, button); err != nil {
 		return err
 	}
-	if _, err := r.Await(ctx, fault.Object, "Applied "+fault.Action); err != nil {
-		return err
+	// Await's pauses are too long for timing.
+	var shown string
+	if err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, testenv.Patience, true, func(context.Context) (bool, error) {
+		message, err := r.Message(fault.Object)
+		shown = message.Body()
+		return strings.Contains(shown, "Applied "+fault.Action), err
+	}); err != nil {
+		return fmt.Errorf("%w, while the message says:\n%s", err, shown)
 	}
 	row(fmt.Sprintf("click to verified fix: %s %s", fault.Action, fault.Object.Name), cost{Wall: time.Since(began)}, 0, 0)
 	return nil

@@ -54,6 +54,11 @@ type sighting struct {
 	own bool
 }
 
+// isFresh asks the wall clock too, because the monotonic one stands still while a laptop sleeps.
+func (s *sighting) isFresh() bool {
+	return s != nil && time.Since(s.at) < justNow && time.Since(s.at.Round(0)) < justNow
+}
+
 // Link is what the next Record needs of the one before. The zero Link precedes the first.
 type Link struct {
 	Seq  int64
@@ -77,7 +82,7 @@ func (l *Log) Append(ctx context.Context, outbox v1.Outbox) error {
 	var err error
 	asked := time.Now()
 	if last := l.last.Load(); l.mayReuse(last) ||
-		last != nil && last.Seq == outbox.After && time.Since(last.at) < justNow {
+		last.isFresh() && last.Seq == outbox.After {
 		head, asked = last.Link, last.at
 	} else if head, err = l.findHead(ctx); err != nil {
 		return err
@@ -186,8 +191,9 @@ func (l *Log) Head(ctx context.Context) (Link, error) {
 
 // After returns the After of a new outbox. That is the head, or else the Record that this process has just written:
 // a run of appends would otherwise count the log for each, and a current API server does that only ten times a second.
+// If a Record is written and deleted by hand within justNow, the next one can take its seq. Verifying reports that break too.
 func (l *Log) After(ctx context.Context) (int64, error) {
-	if last := l.last.Load(); last != nil && last.own && time.Since(last.at) < justNow {
+	if last := l.last.Load(); last.isFresh() && last.own {
 		return last.Seq, nil
 	}
 	head, err := l.Head(ctx)

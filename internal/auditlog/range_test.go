@@ -145,6 +145,14 @@ func TestOnlyALongLogsHeadIsReusedAndOnlyForAMoment(t *testing.T) {
 	}
 }
 
+func TestASightingIsFreshOnlyForAMoment(t *testing.T) {
+	var none *sighting
+	fresh, old := &sighting{at: time.Now().Add(time.Minute)}, &sighting{at: time.Now().Add(-justNow)}
+	if none.isFresh() || !fresh.isFresh() || old.isFresh() || justNow >= headStaysSafe {
+		t.Errorf("none, a fresh one and an old one give %t, %t and %t", none.isFresh(), fresh.isFresh(), old.isFresh())
+	}
+}
+
 func TestOnlyAChangeOfMeaningIsAChangeOfPolicy(t *testing.T) {
 	unlock := policy.Grant{Actions: []string{"unlock"}, Kinds: []string{"a", "b"}}
 	retry := policy.Grant{Actions: []string{"retry"}, Kinds: []string{"c"}}
