@@ -202,6 +202,15 @@ func TestARunOfAppendsDoesNotCountTheLogForEach(t *testing.T) {
 	if !slices.Equal(got, want) || counts.Load() > 15 {
 		t.Errorf("after %d counts the log has %q", counts.Load(), got)
 	}
+
+	// A pause ends the run. A slow machine only makes it longer.
+	testkit.Check(t, l.appendNote(t.Context(), "during the pause"))
+	time.Sleep(time.Second)
+	var outbox v1.Outbox
+	testkit.Check(t, auditor.Queue(t.Context(), &outbox, v1.Entry{Event: v1.EventOpened}))
+	if head := int64(before + len(want) + 1); outbox.After != head {
+		t.Errorf("after a pause an entry is queued after %d, and the head is %d", outbox.After, head)
+	}
 }
 
 func TestResolvedFindingsAreClearedAwayAndTheirRecordsStay(t *testing.T) {
