@@ -58,6 +58,7 @@ func TestAFindingStaysOpenUntilItsFixWorks(t *testing.T) {
 	server := s.serve()
 	s.click(install.OnCall, s.button(release, "repair"))
 	s.await(release, "Applied repair, waiting")
+	s.finished(id) // The message can come before the outcome is logged, which only a server does.
 	server.Kill()
 	if report := s.audit(); len(report.Findings) > 0 || s.states(release) != "Open" {
 		t.Fatalf("it is %s, and the audit found %v", s.states(release), report.Findings)

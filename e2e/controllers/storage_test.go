@@ -266,7 +266,9 @@ func TestALocalVolumeOnARemovedNode(t *testing.T) {
 		claimOn("data", "$NS", "ReadWriteOnce"),
 		csiVolume("$NS-zonal", "ReadWriteOnce", tiedTo("topology.kubernetes.io/zone", "empty")),
 		claimOn("zonal", "$NS-zonal", "ReadWriteOnce"), podWith("zonal", "app", "", "zonal"))
-	s.AwaitText(s.volume(), `"phase":"Bound"`)
+	// The controller binds a claim after its volume, and each pair in its own time.
+	s.AwaitText(s.claim("data"), `"phase":"Bound"`)
+	s.AwaitText(s.claim("zonal"), `"phase":"Bound"`)
 	node.Kill()
 	s.Delete(node.Ref)
 	// A zone can get a node again, so the volume is not lost. Only its pod is stuck.
